@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(jdbg VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers
+                    -ffunction-sections -fdata-sections)
+include_directories(${PROJECT_SOURCE_DIR})
+
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+add_subdirectory(base)
+add_subdirectory(proto)
+add_subdirectory(agent)
+
+# A cross build makes only what runs on a board.
+if(NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(client)
+  include(CTest)
+  if(BUILD_TESTING)
+    add_subdirectory(tests)
+  endif()
+endif()

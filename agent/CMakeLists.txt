@@ -1,0 +1,7 @@
+add_subdirectory(probe)
+add_subdirectory(files)
+add_subdirectory(sessions)
+add_subdirectory(server)
+
+add_executable(jdbg-agent main.cc)
+target_link_libraries(jdbg-agent PRIVATE jdbg_agent_server)

@@ -1,0 +1,1 @@
+jdbg_library(agent_probe SOURCES debuggers.cc gpus.cc USES proto)

@@ -1,0 +1,60 @@
+#include "agent/probe/debuggers.h"
+
+#include <re2/re2.h>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "base/cuda_toolkits.h"
+#include "base/subprocess.h"
+
+namespace jdbg::agent {
+namespace {
+
+std::string SearchPath(const Environment& environment) {
+  const auto path = environment.find("PATH");
+  return path == environment.end() ? "" : path->second;
+}
+
+absl::Status ReadVersion(const Environment& environment, v1::Debugger& debugger) {
+  ASSIGN_OR_RETURN(CommandResult result, RunAndCapture({.arguments = {debugger.path(), "--version"},
+                                                        .environment = environment,
+                                                        .isolation = Isolation::kProcessGroup},
+                                                       absl::Seconds(60)));
+  if (!result.exit.ok()) {
+    return absl::UnavailableError(absl::StrCat(debugger.path(), " ", result.exit.Describe(), ": ",
+                                               absl::StripAsciiWhitespace(result.errors)));
+  }
+  // "NVIDIA (R) cuda-gdb 12.4"; before that, "[CUDA Toolkit ]10.2 release" on the second line.
+  static const LazyRE2 kCuda = {
+      R"(NVIDIA \(R\) (?:cuda-gdb |CUDA Debugger\s+(?:CUDA Toolkit )?)(\d+\.\d+))"};
+  static const LazyRE2 kPlain = {R"(GNU gdb (?:\([^)]*\) )?\D*(\d+(?:\.\d+)+))"};
+  debugger.set_cuda(RE2::PartialMatch(result.output, *kCuda, debugger.mutable_version()));
+  if (debugger.cuda() || RE2::PartialMatch(result.output, *kPlain, debugger.mutable_version())) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(debugger.path() + " is neither cuda-gdb nor gdb");
+}
+
+}  // namespace
+
+v1::Debugger ExamineDebugger(const std::string& name, const Environment& environment) {
+  v1::Debugger debugger;
+  debugger.set_path(FindExecutable(name, SearchPath(environment)).value_or(name));
+  debugger.set_problem(std::string(ReadVersion(environment, debugger).message()));
+  return debugger;
+}
+
+std::vector<v1::Debugger> FindDebuggers(const Path& root, const Environment& environment) {
+  std::vector<Path> candidates = FindCudaTools("cuda-gdb", SearchPath(environment), root);
+  if (std::optional<Path> gdb = FindExecutable("gdb", SearchPath(environment))) {
+    candidates.push_back(*gdb);
+  }
+  std::vector<v1::Debugger> debuggers;
+  for (const Path& candidate : candidates) {
+    debuggers.push_back(ExamineDebugger(candidate, environment));
+    if (debuggers.back().problem().empty()) break;
+  }
+  return debuggers;
+}
+
+}  // namespace jdbg::agent

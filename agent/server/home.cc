@@ -1,0 +1,81 @@
+#include "agent/server/home.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "absl/time/clock.h"
+
+namespace jdbg::agent {
+namespace {
+
+constexpr const char* kServingLock = "serving.lock";
+constexpr const char* kUseLock = "use.lock";
+
+}  // namespace
+
+absl::StatusOr<Home> Home::Enter(const Path& folder) {
+  // Boards that share a home folder over NFS each need their own socket.
+  utsname system{};
+  uname(&system);
+  const Path absolute = std::filesystem::absolute(folder);
+  const Path private_folder = absolute / "run" / system.nodename;
+  RETURN_IF_ERROR(MakeFolders(private_folder, S_IRWXU));
+  // This mode is what keeps other users away from the socket.
+  if (chmod(private_folder.c_str(), S_IRWXU) != 0 || chdir(private_folder.c_str()) != 0) {
+    return ErrnoError("use " + private_folder.string());
+  }
+  return Home(absolute, private_folder);
+}
+
+absl::StatusOr<Fd> Home::Lock(const char* name, int operation) const {
+  ASSIGN_OR_RETURN(Fd file, OpenFile(private_ / name, O_RDWR | O_CREAT));
+  if (TEMP_FAILURE_RETRY(flock(file.get(), operation)) != 0) {
+    return ErrnoError("lock " + (private_ / name).string());
+  }
+  return file;
+}
+
+absl::StatusOr<Fd> Home::TryLockServing() const { return Lock(kServingLock, LOCK_EX | LOCK_NB); }
+
+absl::StatusOr<Fd> Home::TryLockIdle() const { return Lock(kUseLock, LOCK_EX | LOCK_NB); }
+
+absl::StatusOr<Fd> Home::LockInUse() const { return Lock(kUseLock, LOCK_SH); }
+
+absl::StatusOr<Fd> Home::LockStarting() const { return Lock("starting.lock", LOCK_EX); }
+
+std::optional<Home::Server> Home::Connect() {
+  Fd connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  sockaddr_un address{.sun_family = AF_UNIX};
+  std::strncpy(address.sun_path, kSocket, sizeof address.sun_path - 1);
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  if (connect(connection.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0 ||
+      getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) {
+    return std::nullopt;
+  }
+  return Server{std::move(connection), peer.pid};
+}
+
+absl::Status Home::StopServer() const {
+  // The pid is zero when the server runs in another pid namespace.
+  if (const std::optional<Server> server = Connect(); server && server->pid > 0) {
+    kill(server->pid, SIGTERM);
+  }
+  // Longer than the ending of a session can take.
+  const absl::Time deadline = absl::Now() + absl::Seconds(45);
+  while (absl::IsUnavailable(TryLockServing().status())) {
+    if (absl::Now() > deadline) return absl::DeadlineExceededError("the agent did not stop");
+    absl::SleepFor(absl::Milliseconds(5));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace jdbg::agent

@@ -1,0 +1,98 @@
+#include "agent/server/relay.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+
+#include <thread>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "base/subprocess.h"
+#include "jdbg/v1/agent.pb.h"
+#include "proto/fields.h"
+#include "proto/framing.h"
+#include "proto/protocol.h"
+
+namespace jdbg::agent {
+namespace {
+
+// Completes an upgrade: a server from another binary makes way as soon as nobody is using it.
+absl::Status RetireOutdatedServer(const Home& home) {
+  const absl::StatusOr<Fd> idle = home.TryLockIdle();
+  if (!idle.ok()) return absl::OkStatus();
+  std::optional<Home::Server> server = Home::Connect();
+  if (!server) return absl::OkStatus();
+  std::error_code unknown;
+  const bool is_current = std::filesystem::equivalent(absl::StrCat("/proc/", server->pid, "/exe"),
+                                                      "/proc/self/exe", unknown);
+  const bool is_reachable = server->pid > 0;
+  server.reset();
+  return is_current || !is_reachable ? absl::OkStatus() : home.StopServer();
+}
+
+absl::StatusOr<Subprocess> StartServer(const Home& home) {
+  ASSIGN_OR_RETURN(Fd log, OpenFile(home.log(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND));
+  return Subprocess::Start({.arguments = {std::filesystem::read_symlink("/proc/self/exe"), "serve",
+                                          "--home", home.folder(), "--exit-when-idle"},
+                            .fds = {kNullFd, log.get(), log.get()},
+                            .isolation = Isolation::kSession});
+}
+
+absl::StatusOr<Fd> ConnectToServer(const Home& home) {
+  // One starter at a time. The others find its server when their turn comes.
+  ASSIGN_OR_RETURN(Fd turn, home.LockStarting());
+  std::optional<Subprocess> started;
+  const absl::Time deadline = absl::Now() + absl::Seconds(60);
+  for (; absl::Now() < deadline; absl::SleepFor(absl::Milliseconds(2))) {
+    if (std::optional<Home::Server> server = Home::Connect()) {
+      if (started) started->Release();
+      return std::move(server->socket);
+    }
+    if (!started) {
+      // A server that holds the lock and does not answer is on its way in or out.
+      const absl::Status vacancy = home.TryLockServing().status();
+      if (absl::IsUnavailable(vacancy)) continue;
+      RETURN_IF_ERROR(vacancy);
+      ASSIGN_OR_RETURN(Subprocess server, StartServer(home));
+      started.emplace(std::move(server));
+    } else if (const std::optional<ExitStatus> exit = started->WaitFor(absl::ZeroDuration())) {
+      return absl::InternalError(
+          absl::StrCat("`jdbg-agent serve` ", exit->Describe(), ": ",
+                       absl::StripAsciiWhitespace(ReadFile(home.log()).value_or(""))));
+    }
+  }
+  return absl::DeadlineExceededError("`jdbg-agent serve` does not answer; see " +
+                                     home.log().string());
+}
+
+void CopyUntilEnd(int from, int to) {
+  while (true) {
+    const absl::StatusOr<std::string> data = ReadSome(from);
+    if (!data.ok() || data->empty() || !WriteAll(to, *data)) return;
+  }
+}
+
+}  // namespace
+
+absl::Status RelayStdio(const Home& home) {
+  RETURN_IF_ERROR(RetireOutdatedServer(home));
+  ASSIGN_OR_RETURN(Fd in_use, home.LockInUse());
+  ASSIGN_OR_RETURN(Fd socket, ConnectToServer(home));
+
+  v1::Greeting greeting;
+  *greeting.mutable_environment() = ToField(CurrentEnvironment());
+  if (!WriteAll(STDOUT_FILENO, kGreetingMarker)) return ErrnoError("greet the client");
+  RETURN_IF_ERROR(WriteFrame(STDOUT_FILENO, greeting));
+
+  // The thread may be stuck reading standard input until the process exits, so it keeps the socket.
+  const int server = socket.Release();
+  std::thread([server] {
+    CopyUntilEnd(STDIN_FILENO, server);
+    shutdown(server, SHUT_RDWR);
+  }).detach();
+  CopyUntilEnd(server, STDOUT_FILENO);
+  return absl::OkStatus();
+}
+
+}  // namespace jdbg::agent

@@ -1,0 +1,125 @@
+#include "agent/sessions/keeper.h"
+
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <vector>
+
+#include "agent/sessions/process_tree.h"
+#include "base/subprocess.h"
+#include "jdbg/internal/keeper.pb.h"
+#include "proto/fields.h"
+#include "proto/framing.h"
+
+namespace jdbg::agent {
+namespace {
+
+Fd CatchSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (int number : {SIGCHLD, SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, number);
+  sigprocmask(SIG_BLOCK, &signals, nullptr);
+  return Fd(signalfd(-1, &signals, SFD_CLOEXEC));
+}
+
+absl::StatusOr<pid_t> StartProcess(const internal::KeeperStart& start) {
+  Command command{.arguments = ToVector(start.process().arguments()),
+                  .environment = ToEnvironment(start.process().environment()),
+                  .folder = start.process().folder(),
+                  .fds = {},
+                  .isolation = start.controls_terminal() ? Isolation::kSessionWithTerminal
+                                                         : Isolation::kSession,
+                  .dies_with_parent = true};
+  // Closed on return: a copy kept here would hide that the process has closed its own.
+  std::vector<Fd> passed;
+  for (uint32_t i = 0; i < start.descriptor_count(); ++i) {
+    command.fds.push_back(passed.emplace_back(kKeeperSocket + 1 + i).get());
+  }
+  ASSIGN_OR_RETURN(Subprocess process, Subprocess::Start(command));
+  return process.Release();
+}
+
+class Keeper {
+ public:
+  explicit Keeper(pid_t process) : process_(process) {
+    exit_.set_failure("the program does not respond to SIGKILL; it may be stuck in a driver");
+  }
+
+  // Passes signals on until the process ends, or the session is to end.
+  void Supervise(int signals) {
+    while (exit_.has_failure()) {
+      if (WaitReadable({signals, kKeeperSocket}) == kKeeperSocket) {
+        internal::KeeperSignal request;
+        if (!ReadFrame(kKeeperSocket, request).ok()) return;
+        kill(-process_, request.signal());
+        continue;
+      }
+      signalfd_siginfo info{};
+      if (read(signals, &info, sizeof info) < 0 || info.ssi_signo != SIGCHLD) return;
+      ReapEnded();
+    }
+  }
+
+  const v1::Exit& EndAll() {
+    // Most programs leave nothing behind, which spares the search through /proc.
+    if (ReapEnded()) {
+      EndChildren([](const ProcessInfo&) { return true; },
+                  [this](pid_t pid, const ExitStatus& status) { OnReaped(pid, status); });
+    }
+    return exit_;
+  }
+
+ private:
+  // Returns whether any child is left.
+  bool ReapEnded() {
+    int status = 0;
+    pid_t pid = 0;
+    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+      OnReaped(pid, ExitStatus::FromWaitStatus(status));
+    }
+    return pid == 0;
+  }
+
+  void OnReaped(pid_t pid, const ExitStatus& status) {
+    if (pid != process_) return;
+    if (status.signal != 0) {
+      exit_.set_signal(status.signal);
+    } else {
+      exit_.set_code(status.code);
+    }
+  }
+
+  const pid_t process_;
+  // Holds a failure until the process has been reaped.
+  v1::Exit exit_;
+};
+
+}  // namespace
+
+absl::Status RunKeeper() {
+  // Its own name keeps it out of a `pkill jdbg-agent`.
+  prctl(PR_SET_NAME, "jdbg-keeper");
+  AdoptOrphans();
+  const Fd signals = CatchSignals();
+  internal::KeeperStart start;
+  RETURN_IF_ERROR(ReadFrame(kKeeperSocket, start));
+
+  const absl::StatusOr<pid_t> process = StartProcess(start);
+  internal::KeeperStarted started;
+  started.set_pid(process.value_or(0));
+  started.set_error_code(process.status().raw_code());
+  started.set_error_message(std::string(process.status().message()));
+  if (!process.ok()) return WriteFrame(kKeeperSocket, started);
+
+  Keeper keeper(*process);
+  if (WriteFrame(kKeeperSocket, started).ok()) keeper.Supervise(signals.get());
+  const v1::Exit& exit = keeper.EndAll();
+  if (!start.scratch_folder().empty()) RemoveTree(start.scratch_folder()).IgnoreError();
+  // Fails only when `serve` is gone, and then nobody is left to tell.
+  WriteFrame(kKeeperSocket, exit).IgnoreError();
+  return absl::OkStatus();
+}
+
+}  // namespace jdbg::agent

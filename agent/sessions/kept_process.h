@@ -1,0 +1,40 @@
+#ifndef JDBG_AGENT_SESSIONS_KEPT_PROCESS_H_
+#define JDBG_AGENT_SESSIONS_KEPT_PROCESS_H_
+
+#include <utility>
+#include <vector>
+
+#include "base/subprocess.h"
+#include "jdbg/internal/keeper.pb.h"
+
+namespace jdbg::agent {
+
+// A process that runs under a keeper (see keeper.h), as `serve` sees it.
+class KeptProcess {
+ public:
+  // `fds` become the process's descriptors 0, 1, 2 and so on.
+  static absl::StatusOr<KeptProcess> Start(internal::KeeperStart start,
+                                           const std::vector<int>& fds);
+
+  pid_t pid() const { return pid_; }
+  void Signal(int signal) const;
+  // Starts ending the process and all its descendants.
+  void End() const;
+
+  // Becomes readable when Finish has little left to wait for.
+  int finished_fd() const { return socket_.get(); }
+  // Returns once all of them are gone.
+  v1::Exit Finish();
+
+ private:
+  KeptProcess(Subprocess keeper, Fd socket, pid_t pid)
+      : keeper_(std::move(keeper)), socket_(std::move(socket)), pid_(pid) {}
+
+  Subprocess keeper_;
+  Fd socket_;
+  pid_t pid_;
+};
+
+}  // namespace jdbg::agent
+
+#endif  // JDBG_AGENT_SESSIONS_KEPT_PROCESS_H_

@@ -1,0 +1,88 @@
+#include "agent/sessions/process_tree.h"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+#include <map>
+#include <sstream>
+#include <vector>
+
+#include "absl/strings/numbers.h"
+#include "absl/time/clock.h"
+#include "base/files.h"
+
+namespace jdbg::agent {
+namespace {
+
+constexpr auto kTimeToExit = std::chrono::seconds(5);
+// Past this, a process is stuck in a driver or belongs to root, and waiting longer will not help.
+constexpr auto kTimeToDie = std::chrono::seconds(30);
+
+std::multimap<pid_t, ProcessInfo> ProcessesByParent() {
+  std::multimap<pid_t, ProcessInfo> processes;
+  for (const Path& folder : ListFolder("/proc")) {
+    ProcessInfo process;
+    if (!absl::SimpleAtoi(folder.filename().string(), &process.pid)) continue;
+    const std::string stat = ReadFile(folder / "stat").value_or("");
+    // The name before these fields may itself hold spaces and parentheses.
+    std::istringstream fields(stat.substr(stat.rfind(')') + 1));
+    char state = 0;
+    pid_t group = 0;
+    if (fields >> state >> process.parent >> group >> process.session) {
+      processes.emplace(process.parent, process);
+    }
+  }
+  return processes;
+}
+
+std::vector<pid_t> FindTrees(const std::function<bool(const ProcessInfo&)>& is_root) {
+  const std::multimap<pid_t, ProcessInfo> processes = ProcessesByParent();
+  std::vector<pid_t> found = {getpid()};
+  for (size_t next = 0; next < found.size(); ++next) {
+    const auto [first, last] = processes.equal_range(found[next]);
+    for (auto child = first; child != last; ++child) {
+      if (next > 0 || is_root(child->second)) found.push_back(child->second.pid);
+    }
+  }
+  found.erase(found.begin());
+  return found;
+}
+
+}  // namespace
+
+void AdoptOrphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
+
+void EndChildren(const std::function<bool(const ProcessInfo&)>& is_chosen,
+                 const std::function<void(pid_t, const ExitStatus&)>& on_reaped) {
+  const auto start = std::chrono::steady_clock::now();
+  bool asked = false;
+  for (absl::Duration pause = absl::Milliseconds(1);;
+       pause = std::min(2 * pause, absl::Milliseconds(100))) {
+    const std::vector<pid_t> remaining = FindTrees(is_chosen);
+    const auto waited = std::chrono::steady_clock::now() - start;
+    if (remaining.empty() || waited > kTimeToDie) return;
+    for (pid_t pid : remaining) {
+      // Only once: a process that starts during the wait may be part of the clean-up.
+      if (!asked) {
+        kill(pid, SIGTERM);
+        kill(pid, SIGCONT);
+      } else if (waited > kTimeToExit) {
+        kill(pid, SIGKILL);
+      }
+    }
+    asked = true;
+    absl::SleepFor(pause);
+    for (pid_t pid : remaining) {
+      int status = 0;
+      if (waitpid(pid, &status, WNOHANG) == pid && on_reaped) {
+        on_reaped(pid, ExitStatus::FromWaitStatus(status));
+      }
+    }
+  }
+}
+
+}  // namespace jdbg::agent

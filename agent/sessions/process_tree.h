@@ -1,0 +1,29 @@
+#ifndef JDBG_AGENT_SESSIONS_PROCESS_TREE_H_
+#define JDBG_AGENT_SESSIONS_PROCESS_TREE_H_
+
+#include <sys/types.h>
+
+#include <functional>
+
+#include "base/subprocess.h"
+
+namespace jdbg::agent {
+
+struct ProcessInfo {
+  pid_t pid = 0;
+  pid_t parent = 0;
+  pid_t session = 0;
+};
+
+// Makes this process the parent of every descendant that loses its own, so none can slip away by
+// forking twice or starting a new session.
+void AdoptOrphans();
+
+// Ends and reaps the chosen children of this process, with all their descendants. They get SIGTERM,
+// so that a camera or a motor is released in order, and SIGKILL if they are still there later.
+void EndChildren(const std::function<bool(const ProcessInfo&)>& is_chosen,
+                 const std::function<void(pid_t, const ExitStatus&)>& on_reaped = nullptr);
+
+}  // namespace jdbg::agent
+
+#endif  // JDBG_AGENT_SESSIONS_PROCESS_TREE_H_

@@ -1,0 +1,238 @@
+#include "agent/sessions/session.h"
+
+#include <algorithm>
+#include <climits>
+#include <csignal>
+
+#include "base/shell.h"
+#include "proto/fields.h"
+
+namespace jdbg::agent {
+namespace {
+
+const v1::Process& Subject(const v1::StartSession& request) {
+  return request.has_debugger() ? request.debugger() : request.program();
+}
+
+absl::StatusOr<TempFolder> MakeScratchFolder(const v1::StartSession& request) {
+  if (!request.has_debugger()) return TempFolder();
+  const std::string chosen = ToEnvironment(request.debugger().environment())["TMPDIR"];
+  const bool is_plain = ShellQuote(chosen) == chosen && Path(chosen).is_absolute();
+  ASSIGN_OR_RETURN(TempFolder folder, TempFolder::Create(is_plain ? chosen : "/tmp"));
+  for (const auto& [name, target] : request.scratch_links()) {
+    if (symlink(target.c_str(), (folder.path() / Path(name).filename()).c_str()) != 0) {
+      return ErrnoError("link to " + target);
+    }
+  }
+  return folder;
+}
+
+v1::StreamPosition Position(v1::Stream stream, uint64_t offset) {
+  v1::StreamPosition position;
+  position.set_stream(stream);
+  position.set_offset(offset);
+  return position;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Session>> Session::Start(std::string id,
+                                                        const v1::StartSession& request) {
+  ASSIGN_OR_RETURN(TempFolder scratch, MakeScratchFolder(request));
+  ASSIGN_OR_RETURN(Plumbing plumbing, Plumbing::Create(request));
+  internal::KeeperStart start;
+  *start.mutable_process() = Subject(request);
+  start.set_controls_terminal(request.has_program() && request.has_terminal());
+  start.set_scratch_folder(scratch.path());
+  const std::vector<Fd> ends = plumbing.TakeProcessEnds();
+  std::vector<int> fds(ends.size());
+  std::transform(ends.begin(), ends.end(), fds.begin(), [](const Fd& fd) { return fd.get(); });
+  ASSIGN_OR_RETURN(KeptProcess process, KeptProcess::Start(std::move(start), fds));
+  return std::unique_ptr<Session>(new Session(std::move(id), request, std::move(scratch),
+                                              std::move(plumbing), std::move(process)));
+}
+
+Session::Session(std::string id, const v1::StartSession& request, TempFolder scratch,
+                 Plumbing plumbing, KeptProcess process)
+    : id_(std::move(id)),
+      arguments_(ToVector(Subject(request).arguments())),
+      // At least long enough for the first client to attach.
+      grace_(std::max<uint32_t>(request.grace_seconds(), 1)),
+      scratch_(std::move(scratch)),
+      process_(std::move(process)),
+      plumbing_(std::move(plumbing)) {}
+
+void Session::Run() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    if (GraceLeft() == std::chrono::milliseconds(0)) {
+      abort_reason_ = "the session's client stayed away for too long";
+      EndProcesses();
+    }
+    if (exit_ && ending_ && alone_since_) return;
+    MoveBytes();
+
+    std::vector<pollfd> watched = WatchList();
+    const int64_t timeout = GraceLeft().value_or(std::chrono::milliseconds(-1)).count();
+    const bool is_draining = exit_ && !all_output_read_ && output_.HasRoom();
+    lock.unlock();
+    poll(watched.data(), watched.size(),
+         is_draining ? 0 : static_cast<int>(std::min<int64_t>(timeout, INT_MAX)));
+    wakeup_.Clear();
+    std::optional<v1::Exit> exit;
+    if (watched.front().revents != 0) exit = process_.Finish();
+    lock.lock();
+    if (exit && !abort_reason_.empty()) exit->set_failure(abort_reason_);
+    if (exit) exit_ = exit;
+  }
+}
+
+// Unset when no grace time is running.
+std::optional<std::chrono::milliseconds> Session::GraceLeft() const {
+  if (!alone_since_ || ending_) return std::nullopt;
+  const auto left =
+      std::chrono::ceil<std::chrono::milliseconds>(*alone_since_ + grace_ - Clock::now());
+  return std::max(left, std::chrono::milliseconds(0));
+}
+
+// The first entry is for the end of the processes.
+std::vector<pollfd> Session::WatchList() {
+  std::vector<pollfd> watched = {{.fd = exit_ ? -1 : process_.finished_fd(), .events = POLLIN},
+                                 {.fd = wakeup_.fd(), .events = POLLIN}};
+  if (exit_) return watched;
+  if (output_.HasRoom()) {
+    for (int fd : plumbing_.OpenOutputs()) watched.push_back({.fd = fd, .events = POLLIN});
+  }
+  for (const auto& [stream, input] : plumbing_.inputs()) {
+    if (input.has_pending()) watched.push_back({.fd = input.fd(), .events = POLLOUT});
+  }
+  return watched;
+}
+
+void Session::MoveBytes() {
+  for (auto& [stream, input] : plumbing_.inputs()) {
+    input.Flush();
+    if (const std::optional<uint64_t> offset = input.TakeAcknowledgement()) {
+      *replies_.emplace_back().mutable_acknowledge() = Position(stream, *offset);
+    }
+  }
+  if (!all_output_read_ && output_.HasRoom()) {
+    all_output_read_ = !plumbing_.ReadOutput(output_) && exit_.has_value();
+  }
+  has_event_.notify_all();
+}
+
+void Session::EndProcesses() {
+  ending_ = true;
+  process_.End();
+}
+
+void Session::Notify() {
+  wakeup_.Raise();
+  has_event_.notify_all();
+}
+
+absl::StatusOr<Session::Attachment> Session::Attach(const v1::ResumeSession& resume) {
+  const std::lock_guard lock(mutex_);
+  if (ending_) return absl::NotFoundError("session " + id_ + " has ended");
+  for (const v1::StreamPosition& position : resume.received()) {
+    RETURN_IF_ERROR(output_.Acknowledge(position));
+  }
+  output_.Rewind();
+  v1::SessionEvent::Opened& opened = *replies_.emplace_front().mutable_opened();
+  opened.set_id(id_);
+  opened.set_terminal(plumbing_.terminal_path());
+  opened.set_scratch_folder(scratch_.path());
+  for (const auto& [stream, input] : plumbing_.inputs()) {
+    *opened.add_received() = Position(stream, input.received());
+  }
+  alone_since_.reset();
+  exit_sent_ = false;
+  Notify();
+  return ++attachment_;
+}
+
+void Session::Detach(Attachment attachment) {
+  const std::lock_guard lock(mutex_);
+  if (attachment != attachment_) return;
+  ++attachment_;
+  alone_since_ = Clock::now();
+  Notify();
+}
+
+absl::Status Session::Apply(Attachment attachment, const v1::SessionRequest& request) {
+  const std::lock_guard lock(mutex_);
+  if (attachment != attachment_) return absl::AbortedError("another client took the session over");
+  Notify();
+  switch (request.request_case()) {
+    case v1::SessionRequest::kInput: {
+      const auto input = plumbing_.inputs().find(request.input().stream());
+      if (input == plumbing_.inputs().end()) {
+        return absl::InvalidArgumentError("the session has no such input");
+      }
+      return input->second.Add(request.input());
+    }
+    case v1::SessionRequest::kAcknowledge:
+      return output_.Acknowledge(request.acknowledge());
+    case v1::SessionRequest::kSignal:
+      if (request.signal() < 1 || request.signal() >= NSIG) {
+        return absl::InvalidArgumentError("there is no such signal");
+      }
+      process_.Signal(request.signal());
+      return absl::OkStatus();
+    case v1::SessionRequest::kResize:
+      plumbing_.Resize(request.resize());
+      return absl::OkStatus();
+    case v1::SessionRequest::kReclaimInput:
+      replies_.emplace_back().set_reclaimed(plumbing_.ReclaimInput());
+      return absl::OkStatus();
+    case v1::SessionRequest::kEnd:
+      EndProcesses();
+      return absl::OkStatus();
+    default:
+      return absl::InvalidArgumentError("an open session does not take this request");
+  }
+}
+
+std::optional<v1::SessionEvent> Session::NextEvent(Attachment attachment) {
+  std::unique_lock lock(mutex_);
+  v1::SessionEvent event;
+  for (; attachment == attachment_; has_event_.wait(lock)) {
+    if (exit_sent_) continue;
+    if (!replies_.empty()) {
+      event = std::move(replies_.front());
+      replies_.pop_front();
+      return event;
+    }
+    if (std::optional<v1::Chunk> chunk = output_.TakeUnsent()) {
+      *event.mutable_output() = *std::move(chunk);
+      return event;
+    }
+    if (all_output_read_) {
+      exit_sent_ = true;
+      *event.mutable_exited() = *exit_;
+      return event;
+    }
+  }
+  return std::nullopt;
+}
+
+void Session::Abort(const std::string& reason) {
+  const std::lock_guard lock(mutex_);
+  abort_reason_ = reason;
+  EndProcesses();
+  Notify();
+}
+
+v1::SessionSummary Session::Summary() const {
+  const std::lock_guard lock(mutex_);
+  v1::SessionSummary summary;
+  summary.set_id(id_);
+  *summary.mutable_arguments() = ToField(arguments_);
+  summary.set_pid(process_.pid());
+  summary.set_has_client(!alone_since_);
+  if (exit_) *summary.mutable_exit() = *exit_;
+  return summary;
+}
+
+}  // namespace jdbg::agent

@@ -1,0 +1,88 @@
+#ifndef JDBG_AGENT_SESSIONS_SESSION_H_
+#define JDBG_AGENT_SESSIONS_SESSION_H_
+
+#include <poll.h>
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/sessions/kept_process.h"
+#include "agent/sessions/output_log.h"
+#include "agent/sessions/plumbing.h"
+#include "base/temp_folder.h"
+
+namespace jdbg::agent {
+
+// One session, as sessions.proto describes it.
+//
+// One thread calls Run, which moves bytes to and from the processes and keeps the time. The current
+// client has two more: one calls Apply and one NextEvent. Nothing blocks while holding the mutex.
+class Session {
+ public:
+  // Stands for one client's turn. It is void once that client has left or another has taken over.
+  using Attachment = uint64_t;
+
+  static absl::StatusOr<std::unique_ptr<Session>> Start(std::string id,
+                                                        const v1::StartSession& request);
+
+  // Returns when the processes are gone and no client will ask for them again.
+  void Run();
+
+  // The new client's first event is `opened`.
+  absl::StatusOr<Attachment> Attach(const v1::ResumeSession& resume);
+  void Detach(Attachment attachment);
+  absl::Status Apply(Attachment attachment, const v1::SessionRequest& request);
+  // Waits for the next event. Returns nothing once the attachment is void.
+  std::optional<v1::SessionEvent> NextEvent(Attachment attachment);
+
+  // Ends the processes for a reason of the agent's own, which the client is then told.
+  void Abort(const std::string& reason);
+
+  v1::SessionSummary Summary() const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Session(std::string id, const v1::StartSession& request, TempFolder scratch, Plumbing plumbing,
+          KeptProcess process);
+
+  // These need the mutex.
+  void EndProcesses();
+  void MoveBytes();
+  std::vector<pollfd> WatchList();
+  std::optional<std::chrono::milliseconds> GraceLeft() const;
+  void Notify();
+
+  const std::string id_;
+  const std::vector<std::string> arguments_;
+  const std::chrono::seconds grace_;
+  const TempFolder scratch_;
+  KeptProcess process_;
+  // Tells Run that there is more to do.
+  const Wakeup wakeup_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable has_event_;
+  Plumbing plumbing_;
+  OutputLog output_;
+  // Events other than output, which they may overtake.
+  std::deque<v1::SessionEvent> replies_;
+  Attachment attachment_ = 0;
+  // Unset while there is a client.
+  std::optional<Clock::time_point> alone_since_ = Clock::now();
+  bool ending_ = false;
+  std::string abort_reason_;
+  std::optional<v1::Exit> exit_;
+  bool all_output_read_ = false;
+  bool exit_sent_ = false;
+};
+
+}  // namespace jdbg::agent
+
+#endif  // JDBG_AGENT_SESSIONS_SESSION_H_

@@ -1,0 +1,47 @@
+#include "base/environment.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "absl/strings/str_cat.h"
+
+namespace jdbg {
+
+Environment ParseEnvironment(const std::vector<std::string>& entries) {
+  Environment environment;
+  for (const std::string& entry : entries) {
+    const size_t equals = entry.find('=');
+    if (equals != std::string::npos)
+      environment[entry.substr(0, equals)] = entry.substr(equals + 1);
+  }
+  return environment;
+}
+
+std::vector<std::string> FormatEnvironment(const Environment& environment) {
+  std::vector<std::string> entries;
+  for (const auto& [name, value] : environment) entries.push_back(absl::StrCat(name, "=", value));
+  return entries;
+}
+
+Environment CurrentEnvironment() {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) entries.emplace_back(*entry);
+  return ParseEnvironment(entries);
+}
+
+std::string GetEnv(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+absl::StatusOr<Path> JdbgHome() {
+  if (const std::string home = GetEnv("JDBG_HOME"); !home.empty()) {
+    return std::filesystem::absolute(home);
+  }
+  if (const std::string home = GetEnv("HOME"); !home.empty()) return Path(home) / ".jdbg";
+  return absl::FailedPreconditionError(
+      "neither HOME nor JDBG_HOME is set\nSet JDBG_HOME to a folder for jdbg's state.");
+}
+
+}  // namespace jdbg

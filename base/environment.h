@@ -1,0 +1,28 @@
+#ifndef JDBG_BASE_ENVIRONMENT_H_
+#define JDBG_BASE_ENVIRONMENT_H_
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+
+namespace jdbg {
+
+using Environment = std::map<std::string, std::string>;
+
+// From and to NAME=VALUE entries. The last entry of a name wins.
+Environment ParseEnvironment(const std::vector<std::string>& entries);
+std::vector<std::string> FormatEnvironment(const Environment& environment);
+
+Environment CurrentEnvironment();
+
+// Empty when the variable is not set.
+std::string GetEnv(const char* name);
+
+// The folder with all of this user's jdbg state: $JDBG_HOME, else ~/.jdbg.
+absl::StatusOr<Path> JdbgHome();
+
+}  // namespace jdbg
+
+#endif  // JDBG_BASE_ENVIRONMENT_H_

@@ -1,0 +1,92 @@
+#include "base/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+
+namespace jdbg {
+
+absl::StatusOr<Fd> OpenFile(const Path& path, int flags, mode_t mode) {
+  Fd file(open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, mode));
+  if (!file.valid()) return ErrnoError("open " + path.string());
+  return file;
+}
+
+absl::StatusOr<std::string> ReadFile(const Path& path) {
+  ASSIGN_OR_RETURN(Fd file, OpenFile(path, O_RDONLY));
+  absl::StatusOr<std::string> content = ReadUpTo(file.get(), SIZE_MAX);
+  if (!content.ok()) return WithContext(content.status(), path.string());
+  return content;
+}
+
+absl::Status WriteFileAtomically(const Path& path, absl::string_view content) {
+  std::string draft = path.string() + ".XXXXXX";
+  const Fd file(mkostemp(draft.data(), O_CLOEXEC));
+  if (!file.valid()) return ErrnoError("write " + path.string());
+  if (!WriteAll(file.get(), content) || fsync(file.get()) != 0 ||
+      rename(draft.c_str(), path.c_str()) != 0) {
+    absl::Status error = ErrnoError("write " + path.string());
+    unlink(draft.c_str());
+    return error;
+  }
+  ASSIGN_OR_RETURN(Fd folder, OpenFile(path.parent_path() / ".", O_RDONLY));
+  if (fsync(folder.get()) != 0) return ErrnoError("write " + path.string());
+  return absl::OkStatus();
+}
+
+absl::Status MakeFolders(const Path& path, mode_t mode) {
+  if (path.empty() || IsFolder(path)) return absl::OkStatus();
+  RETURN_IF_ERROR(MakeFolders(path.parent_path(), mode));
+  if (mkdir(path.c_str(), mode) == 0) return absl::OkStatus();
+  const int error = errno;
+  // Another process may have just made it.
+  return IsFolder(path) ? absl::OkStatus() : ErrnoError("create " + path.string(), error);
+}
+
+absl::Status RemoveTree(const Path& path) {
+  std::error_code error;
+  std::filesystem::remove_all(path, error);
+  return error ? ErrnoError("remove " + path.string(), error.value()) : absl::OkStatus();
+}
+
+std::vector<Path> ListFolder(const Path& folder) {
+  std::vector<Path> entries;
+  std::error_code error;
+  for (std::filesystem::directory_iterator it(folder, error); it != end(it); it.increment(error)) {
+    entries.push_back(it->path());
+  }
+  std::sort(entries.begin(), entries.end());
+  return entries;
+}
+
+bool IsFile(const Path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored);
+}
+
+bool IsFolder(const Path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored);
+}
+
+bool IsExecutableFile(const Path& path) { return IsFile(path) && access(path.c_str(), X_OK) == 0; }
+
+std::optional<Path> FindExecutable(const std::string& name, absl::string_view search_path) {
+  if (absl::StrContains(name, '/')) {
+    return IsExecutableFile(name) ? std::optional<Path>(name) : std::nullopt;
+  }
+  for (absl::string_view folder : absl::StrSplit(search_path, ':', absl::SkipEmpty())) {
+    Path candidate = Path(std::string(folder)) / name;
+    if (IsExecutableFile(candidate)) return candidate;
+  }
+  return std::nullopt;
+}
+
+}  // namespace jdbg

@@ -1,0 +1,42 @@
+#ifndef JDBG_BASE_FILES_H_
+#define JDBG_BASE_FILES_H_
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/fd.h"
+
+namespace jdbg {
+
+using Path = std::filesystem::path;
+
+absl::StatusOr<Fd> OpenFile(const Path& path, int flags, mode_t mode = 0666);
+absl::StatusOr<std::string> ReadFile(const Path& path);
+
+// After a crash the file holds either its old or its new content.
+absl::Status WriteFileAtomically(const Path& path, absl::string_view content);
+
+// Like `mkdir -p`; `mode` applies to the folders that it creates.
+absl::Status MakeFolders(const Path& path, mode_t mode = 0777);
+
+// Like `rm -rf`.
+absl::Status RemoveTree(const Path& path);
+
+// The folder's entries in order of name. A folder that cannot be read has none.
+std::vector<Path> ListFolder(const Path& folder);
+
+// These follow symbolic links, and are false for what cannot be examined.
+bool IsFile(const Path& path);
+bool IsFolder(const Path& path);
+bool IsExecutableFile(const Path& path);
+
+// Looks `name` up in a colon-separated list of folders, as a shell does.
+std::optional<Path> FindExecutable(const std::string& name, absl::string_view search_path);
+
+}  // namespace jdbg
+
+#endif  // JDBG_BASE_FILES_H_

@@ -1,0 +1,23 @@
+#ifndef JDBG_BASE_TEXT_H_
+#define JDBG_BASE_TEXT_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+
+namespace jdbg {
+
+// The lines of a text file, without line ends or a byte-order mark.
+std::vector<std::string> SplitLines(absl::string_view text);
+
+// "812 B", "3.4 MB".
+std::string FormatBytes(uint64_t bytes);
+
+// "1 file", "2 files".
+std::string Count(uint64_t count, absl::string_view noun);
+
+}  // namespace jdbg
+
+#endif  // JDBG_BASE_TEXT_H_

@@ -1,0 +1,7 @@
+#include "base/version.h"
+
+namespace jdbg {
+
+const char* Version() { return JDBG_VERSION; }
+
+}  // namespace jdbg

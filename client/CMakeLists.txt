@@ -1,0 +1,12 @@
+# From the lowest layer up: a folder may use only those listed before it.
+add_subdirectory(terminal)
+add_subdirectory(project)
+add_subdirectory(symbols)
+add_subdirectory(mi)
+add_subdirectory(target)
+add_subdirectory(build)
+add_subdirectory(deploy)
+add_subdirectory(debug)
+add_subdirectory(run)
+add_subdirectory(console)
+add_subdirectory(cli)

@@ -1,0 +1,173 @@
+#include "client/cli/arguments.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "base/version.h"
+
+namespace jdbg::cli {
+namespace {
+
+constexpr const char* kProgramHelp =
+    "A deployed name, a file here (sent if it changed), or :/a/path on the board";
+
+CLI::App& AddVerb(CLI::App& parent, const char* name, const char* job, Verb verb, Arguments& out) {
+  return *parent.add_subcommand(name, job)->callback([verb, &out] { out.verb = verb; });
+}
+
+void AddTargetOption(CLI::App& app, Arguments& out) {
+  app.add_option("-t,--target", out.target,
+                 "The board; else $JDBG_TARGET, jdbg.toml, the only one added, or local")
+      ->type_name("NAME");
+}
+
+void AddJsonFlag(CLI::App& app, Arguments& out) {
+  app.add_flag("--json", out.json, "Print the result as JSON");
+}
+
+// One value each time, so that what follows is not swallowed and brackets stay text.
+void AddRepeatable(CLI::App& app, const char* name, const char* type,
+                   std::vector<std::string>& values, const char* help) {
+  app.add_option(name, values, help)->allow_extra_args(false)->type_name(type);
+}
+
+void AddTargetVerbs(CLI::App& app, Arguments& out) {
+  CLI::App& target = *app.add_subcommand("target", "Add, list and remove boards");
+  target.require_subcommand(1);
+
+  CLI::App& add = AddVerb(target, "add", "Install or upgrade the agent, and remember the board",
+                          Verb::kTargetAdd, out);
+  add.add_option("NAME", out.name, "What to call it")->required();
+  CLI::Option* via =
+      add.add_option("--via", out.via,
+                     "Reach it through this command instead of ssh, as in 'docker exec -i NAME'")
+          ->type_name("COMMAND");
+  add.add_option("ADDRESS", out.destination, "[USER@]HOST for ssh; else the known one, or NAME")
+      ->excludes(via);
+  add.add_option("-p,--port", out.port, "ssh's port")->check(CLI::Range(1, 65535))->excludes(via);
+  add.add_option("-i,--identity", out.identity_file, "ssh's key")
+      ->check(CLI::ExistingFile)
+      ->excludes(via);
+  add.add_option("-F,--ssh-config", out.ssh_config, "Instead of ~/.ssh/config")
+      ->check(CLI::ExistingFile)
+      ->excludes(via);
+  add.add_option("--agent-home", out.agent_home,
+                 "Where the agent and deploys go on the board; else ~/.jdbg/agent")
+      ->type_name("FOLDER");
+  AddJsonFlag(add, out);
+
+  AddJsonFlag(AddVerb(target, "list", "Show the boards", Verb::kTargetList, out), out);
+
+  CLI::App& remove =
+      AddVerb(target, "remove", "Remove the agent, and forget the board", Verb::kTargetRemove, out);
+  remove.add_option("NAME", out.name)->required();
+  remove.add_flag("--force", out.force, "Even if that ends running sessions");
+  AddJsonFlag(remove, out);
+}
+
+void AddProjectVerbs(CLI::App& app, Arguments& out) {
+  CLI::App& build = AddVerb(
+      app, "build", "Build this project for the board, with debug information", Verb::kBuild, out);
+  CLI::App& deploy =
+      AddVerb(app, "deploy", "Build this project and send it to the board; or send PATHs",
+              Verb::kDeploy, out);
+  deploy.add_option("PATH", out.paths, "Ready files or folders");
+  for (CLI::App* verb : {&build, &deploy}) {
+    AddTargetOption(*verb, out);
+    AddJsonFlag(*verb, out);
+  }
+}
+
+void AddLaunchOptions(CLI::App& app, Arguments& out) {
+  AddTargetOption(app, out);
+  AddRepeatable(app, "--env", "NAME=VALUE", out.variables, "Set a variable for the program");
+  app.add_option("--cwd", out.folder, "The program's folder on the board; else its deploy's")
+      ->type_name("FOLDER");
+  app.add_option("--grace", out.grace_seconds,
+                 "How long the program outlives a lost jdbg: 600 at a terminal, else 30")
+      ->type_name("SECONDS");
+  app.footer("The program's own arguments follow --.\n");
+}
+
+void AddSessionVerbs(CLI::App& app, Arguments& out) {
+  CLI::App& run = AddVerb(app, "run", "Run a program on the board", Verb::kRun, out);
+  run.add_option("PROGRAM", out.program, kProgramHelp)->required();
+  AddLaunchOptions(run, out);
+  run.add_option("--timeout", out.timeout_seconds, "End the program after this long, and exit 124")
+      ->type_name("SECONDS");
+  run.add_flag("--tty,!--no-tty", out.terminal,
+               "Give the program a terminal; by default, if jdbg has one");
+
+  CLI::App& debug =
+      AddVerb(app, "debug", "Debug a program on the board, or open a dump", Verb::kDebug, out);
+  debug.add_option("PROGRAM", out.program, kProgramHelp);
+  AddLaunchOptions(debug, out);
+  AddRepeatable(debug, "--ex", "COMMAND", out.commands,
+                "Run this command, instead of running to the first kernel");
+  debug.add_flag("--batch", out.batch, "Exit after the commands: with 1 if any failed");
+  debug
+      .add_option("--core", out.core,
+                  "Open a GPU dump or a core file: here, or :/a/path on the board")
+      ->type_name("FILE");
+  debug.add_option("--debugger", out.debugger, "The board's cuda-gdb or gdb to use")
+      ->type_name("PATH");
+  AddRepeatable(debug, "--source-root", "FOLDER", out.source_roots, "Look for source files here");
+}
+
+// "jdbg target add", as far as the words were understood.
+std::string CommandName(const CLI::App& app) {
+  const std::vector<CLI::App*> chosen = app.get_subcommands();
+  return chosen.empty() ? app.get_name() : app.get_name() + " " + CommandName(*chosen.front());
+}
+
+}  // namespace
+
+absl::StatusOr<Arguments> ParseArguments(std::vector<std::string> words) {
+  Arguments out;
+  CLI::App app("Build, deploy and debug CUDA programs on an NVIDIA Jetson.", "jdbg");
+  app.set_version_flag("--version", std::string("jdbg ") + Version());
+  app.require_subcommand(0, 1);
+  AddTargetOption(app, out);
+  AddJsonFlag(app, out);
+  AddTargetVerbs(app, out);
+  AddProjectVerbs(app, out);
+  AddSessionVerbs(app, out);
+
+  // What follows -- is never read as an option or a verb.
+  const auto separator = std::find(words.begin(), words.end(), "--");
+  if (separator != words.end()) out.program_arguments.assign(separator + 1, words.end());
+  words.erase(separator, words.end());
+  if (words.empty()) words.emplace_back("--help");
+  std::reverse(words.begin(), words.end());
+  const auto refuse = [&](absl::string_view problem) {
+    const std::string command = CommandName(app);
+    const bool starts_program = command == "jdbg run" || command == "jdbg debug";
+    return absl::InvalidArgumentError(
+        absl::StrCat(problem, "\nSee `", command, " --help`.",
+                     starts_program ? " The program's own arguments follow --." : ""));
+  };
+  try {
+    app.parse(words);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return Arguments();
+  } catch (const CLI::ParseError& error) {
+    return refuse(error.what());
+  }
+
+  if (out.verb == Verb::kNone) return refuse("no command was given");
+  if (out.verb == Verb::kDeploy) {
+    out.paths.insert(out.paths.end(), out.program_arguments.begin(), out.program_arguments.end());
+  } else if (out.verb != Verb::kRun && out.verb != Verb::kDebug && !out.program_arguments.empty()) {
+    return refuse("this command takes nothing after --");
+  }
+  if (out.verb == Verb::kDebug && out.program.empty() && out.core.empty()) {
+    return refuse("give a PROGRAM, or --core FILE");
+  }
+  if (out.timeout_seconds && !(*out.timeout_seconds > 0))
+    return refuse("--timeout must be above zero");
+  return out;
+}
+
+}  // namespace jdbg::cli

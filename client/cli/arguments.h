@@ -1,0 +1,59 @@
+#ifndef JDBG_CLIENT_CLI_ARGUMENTS_H_
+#define JDBG_CLIENT_CLI_ARGUMENTS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/status.h"
+
+namespace jdbg::cli {
+
+enum class Verb { kNone, kTargetAdd, kTargetList, kTargetRemove, kBuild, kDeploy, kRun, kDebug };
+
+// The command line. Each verb reads the fields under its name.
+struct Arguments {
+  // kNone after --help or --version.
+  Verb verb = Verb::kNone;
+  std::string target;
+  bool json = false;
+
+  // target add, target remove
+  std::string name;
+  std::string destination;
+  std::optional<std::string> via;
+  uint32_t port = 0;
+  std::string identity_file;
+  std::string ssh_config;
+  std::string agent_home;
+  bool force = false;
+
+  // deploy
+  std::vector<std::string> paths;
+
+  // run, debug
+  std::string program;
+  std::vector<std::string> program_arguments;
+  std::vector<std::string> variables;
+  std::string folder;
+  std::optional<uint32_t> grace_seconds;
+
+  // run
+  std::optional<bool> terminal;
+  std::optional<double> timeout_seconds;
+
+  // debug
+  std::vector<std::string> commands;
+  bool batch = false;
+  std::string core;
+  std::string debugger;
+  std::vector<std::string> source_roots;
+};
+
+// Prints the help or the version itself, if asked to.
+absl::StatusOr<Arguments> ParseArguments(std::vector<std::string> words);
+
+}  // namespace jdbg::cli
+
+#endif  // JDBG_CLIENT_CLI_ARGUMENTS_H_

@@ -1,0 +1,21 @@
+#ifndef JDBG_CLIENT_CLI_COMMANDS_H_
+#define JDBG_CLIENT_CLI_COMMANDS_H_
+
+#include "client/cli/context.h"
+
+namespace jdbg::cli {
+
+absl::Status TargetAdd(const Context& context);
+absl::Status TargetList(const Context& context);
+absl::Status TargetRemove(const Context& context);
+
+absl::Status BuildCommand(const Context& context);
+absl::Status DeployCommand(const Context& context);
+
+// These return the code to exit with.
+absl::StatusOr<int> RunCommand(const Context& context);
+absl::StatusOr<int> DebugCommand(const Context& context);
+
+}  // namespace jdbg::cli
+
+#endif  // JDBG_CLIENT_CLI_COMMANDS_H_

@@ -1,0 +1,38 @@
+#ifndef JDBG_CLIENT_CLI_CONTEXT_H_
+#define JDBG_CLIENT_CLI_CONTEXT_H_
+
+#include <google/protobuf/message.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "client/cli/arguments.h"
+#include "client/project/project.h"
+#include "client/target/agent_client.h"
+#include "client/target/target_store.h"
+
+namespace jdbg::cli {
+
+// What every command starts from: its arguments, the user's state and the project.
+struct Context {
+  static absl::StatusOr<Context> Create(Arguments arguments);
+
+  TargetStore targets() const { return TargetStore(home); }
+  std::string ChosenTarget() const;
+  absl::StatusOr<std::unique_ptr<AgentClient>> Connect(const std::string& target) const;
+
+  // The project's name. Outside any project, files go to one common deploy.
+  std::string DeployName() const { return project ? project->name() : "default"; }
+
+  // With --json, prints `report` and returns true.
+  bool PrintJson(const google::protobuf::Message& report) const;
+
+  Arguments arguments;
+  Path home;
+  std::optional<Project> project;
+};
+
+}  // namespace jdbg::cli
+
+#endif  // JDBG_CLIENT_CLI_CONTEXT_H_

@@ -1,0 +1,70 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <iostream>
+
+#include "client/cli/commands.h"
+#include "client/terminal/messages.h"
+
+namespace jdbg::cli {
+namespace {
+
+// jdbg, the link or the board failed. Programs rarely use this code themselves.
+constexpr int kExitFailed = 125;
+
+absl::StatusOr<int> ZeroIfOk(const absl::Status& status) {
+  RETURN_IF_ERROR(status);
+  if (!std::cout.flush()) return ErrnoError("write the result");
+  return 0;
+}
+
+absl::StatusOr<int> Main(std::vector<std::string> words) {
+  ASSIGN_OR_RETURN(Arguments arguments, ParseArguments(std::move(words)));
+  if (arguments.verb == Verb::kNone) return 0;
+  ASSIGN_OR_RETURN(const Context context, Context::Create(std::move(arguments)));
+  switch (context.arguments.verb) {
+    case Verb::kTargetAdd:
+      return ZeroIfOk(TargetAdd(context));
+    case Verb::kTargetList:
+      return ZeroIfOk(TargetList(context));
+    case Verb::kTargetRemove:
+      return ZeroIfOk(TargetRemove(context));
+    case Verb::kBuild:
+      return ZeroIfOk(BuildCommand(context));
+    case Verb::kDeploy:
+      return ZeroIfOk(DeployCommand(context));
+    case Verb::kRun:
+      return RunCommand(context);
+    case Verb::kDebug:
+      return DebugCommand(context);
+    case Verb::kNone:
+      break;
+  }
+  return 0;
+}
+
+// Were one closed, the link to the board would take its number, and get what is meant for it.
+void OpenStandardStreams() {
+  for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+}
+
+}  // namespace
+}  // namespace jdbg::cli
+
+int main(int argc, char** argv) {
+  jdbg::cli::OpenStandardStreams();
+  std::signal(SIGPIPE, SIG_IGN);
+  // An inherited SIG_IGN would have the kernel discard exit codes.
+  std::signal(SIGCHLD, SIG_DFL);
+  absl::StatusOr<int> code;
+  try {
+    code = jdbg::cli::Main({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    code = absl::InternalError(error.what());
+  }
+  if (!code.ok()) jdbg::ReportError(code.status());
+  return code.value_or(jdbg::cli::kExitFailed);
+}

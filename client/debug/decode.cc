@@ -1,0 +1,60 @@
+#include "client/debug/decode.h"
+
+#include <re2/re2.h>
+
+#include "absl/strings/match.h"
+
+namespace jdbg::debug {
+namespace {
+
+bool DecodeDim3(const mi::Value& value, Dim3& index) {
+  static const LazyRE2 kIndex = {R"(\((\d+),(\d+),(\d+)\))"};
+  return RE2::FullMatch(value.text, *kIndex, &index.x, &index.y, &index.z);
+}
+
+Stop::Reason DecodeReason(const std::string& reason) {
+  if (reason == "breakpoint-hit") return Stop::Reason::kBreakpoint;
+  if (reason == "end-stepping-range" || reason == "function-finished" ||
+      reason == "location-reached") {
+    return Stop::Reason::kStep;
+  }
+  if (reason == "signal-received") return Stop::Reason::kSignal;
+  return absl::StartsWith(reason, "exited") ? Stop::Reason::kExited : Stop::Reason::kOther;
+}
+
+}  // namespace
+
+std::optional<SourceLocation> DecodeLocation(const mi::Value& value) {
+  const std::string& file = value[value.Has("fullname") ? "fullname" : "file"].text;
+  const std::optional<int> line = value["line"].AsInt();
+  if (file.empty() || !line) return std::nullopt;
+  return SourceLocation{file, *line};
+}
+
+Frame DecodeFrame(const mi::Value& frame) {
+  return {.function = frame["func"].text,
+          .address = frame["addr"].text,
+          .source = DecodeLocation(frame)};
+}
+
+std::optional<GpuThread> DecodeGpuThread(const mi::Value& focus) {
+  GpuThread thread;
+  if (DecodeDim3(focus["blockIdx"], thread.block) &&
+      DecodeDim3(focus["threadIdx"], thread.thread)) {
+    return thread;
+  }
+  return std::nullopt;
+}
+
+Stop DecodeStop(const mi::Value& results) {
+  Stop stop{.reason = DecodeReason(results["reason"].text),
+            .gpu_thread = DecodeGpuThread(results["CudaFocus"]),
+            .breakpoint = results["bkptno"].AsInt().value_or(0),
+            .signal = results["signal-name"].text};
+  if (results.Has("frame")) stop.frame = DecodeFrame(results["frame"]);
+  static const LazyRE2 kOctal = {"([0-7]+)"};
+  RE2::FullMatch(results["exit-code"].text, *kOctal, RE2::Octal(&stop.exit_code));
+  return stop;
+}
+
+}  // namespace jdbg::debug

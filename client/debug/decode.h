@@ -1,0 +1,19 @@
+#ifndef JDBG_CLIENT_DEBUG_DECODE_H_
+#define JDBG_CLIENT_DEBUG_DECODE_H_
+
+#include <optional>
+
+#include "client/debug/types.h"
+#include "client/mi/record.h"
+
+namespace jdbg::debug {
+
+// Each takes the tuple that holds the fields: a frame, a CudaFocus, the results of *stopped.
+std::optional<SourceLocation> DecodeLocation(const mi::Value& value);
+Frame DecodeFrame(const mi::Value& frame);
+std::optional<GpuThread> DecodeGpuThread(const mi::Value& focus);
+Stop DecodeStop(const mi::Value& results);
+
+}  // namespace jdbg::debug
+
+#endif  // JDBG_CLIENT_DEBUG_DECODE_H_

@@ -1,0 +1,1 @@
+jdbg_library(mi SOURCES channel.cc parser.cc record.cc USES base)

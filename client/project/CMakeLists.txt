@@ -1,0 +1,1 @@
+jdbg_library(project SOURCES project.cc resources.cc USES base)

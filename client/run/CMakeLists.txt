@@ -1,0 +1,1 @@
+jdbg_library(run SOURCES program_input.cc runner.cc USES target terminal)

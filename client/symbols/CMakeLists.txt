@@ -1,0 +1,1 @@
+jdbg_library(symbols SOURCES source_map.cc USES base)

@@ -1,0 +1,228 @@
+#include "client/target/agent_client.h"
+
+#include <fcntl.h>
+#include <grpcpp/create_channel_posix.h>
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/version.h"
+#include "client/target/link.h"
+#include "client/target/link_errors.h"
+#include "jdbg/v1/agent.grpc.pb.h"
+#include "jdbg/v1/files.grpc.pb.h"
+#include "jdbg/v1/sessions.grpc.pb.h"
+#include "proto/fields.h"
+#include "proto/grpc_status.h"
+#include "proto/protocol.h"
+
+namespace jdbg {
+namespace {
+
+std::shared_ptr<grpc::Channel> MakeChannel(Fd socket) {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kPingIntervalMs);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kPingTimeoutMs);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  SetNonBlocking(socket.get());
+  return grpc::CreateCustomInsecureChannelFromFd("agent", socket.Release(), arguments);
+}
+
+template <typename Request, typename Response>
+class GrpcCall final : public Call<Request, Response> {
+ public:
+  template <typename Starter>
+  GrpcCall(const Starter& start, std::function<absl::Status(const grpc::Status&)> explain)
+      : stream_(start(&context_)), explain_(std::move(explain)) {}
+
+  ~GrpcCall() override {
+    if (finished_) return;
+    context_.TryCancel();
+    stream_->Finish();
+  }
+
+  bool Write(const Request& request) override { return stream_->Write(request); }
+  bool Read(Response& response) override { return stream_->Read(&response); }
+
+  absl::Status Finish() override {
+    stream_->WritesDone();
+    for (Response ignored; Read(ignored);) {
+    }
+    finished_ = true;
+    return explain_(stream_->Finish());
+  }
+
+ private:
+  grpc::ClientContext context_;
+  const std::unique_ptr<grpc::ClientReaderWriter<Request, Response>> stream_;
+  const std::function<absl::Status(const grpc::Status&)> explain_;
+  bool finished_ = false;
+};
+
+}  // namespace
+
+class AgentClient::Connection {
+ public:
+  Connection(v1::Target its_target, std::unique_ptr<Link> its_link)
+      : target(std::move(its_target)),
+        link(std::move(its_link)),
+        channel(MakeChannel(link->TakeSocket())),
+        agent(channel),
+        files(channel),
+        sessions(channel) {}
+
+  absl::Status Require(absl::string_view feature) const {
+    const auto& features = hello.features();
+    if (std::find(features.begin(), features.end(), feature) != features.end()) {
+      return absl::OkStatus();
+    }
+    return absl::UnimplementedError(absl::StrCat("the agent on '", target.name(), "' is version ",
+                                                 hello.agent_version(), " and lacks the feature '",
+                                                 feature, "'\nUpgrade it with `jdbg target add ",
+                                                 target.name(), "`."));
+  }
+
+  absl::Status Explain(const grpc::Status& outcome) const {
+    absl::Status status = FromGrpc(outcome);
+    if (status.ok()) return status;
+    if (MeansLostLink(status) || absl::IsCancelled(status)) {
+      const std::string errors(absl::StripAsciiWhitespace(link->Errors()));
+      return absl::UnavailableError(
+          absl::StrCat("the link to '", target.name(),
+                       "' was lost: ", errors.empty() ? status.message() : errors,
+                       "\nCheck the board and the network, then try again."));
+    }
+    status = WithContext(status, "on '" + target.name() + "'");
+    const bool is_disk_full = absl::StrContains(status.message(), "No space left on device") ||
+                              absl::StrContains(status.message(), "the disk is full");
+    return is_disk_full ? WithNextStep(status, FullDiskAdvice(target)) : status;
+  }
+
+  template <typename Stub, typename Request, typename Response>
+  absl::StatusOr<Response> Ask(Stub& stub,
+                               grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
+                                                            Response*),
+                               const Request& request) {
+    grpc::ClientContext context;
+    Response response;
+    RETURN_IF_ERROR(Explain((stub.*method)(&context, request, &response)));
+    return response;
+  }
+
+  template <typename Request, typename Response, typename Starter>
+  std::unique_ptr<Call<Request, Response>> Stream(const Starter& start) {
+    return std::make_unique<GrpcCall<Request, Response>>(
+        start, [this](const grpc::Status& outcome) { return Explain(outcome); });
+  }
+
+  const v1::Target target;
+  const std::unique_ptr<Link> link;
+  const std::shared_ptr<grpc::Channel> channel;
+  v1::Agent::Stub agent;
+  v1::Files::Stub files;
+  v1::Sessions::Stub sessions;
+  v1::HelloResponse hello;
+};
+
+absl::StatusOr<std::unique_ptr<AgentClient>> AgentClient::Connect(const Transport& transport) {
+  ASSIGN_OR_RETURN(std::unique_ptr<Link> link, Link::Open(transport));
+  auto connection = std::make_unique<Connection>(transport.target(), std::move(link));
+  v1::HelloRequest request;
+  request.set_client_version(Version());
+  ASSIGN_OR_RETURN(connection->hello,
+                   connection->Ask(connection->agent, &v1::Agent::Stub::Hello, request));
+  return std::unique_ptr<AgentClient>(new AgentClient(std::move(connection)));
+}
+
+AgentClient::AgentClient(std::unique_ptr<Connection> connection)
+    : connection_(std::move(connection)) {}
+
+AgentClient::~AgentClient() = default;
+
+const v1::Target& AgentClient::target() const { return connection_->target; }
+
+const v1::HelloResponse& AgentClient::hello() const { return connection_->hello; }
+
+const Environment& AgentClient::login_environment() const {
+  return connection_->link->environment();
+}
+
+absl::StatusOr<v1::DescribeResponse> AgentClient::Describe(v1::DescribeRequest request) {
+  RETURN_IF_ERROR(connection_->Require(kFeatureDescribe));
+  *request.mutable_environment() = ToField(login_environment());
+  return connection_->Ask(connection_->agent, &v1::Agent::Stub::Describe, request);
+}
+
+absl::StatusOr<std::unique_ptr<DeployCall>> AgentClient::StartDeploy() {
+  RETURN_IF_ERROR(connection_->Require(kFeatureDeploy));
+  return connection_->Stream<v1::DeployRequest, v1::DeployResponse>(
+      [this](grpc::ClientContext* context) { return connection_->files.Deploy(context); });
+}
+
+absl::StatusOr<v1::FindProgramResponse> AgentClient::FindProgram(const std::string& name) {
+  RETURN_IF_ERROR(connection_->Require(kFeatureDeploy));
+  v1::FindProgramRequest request;
+  request.set_name(name);
+  return connection_->Ask(connection_->files, &v1::Files::Stub::FindProgram, request);
+}
+
+absl::Status AgentClient::Download(
+    const std::string& board_path,
+    const std::function<absl::Status(const v1::ReadResponse&)>& consume, uint64_t limit) {
+  RETURN_IF_ERROR(connection_->Require(kFeatureFileAccess));
+  grpc::ClientContext context;
+  v1::ReadRequest request;
+  request.set_path(board_path);
+  request.set_limit(limit);
+  const auto reader = connection_->files.Read(&context, request);
+  absl::Status status;
+  for (v1::ReadResponse part; status.ok() && reader->Read(&part);) {
+    status = consume(part);
+  }
+  if (!status.ok()) context.TryCancel();
+  status.Update(connection_->Explain(reader->Finish()));
+  return status;
+}
+
+absl::Status AgentClient::Upload(const Path& host_path, const std::string& board_path,
+                                 const ProgressCallback& on_progress) {
+  RETURN_IF_ERROR(connection_->Require(kFeatureFileAccess));
+  ASSIGN_OR_RETURN(const Fd file, OpenFile(host_path, O_RDONLY));
+  std::error_code unknown;
+  const uint64_t size = std::filesystem::file_size(host_path, unknown);
+  grpc::ClientContext context;
+  v1::WriteResponse response;
+  const auto writer = connection_->files.Write(&context, &response);
+  v1::WriteRequest part;
+  part.set_path(board_path);
+  absl::Status status;
+  for (uint64_t sent = 0; writer->Write(part);) {
+    sent += part.content().size();
+    if (on_progress && !unknown) on_progress(sent, size);
+    absl::StatusOr<std::string> content = ReadSome(file.get(), kFilePartBytes);
+    status = WithContext(content.status(), host_path.string());
+    if (!content.ok() || content->empty()) break;
+    part.clear_path();
+    part.set_content(*std::move(content));
+  }
+  writer->WritesDone();
+  status.Update(connection_->Explain(writer->Finish()));
+  return status;
+}
+
+absl::StatusOr<std::unique_ptr<SessionCall>> AgentClient::ConnectSession() {
+  RETURN_IF_ERROR(connection_->Require(kFeatureSessions));
+  return connection_->Stream<v1::SessionRequest, v1::SessionEvent>(
+      [this](grpc::ClientContext* context) { return connection_->sessions.Connect(context); });
+}
+
+absl::StatusOr<v1::ListSessionsResponse> AgentClient::ListSessions() {
+  RETURN_IF_ERROR(connection_->Require(kFeatureSessions));
+  return connection_->Ask(connection_->sessions, &v1::Sessions::Stub::List,
+                          v1::ListSessionsRequest());
+}
+
+}  // namespace jdbg

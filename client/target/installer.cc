@@ -1,0 +1,87 @@
+#include "client/target/installer.h"
+
+#include <cstring>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "base/sha256.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "client/project/resources.h"
+#include "client/target/link_errors.h"
+
+namespace jdbg {
+namespace {
+
+// Each script is one line, which survives quoting by any login shell. Answers carry a prefix to
+// set them apart from what start-up files print.
+constexpr const char* kSurvey =
+    R"(home=${1:-${JDBG_HOME:-$HOME/.jdbg}/agent}; )"
+    R"(case $home in /*) ;; *) home=$PWD/$home;; esac; agent=$home/bin/jdbg-agent; )"
+    R"sh(printf '\njdbg:%s=%s\n' architecture "$(uname -m)" home "$home" )sh"
+    R"sh(version "$("$agent" --version 2>/dev/null)" sha256 "$(sha256sum 2>/dev/null <"$agent")")sh";
+
+constexpr const char* kInstall =
+    R"(set -e; umask 077; mkdir -p "$1/bin"; new=$1/bin/.incoming.$$; trap 'rm -f "$new"' EXIT; )"
+    R"(cat >"$new"; )"
+    R"sh([ "$(sha256sum <"$new")" = "$2  -" ] || { echo 'the agent arrived damaged' >&2; exit 1; }; )sh"
+    R"(chmod 755 "$new"; "$new" --version; mv -f "$new" "$1/bin/jdbg-agent")";
+
+constexpr const char* kUninstall =
+    R"(set -e; agent=$1/bin/jdbg-agent; if [ -x "$agent" ]; then "$agent" stop --home "$1"; fi; )"
+    R"(rm -f "$agent" "$1"/run/*/socket "$1"/run/*/*.lock "$1"/run/*/serve.log; )"
+    R"(rmdir "$1/bin" "$1"/run/* "$1/run" "$1" 2>/dev/null || true; )"
+    R"(case $1 in */.jdbg/agent) rmdir "${1%/agent}" 2>/dev/null || true;; esac; )"
+    R"(if [ -d "$1/deploys" ]; then printf '\njdbg:deploys=yes\n'; fi)";
+
+std::string Answer(const std::string& output, const char* key) {
+  for (absl::string_view line : SplitLines(output)) {
+    if (absl::ConsumePrefix(&line, absl::StrCat("jdbg:", key, "="))) return std::string(line);
+  }
+  return "";
+}
+
+}  // namespace
+
+Path InstalledAgentPath(const v1::Target& target) {
+  return Path(target.agent_home()) / "bin/jdbg-agent";
+}
+
+absl::StatusOr<BoardSurvey> SurveyBoard(const Transport& transport) {
+  const v1::Target& target = transport.target();
+  ASSIGN_OR_RETURN(const std::string output, transport.RunScript(kSurvey, {target.agent_home()}));
+  BoardSurvey survey{
+      .architecture = Answer(output, "architecture"),
+      .agent_home = Answer(output, "home"),
+      .agent_version = std::string(absl::StripPrefix(Answer(output, "version"), "jdbg-agent ")),
+      .agent_sha256 = std::string(absl::StripSuffix(Answer(output, "sha256"), "  -"))};
+  if (survey.architecture.empty()) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("'", target.name(), "' (", DescribeAddress(target),
+                     ") did not run the command that it was given\nThe login or --via command "
+                     "must run the arguments appended to it, and the board needs sh and uname."));
+  }
+  if (survey.agent_version.empty()) survey.agent_sha256.clear();
+  return survey;
+}
+
+absl::StatusOr<bool> InstallAgent(const Transport& transport, const BoardSurvey& survey) {
+  ASSIGN_OR_RETURN(const Path binary, FindAgentBinary(survey.architecture));
+  ASSIGN_OR_RETURN(const std::string digest, Sha256OfFile(binary));
+  const std::string sha256 = absl::BytesToHexString(digest);
+  // A colleague's newer jdbg may share the account, and its agent serves this one too.
+  if (sha256 == survey.agent_sha256 || strverscmp(survey.agent_version.c_str(), Version()) > 0) {
+    return false;
+  }
+  RETURN_IF_ERROR(transport.RunScript(kInstall, {survey.agent_home, sha256}, binary).status());
+  return true;
+}
+
+absl::StatusOr<bool> UninstallAgent(const Transport& transport) {
+  ASSIGN_OR_RETURN(const std::string output,
+                   transport.RunScript(kUninstall, {transport.target().agent_home()}));
+  return !Answer(output, "deploys").empty();
+}
+
+}  // namespace jdbg

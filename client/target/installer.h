@@ -1,0 +1,33 @@
+#ifndef JDBG_CLIENT_TARGET_INSTALLER_H_
+#define JDBG_CLIENT_TARGET_INSTALLER_H_
+
+#include <string>
+
+#include "client/target/transport.h"
+
+namespace jdbg {
+
+Path InstalledAgentPath(const v1::Target& target);
+
+// What a board has, learnt with nothing but its shell.
+struct BoardSurvey {
+  std::string architecture;
+  std::string agent_home;
+  // Both empty when there is no working agent.
+  std::string agent_version;
+  std::string agent_sha256;
+};
+
+// Uses the target's agent home if it has one, else the board user's default.
+absl::StatusOr<BoardSurvey> SurveyBoard(const Transport& transport);
+
+// Puts our agent on the board, unless it has the same one or a newer one. Returns whether it did.
+// It needs no root, and a failure leaves the old agent in place.
+absl::StatusOr<bool> InstallAgent(const Transport& transport, const BoardSurvey& survey);
+
+// Ends the agent with its sessions, and removes it. Deployed files stay; returns whether any do.
+absl::StatusOr<bool> UninstallAgent(const Transport& transport);
+
+}  // namespace jdbg
+
+#endif  // JDBG_CLIENT_TARGET_INSTALLER_H_

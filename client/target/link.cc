@@ -1,0 +1,80 @@
+#include "client/target/link.h"
+
+#include <sys/mman.h>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "client/project/resources.h"
+#include "client/target/installer.h"
+#include "client/target/link_errors.h"
+#include "jdbg/v1/agent.pb.h"
+#include "proto/fields.h"
+#include "proto/framing.h"
+#include "proto/protocol.h"
+
+namespace jdbg {
+namespace {
+
+// Longer than ssh takes to give up and the agent takes to start or replace its server.
+constexpr absl::Duration kGreetingTimeout = absl::Seconds(90);
+
+// Reads bytewise, so as to take nothing that follows the marker.
+absl::Status SkipToMarker(int socket) {
+  const absl::Time deadline = absl::Now() + kGreetingTimeout;
+  for (std::string recent; recent != kGreetingMarker;) {
+    if (absl::Now() > deadline || !WaitReadable({socket}, deadline - absl::Now())) {
+      return absl::DeadlineExceededError("no answer");
+    }
+    ASSIGN_OR_RETURN(const std::string byte, ReadSome(socket, 1));
+    if (byte.empty()) return absl::UnavailableError("closed");
+    if (recent.size() == kGreetingMarker.size()) recent.erase(0, 1);
+    recent += byte;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Link>> Link::Open(const Transport& transport) {
+  const v1::Target& target = transport.target();
+  Path agent = InstalledAgentPath(target);
+  if (target.has_local()) {
+    ASSIGN_OR_RETURN(agent, FindAgentBinary(target.architecture()));
+  }
+  ASSIGN_OR_RETURN(Command command,
+                   transport.MakeCommand({agent, "stdio", "--home", target.agent_home()}));
+  std::unique_ptr<Link> link;
+  RETURN_IF_ERROR(transport.WithLogin([&] {
+    ASSIGN_OR_RETURN(auto sockets, MakeSocketPair());
+    // A file, because nobody would empty a pipe while the link is up.
+    Fd errors(memfd_create("link-errors", MFD_CLOEXEC));
+    command.fds = {sockets.second.get(), sockets.second.get(), errors.get()};
+    ASSIGN_OR_RETURN(Subprocess process, Subprocess::Start(command));
+    sockets.second.Close();
+    link.reset(new Link(std::move(process), std::move(sockets.first), std::move(errors)));
+    return link->AwaitGreeting(target);
+  }));
+  return link;
+}
+
+absl::Status Link::AwaitGreeting(const v1::Target& target) {
+  v1::Greeting greeting;
+  absl::Status status = SkipToMarker(socket_.get());
+  if (status.ok()) status = ReadFrame(socket_.get(), greeting);
+  if (status.ok()) {
+    environment_ = ToEnvironment(greeting.environment());
+    return status;
+  }
+  if (const std::optional<ExitStatus> exit = process_.WaitFor(absl::Seconds(5))) {
+    return ExplainLinkFailure(target, *exit, Errors());
+  }
+  return absl::UnavailableError(absl::StrCat(
+      "the agent on '", target.name(), "' did not answer (", DescribeAddress(target),
+      ")\nCheck that the login asks no questions, and passes bytes on without a terminal."));
+}
+
+std::string Link::Errors() const {
+  return ReadFile(absl::StrCat("/proc/self/fd/", errors_.get())).value_or("");
+}
+
+}  // namespace jdbg

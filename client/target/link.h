@@ -1,0 +1,37 @@
+#ifndef JDBG_CLIENT_TARGET_LINK_H_
+#define JDBG_CLIENT_TARGET_LINK_H_
+
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "client/target/transport.h"
+
+namespace jdbg {
+
+// A byte stream to a target's agent: the process that carries it, past the agent's greeting.
+class Link {
+ public:
+  static absl::StatusOr<std::unique_ptr<Link>> Open(const Transport& transport);
+
+  Fd TakeSocket() { return std::move(socket_); }
+  // Of the login that the link made on the board.
+  const Environment& environment() const { return environment_; }
+  // What the carrying process has written to its standard error.
+  std::string Errors() const;
+
+ private:
+  Link(Subprocess process, Fd socket, Fd errors)
+      : process_(std::move(process)), socket_(std::move(socket)), errors_(std::move(errors)) {}
+
+  absl::Status AwaitGreeting(const v1::Target& target);
+
+  Subprocess process_;
+  Fd socket_;
+  Fd errors_;
+  Environment environment_;
+};
+
+}  // namespace jdbg
+
+#endif  // JDBG_CLIENT_TARGET_LINK_H_

@@ -1,0 +1,90 @@
+#ifndef JDBG_CLIENT_TARGET_REMOTE_SESSION_H_
+#define JDBG_CLIENT_TARGET_REMOTE_SESSION_H_
+
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+
+#include "client/target/agent_client.h"
+
+namespace jdbg {
+
+// The client's end of a session in the agent. Thread-safe. A thread of its own receives, and the
+// handlers run on it; a slow handler slows the program down rather than losing its output.
+class RemoteSession {
+ public:
+  // The way in which the program or debugger ended, or the failure that hides it.
+  using Outcome = absl::StatusOr<ExitStatus>;
+
+  struct Handlers {
+    std::function<void(v1::Stream, absl::string_view)> on_output;
+    // Optional. Called once, after the last output.
+    std::function<void(const Outcome&)> on_end;
+  };
+
+  static absl::StatusOr<std::unique_ptr<RemoteSession>> Start(AgentClient& agent,
+                                                              const v1::StartSession& start,
+                                                              Handlers handlers);
+  // Ends the session, and waits until its processes are gone.
+  ~RemoteSession();
+
+  const v1::SessionEvent::Opened& opened() const { return opened_; }
+
+  // Once the session is over, all of these do nothing.
+  // Waits while the process is a whole window behind. One thread at a time for each stream.
+  void Send(v1::Stream stream, absl::string_view data);
+  // Whether sending one read's worth would not wait.
+  bool HasRoom(v1::Stream stream);
+  void CloseInput(v1::Stream stream);
+  void Signal(int signal);
+  void Resize(const v1::TerminalSize& size);
+  // Takes back what was sent to the program's terminal and not read.
+  std::string ReclaimInput();
+  void End();
+
+  // Nothing if the session still runs after `timeout`.
+  std::optional<Outcome> WaitFor(absl::Duration timeout);
+  Outcome Wait() { return *WaitFor(absl::InfiniteDuration()); }
+
+ private:
+  struct Offsets {
+    bool HasRoom() const;
+
+    uint64_t end = 0;
+    uint64_t acknowledged = 0;
+  };
+
+  RemoteSession(std::unique_ptr<SessionCall> call, v1::SessionEvent::Opened opened,
+                Handlers handlers);
+
+  void Write(const v1::SessionRequest& request);
+  void Receive();
+  std::optional<v1::Exit> ReceiveUntilExit();
+  void Deliver(const v1::Chunk& chunk);
+
+  const std::unique_ptr<SessionCall> call_;
+  const v1::SessionEvent::Opened opened_;
+  const Handlers handlers_;
+  // Belongs to the receiving thread.
+  std::map<v1::Stream, Offsets> outputs_;
+
+  std::mutex write_mutex_;
+  bool finished_writing_ = false;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::map<v1::Stream, Offsets> inputs_;
+  std::optional<std::string> reclaimed_;
+  std::optional<Outcome> outcome_;
+
+  std::jthread receiver_;
+};
+
+}  // namespace jdbg
+
+#endif  // JDBG_CLIENT_TARGET_REMOTE_SESSION_H_

@@ -1,0 +1,32 @@
+#include "client/terminal/tty.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+namespace jdbg {
+
+v1::TerminalSize CurrentTerminalSize() {
+  winsize window{};
+  ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
+  v1::TerminalSize size;
+  size.set_rows(window.ws_row > 0 ? window.ws_row : 24);
+  size.set_columns(window.ws_col > 0 ? window.ws_col : 80);
+  return size;
+}
+
+KeyPassthrough::KeyPassthrough(Signals signals)
+    : is_terminal_(tcgetattr(STDIN_FILENO, &saved_) == 0) {
+  if (!is_terminal_) return;
+  termios modes = saved_;
+  if (signals == Signals::kOnBoard) cfmakeraw(&modes);
+  modes.c_lflag &= ~(ICANON | ECHO);
+  modes.c_cc[VMIN] = 1;
+  modes.c_cc[VTIME] = 0;
+  tcsetattr(STDIN_FILENO, TCSADRAIN, &modes);
+}
+
+KeyPassthrough::~KeyPassthrough() {
+  if (is_terminal_) tcsetattr(STDIN_FILENO, TCSADRAIN, &saved_);
+}
+
+}  // namespace jdbg

@@ -1,0 +1,43 @@
+#ifndef JDBG_PROTO_PROTOCOL_H_
+#define JDBG_PROTO_PROTOCOL_H_
+
+// The constants of the protocol that its .proto files cannot hold.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "absl/strings/string_view.h"
+
+namespace jdbg {
+
+// `jdbg-agent stdio` writes this first, so that the client can skip what a login shell prints.
+inline constexpr absl::string_view kGreetingMarker = "\n[jdbg-agent greeting v1]\n";
+
+// A feature names a set of calls and fields. Once released, its meaning never changes.
+inline constexpr absl::string_view kFeatureDescribe = "describe";
+inline constexpr absl::string_view kFeatureDeploy = "deploy";
+inline constexpr absl::string_view kFeatureFileAccess = "file-access";
+inline constexpr absl::string_view kFeatureSessions = "sessions";
+inline constexpr std::array kAllFeatures = {kFeatureDescribe, kFeatureDeploy, kFeatureFileAccess,
+                                            kFeatureSessions};
+
+// The origin of the files that a project's build made. No file or folder can have this name.
+inline constexpr absl::string_view kBuildOrigin = ".";
+
+// Bounds a manifest, the largest message.
+inline constexpr int kMaxMessageBytes = 64 << 20;
+inline constexpr int kMaxDeployEntries = 100'000;
+inline constexpr size_t kFilePartBytes = size_t{256} << 10;
+
+// How far a session stream's sender may be ahead of its receiver, and how often that one answers.
+inline constexpr uint64_t kStreamWindowBytes = uint64_t{1} << 20;
+inline constexpr uint64_t kAcknowledgeEveryBytes = kStreamWindowBytes / 8;
+
+// Both ends ping, so either notices a frozen link within the sum of the two.
+inline constexpr int kPingIntervalMs = 10'000;
+inline constexpr int kPingTimeoutMs = 20'000;
+
+}  // namespace jdbg
+
+#endif  // JDBG_PROTO_PROTOCOL_H_
