@@ -85,6 +85,9 @@ class Console {
       source_.ShowLine(*line);
     } else if (const auto* output = std::get_if<debug::ProgramText>(&event)) {
       printer_.ShowProgramText(output->text, output->is_errors);
+    } else if (const auto* stop = std::get_if<debug::Stop>(&event);
+               stop != nullptr && stop->fault) {
+      ShowFault(*stop->fault);
     } else if (const auto* ended = std::get_if<debug::Ended>(&event)) {
       end_status_ = ended->status;
       Finish();
@@ -102,6 +105,14 @@ class Console {
     const absl::string_view shown = absl::StripPrefix(file, root);
     printer_.Show(absl::StrCat(before, shown, after),
                   absl::StrCat(before, printer_.paint()(Style::kGreen, shown), after));
+  }
+
+  // cuda-gdb says this on its own console, but not through MI.
+  void ShowFault(const debug::GpuFault& fault) {
+    const std::string place =
+        fault.source ? absl::StrCat(" at ", fault.source->file, ":", fault.source->line) : "";
+    ShowDebuggerText(absl::StrCat("The exception was triggered by PC ", fault.address, " in ",
+                                  fault.function, place, "\n"));
   }
 
   void OnSignal(int signal) {

@@ -46,6 +46,22 @@ Path HostPath(const std::string& typed) {
 
 std::optional<absl::Status> HostCommands::TryRun(const CommandText& command) {
   const std::string& rest = command.rest;
+  if (auto status = TrySourceCommand(command)) return status;
+  if (auto status = TryFileCommand(command)) return status;
+  if (command.word == "!" || command.Is("shell", 3)) return RunShell(rest);
+  if (command.word == "make") return RunShell("make " + rest);
+  if (command.word == "|" || command.word == "pipe") return Pipe(rest);
+  if (command.word == "set") return TrySet(CommandText(rest));
+  if (IsTextInterface(command)) {
+    return absl::UnimplementedError(
+        "gdb's text interface needs the debugger's own terminal, which jdbg's console is not. Use "
+        "`list` and `display`.");
+  }
+  return std::nullopt;
+}
+
+std::optional<absl::Status> HostCommands::TrySourceCommand(const CommandText& command) {
+  const std::string& rest = command.rest;
   if (command.Is("list", 1)) return source_.List(debugger_, rest);
   if (command.Is("search", 3) || command.word == "fo" || command.Is("forward-search", 3)) {
     return source_.Search(debugger_, rest, /*backwards=*/false);
@@ -63,9 +79,11 @@ std::optional<absl::Status> HostCommands::TryRun(const CommandText& command) {
     return absl::OkStatus();
   }
   if (command.Is("edit", 2)) return Edit(rest);
-  if (command.word == "!" || command.Is("shell", 3)) return RunShell(rest);
-  if (command.word == "make") return RunShell("make " + rest);
-  if (command.word == "|" || command.word == "pipe") return Pipe(rest);
+  return std::nullopt;
+}
+
+std::optional<absl::Status> HostCommands::TryFileCommand(const CommandText& command) {
+  const std::string& rest = command.rest;
   if (command.Is("dump", 2) || command.Is("append", 3)) return Dump(command);
   if (command.word == "gcore" || command.Is("generate-core-file", 3)) {
     return RunWithOutputFile("generate-core-file", rest.empty() ? "core" : HostPath(rest), "",
@@ -82,12 +100,6 @@ std::optional<absl::Status> HostCommands::TryRun(const CommandText& command) {
       return Usage("restore FILE [binary] [OFFSET [START [END]]]");
     }
     return RunWithInputFile("restore", HostPath(file), after);
-  }
-  if (command.word == "set") return TrySet(CommandText(rest));
-  if (IsTextInterface(command)) {
-    return absl::UnimplementedError(
-        "gdb's text interface needs the debugger's own terminal, which jdbg's console is not. Use "
-        "`list` and `display`.");
   }
   return std::nullopt;
 }

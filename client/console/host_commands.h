@@ -29,6 +29,8 @@ class HostCommands {
                                 const std::string& after);
 
  private:
+  std::optional<absl::Status> TrySourceCommand(const CommandText& command);
+  std::optional<absl::Status> TryFileCommand(const CommandText& command);
   std::optional<absl::Status> TrySet(const CommandText& setting);
   absl::Status SetLogging(const CommandText& setting);
   absl::Status Pipe(std::string arguments);

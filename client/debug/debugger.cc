@@ -132,7 +132,15 @@ void Debugger::End() {
 
 absl::Status Debugger::Execute(const std::vector<std::string>& lines) {
   const bool was_running = is_running();
+  const int breakpoints_before = breakpoints_created_;
   RETURN_IF_ERROR(channel_.Type(lines));
+  static const LazyRE2 kConditionalBreak = {R"(\s*(?:b|br|bre|brea|break|tb|tbreak)\s.*\bif\b.*)"};
+  if (breakpoints_created_ == breakpoints_before &&
+      RE2::FullMatch(lines.front(), *kConditionalBreak)) {
+    return absl::FailedPreconditionError(
+        "cuda-gdb did not set the breakpoint. A condition on a kernel's variables works only once "
+        "the program has stopped in that kernel.");
+  }
   if (was_running || !is_running() ||
       absl::EndsWith(absl::StripTrailingAsciiWhitespace(lines.front()), "&")) {
     return absl::OkStatus();
@@ -262,7 +270,9 @@ void Debugger::OnOutput(v1::Stream stream, absl::string_view data) {
 
 void Debugger::OnRecord(const mi::Record& record) {
   text_.Add(record, channel_.is_typing());
-  if (record.Is(Kind::kResult, "running") || record.Is(Kind::kExec, "running")) {
+  if (record.Is(Kind::kNotify, "breakpoint-created")) {
+    ++breakpoints_created_;
+  } else if (record.Is(Kind::kResult, "running") || record.Is(Kind::kExec, "running")) {
     if (!is_running()) listener_(Resumed{});
     SetRunning(true, std::nullopt);
   } else if (record.Is(Kind::kExec, "stopped")) {

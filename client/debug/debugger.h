@@ -90,6 +90,7 @@ class Debugger {
   TextFilter text_;
   mi::Channel channel_;
   std::atomic<bool> end_requested_ = false;
+  std::atomic<int> breakpoints_created_ = 0;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;

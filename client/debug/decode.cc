@@ -52,6 +52,12 @@ Stop DecodeStop(const mi::Value& results) {
             .breakpoint = results["bkptno"].AsInt().value_or(0),
             .signal = results["signal-name"].text};
   if (results.Has("frame")) stop.frame = DecodeFrame(results["frame"]);
+  if (results.Has("exception_name")) {
+    stop.fault = {results["exception_name"].text, results["pc"].text, results["function"].text};
+    if (const std::optional<int> line = results["line"].AsInt()) {
+      stop.fault->source = {results["filename"].text, *line};
+    }
+  }
   static const LazyRE2 kOctal = {"([0-7]+)"};
   RE2::FullMatch(results["exit-code"].text, *kOctal, RE2::Octal(&stop.exit_code));
   return stop;

@@ -14,6 +14,19 @@ const LazyRE2 kUnopenedWarning = {R"((?:warning: )?(\d+)\t(.+): [A-Z][a-z ]+\.?\
 const LazyRE2 kOpened = {R"((?:(0x[0-9a-f]+)\t)?(\d+)\t.*\n)", RE2::Latin1};
 const LazyRE2 kAnnouncement = {R"(.*\) at (.+):(\d+)\n)", RE2::Latin1};
 
+// In `info cuda kernels`, a live cuda-gdb writes the arguments in MI:
+// f(,args=[{name="n",value="4"}]).
+std::string MendKernelArguments(std::string line) {
+  static const LazyRE2 kList = {R"(\(,args=\[(.*)\]\))", RE2::Latin1};
+  static const LazyRE2 kArgument = {R"re(\{name="([^"]*)",value="((?:\\.|[^"\\])*)"\})re",
+                                    RE2::Latin1};
+  if (RE2::Replace(&line, *kList, R"((\1))")) {
+    RE2::GlobalReplace(&line, "\\},\\{name=", "}, {name=");
+    RE2::GlobalReplace(&line, *kArgument, R"(\1=\2)");
+  }
+  return line;
+}
+
 }  // namespace
 
 void TextFilter::Add(const mi::Record& record, bool is_awaited) {
@@ -59,7 +72,7 @@ void TextFilter::EmitConsoleLine(const std::string& line) {
     }
     RE2::FullMatch(line, *kAnnouncement, &current_file_, &announced_line_);
   }
-  listener_(DebuggerText{line});
+  listener_(DebuggerText{MendKernelArguments(line)});
 }
 
 void TextFilter::AddLog(const std::string& text, bool is_awaited) {

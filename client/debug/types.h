@@ -69,6 +69,15 @@ struct ProgramText {
 
 struct Resumed {};
 
+// A GPU exception. The warp runs on past it, so its frame is usually elsewhere.
+struct GpuFault {
+  std::string name;
+  std::string address;
+  std::string function;
+  // The file may be a bare name.
+  std::optional<SourceLocation> source;
+};
+
 struct Stop {
   enum class Reason { kBreakpoint, kStep, kSignal, kExited, kOther };
 
@@ -77,6 +86,8 @@ struct Stop {
   std::optional<Frame> frame;
   // Set when the stop is in a kernel.
   std::optional<GpuThread> gpu_thread;
+  // Set when the debugger knows which instruction faulted.
+  std::optional<GpuFault> fault;
   int breakpoint = 0;
   // "SIGSEGV", "CUDA_EXCEPTION_14". With kExited, the signal that killed the program.
   std::string signal;

@@ -3,8 +3,6 @@
 #include <fcntl.h>
 #include <grpcpp/create_channel_posix.h>
 
-#include <algorithm>
-
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -75,14 +73,7 @@ class AgentClient::Connection {
         sessions(channel) {}
 
   absl::Status Require(absl::string_view feature) const {
-    const auto& features = hello.features();
-    if (std::find(features.begin(), features.end(), feature) != features.end()) {
-      return absl::OkStatus();
-    }
-    return absl::UnimplementedError(absl::StrCat("the agent on '", target.name(), "' is version ",
-                                                 hello.agent_version(), " and lacks the feature '",
-                                                 feature, "'\nUpgrade it with `jdbg target add ",
-                                                 target.name(), "`."));
+    return RequireFeature(target, hello, feature);
   }
 
   absl::Status Explain(const grpc::Status& outcome) const {

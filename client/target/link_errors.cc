@@ -110,6 +110,17 @@ absl::Status ExplainLinkFailure(const v1::Target& target, const ExitStatus& exit
                    "): ", last.empty() ? "the command " + exit.Describe() : last, next_step));
 }
 
+absl::Status RequireFeature(const v1::Target& target, const v1::HelloResponse& hello,
+                            absl::string_view feature) {
+  const auto& features = hello.features();
+  if (std::find(features.begin(), features.end(), feature) != features.end())
+    return absl::OkStatus();
+  return absl::UnimplementedError(absl::StrCat("the agent on '", target.name(), "' is version ",
+                                               hello.agent_version(), " and lacks the feature '",
+                                               feature, "'\nUpgrade it with `jdbg target add ",
+                                               target.name(), "`."));
+}
+
 std::string FullDiskAdvice(const v1::Target& target) {
   if (target.has_local()) return "Free some space, or set JDBG_HOME to a folder on another disk.";
   return absl::StrCat("Free some space there, or move to another disk with `jdbg target add ",

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/subprocess.h"
+#include "jdbg/v1/agent.pb.h"
 #include "jdbg/v1/storage.pb.h"
 
 namespace jdbg {
@@ -15,6 +16,11 @@ std::string DescribeAddress(const v1::Target& target);
 // Unauthenticated means that a person at a terminal might get in.
 absl::Status ExplainLinkFailure(const v1::Target& target, const ExitStatus& exit,
                                 const std::string& errors);
+
+// An older agent serves a newer client for all that it can do. For the rest, this says how to
+// upgrade it.
+absl::Status RequireFeature(const v1::Target& target, const v1::HelloResponse& hello,
+                            absl::string_view feature);
 
 std::string FullDiskAdvice(const v1::Target& target);
 

@@ -29,11 +29,11 @@ signal_spinning() {
 }
 
 step signal_spinning INT --ex 'info cuda kernels' --ex 'print *flag'
-expect 'SIGINT' 'waitForFlag<<<' '^3\s+while' 'Active' '^[$]1 = 0$'
+expect 'SIGINT' 'waitForFlag<<<' '^3\s+while' 'Active.*waitForFlag\(flag=0x' '^[$]1 = 0$'
 
 # shellcheck disable=SC2016  # $errorpc is cuda-gdb's variable.
 step jdbg debug ./one_thread_write --batch --ex run --ex 'list *$errorpc' --ex 'x/i $errorpc'
-expect 'Warp Illegal Address' '^5\s+out\[slot\]' 'ST\.E'
+expect 'Warp Illegal Address' 'triggered by PC .*one_thread_write.cu:5' '^5\s+out\[slot\]' 'ST\.E'
 
 step signal_spinning KILL --ex 'print 1'
 expect 'Continuing' 'exit code 137'
