@@ -129,7 +129,10 @@ absl::StatusOr<Subprocess> Subprocess::Start(const Command& command) {
   Path program = command.arguments.front();
   if (!absl::StrContains(program.string(), '/')) {
     const std::optional<Path> found = FindExecutable(program, environment["PATH"]);
-    if (!found) return absl::NotFoundError(program.string() + " is not installed, or not on PATH");
+    if (!found) {
+      return absl::NotFoundError(
+          program.string() + " is not installed, or not on PATH\nInstall it, or give its path.");
+    }
     program = std::filesystem::absolute(*found);
   }
   ASSIGN_OR_RETURN(Fd null, OpenFile("/dev/null", O_RDWR));

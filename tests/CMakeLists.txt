@@ -1,1 +1,49 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
 
+set(JDBG_DEV_CACHE "$ENV{HOME}/.cache/jdbg-dev" CACHE PATH "Where `./dev setup` put the test tools")
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+# Tests wait on other processes. Optimising them would only slow the build.
+add_compile_options(-O0)
+
+add_subdirectory(programs)
+
+jdbg_library(test_support
+  SOURCES support/paths.cc support/sandbox.cc support/terminal.cc support/workspace.cc
+  USES base)
+target_link_libraries(jdbg_test_support PUBLIC GTest::gmock_main)
+set_property(SOURCE support/paths.cc PROPERTY COMPILE_DEFINITIONS
+             JDBG_SOURCE_DIR="${PROJECT_SOURCE_DIR}" JDBG_BINARY_DIR="${PROJECT_BINARY_DIR}"
+             JDBG_DEV_CACHE="${JDBG_DEV_CACHE}")
+
+# One program of every test in a folder.
+function(jdbg_test_program folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cc)
+  add_executable(${folder}_tests ${sources})
+  target_link_libraries(${folder}_tests PRIVATE jdbg_test_support ${ARGN})
+endfunction()
+
+jdbg_test_program(unit jdbg_agent_files jdbg_agent_probe jdbg_console)
+gtest_discover_tests(unit_tests PROPERTIES TIMEOUT 120)
+
+# A test whose name begins with Slow runs only under `./dev test --full`.
+jdbg_test_program(e2e jdbg_debug)
+gtest_discover_tests(e2e_tests TEST_FILTER -*.Slow* PROPERTIES TIMEOUT 300)
+gtest_discover_tests(e2e_tests TEST_FILTER *.Slow* PROPERTIES TIMEOUT 300 LABELS slow)
+
+# The tests share one board, and take turns.
+jdbg_test_program(board)
+foreach(action start stop)
+  add_test(NAME Board.${action}
+           COMMAND ${CMAKE_COMMAND} -E env JDBG_DEV_CACHE=${JDBG_DEV_CACHE}
+                   ${CMAKE_CURRENT_SOURCE_DIR}/board/board.sh ${action} ${PROJECT_BINARY_DIR}/board)
+endforeach()
+set_tests_properties(Board.start PROPERTIES FIXTURES_SETUP board)
+set_tests_properties(Board.stop PROPERTIES FIXTURES_CLEANUP board)
+gtest_discover_tests(board_tests PROPERTIES TIMEOUT 600 FIXTURES_REQUIRED board RESOURCE_LOCK board)
+
+foreach(script main_job live_session)
+  add_test(NAME Gpu.${script}
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gpu/${script}.sh $<TARGET_FILE:jdbg>)
+  set_tests_properties(Gpu.${script} PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu LABELS needs-a-gpu)
+endforeach()

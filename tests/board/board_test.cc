@@ -1,0 +1,144 @@
+// The ARM agent on the virtual board, over real ssh. CTest starts and stops the board.
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "tests/support/workspace.h"
+
+namespace jdbg::test {
+namespace {
+
+class Board : public Workspace {
+ protected:
+  Board() {
+    // Beside `board`: the same machine again, behind itself as a jump host.
+    Write("ssh_config",
+          "Host inner\n ProxyJump board\n Port 22\n" +
+              absl::StrReplaceAll(Read(BuildPath("board/ssh_config")), {{"Host board", "Host *"}}));
+  }
+
+  ~Board() override { Jdbg({"target", "remove", "arm", "--force"}); }
+
+  Result Add(const std::string& address = "board", Words more = {}) {
+    more.insert(more.begin(), {"target", "add", "arm", address, "-F", At("ssh_config")});
+    return Jdbg(more);
+  }
+
+  Result OnBoard(const std::string& line) {
+    return RunCommand({.arguments = {"ssh", "-F", BuildPath("board/ssh_config"), "board", line}});
+  }
+
+  void UseProject(const char* source) {
+    folder_ = At(Path(source).filename());
+    std::filesystem::copy(SourcePath(source), folder_);
+  }
+};
+
+TEST_F(Board, InstallsWithoutRootThenDeploysAndDebugsACrossBuiltProgram) {
+  ASSERT_THAT(Add("guest@board"), Prints(AllOf(HasSubstr("aarch64"), HasSubstr("installed"))));
+  UseProject("tests/programs");
+  ASSERT_THAT(Jdbg({"deploy"}),
+              Prints(HasSubstr("arm:/home/guest/.jdbg/agent/deploys/programs/tree")));
+  EXPECT_THAT(Jdbg({"run", ":/bin/ls", "--", folder_}), ExitsWith(2));
+
+  const Result session = Batch({"subject"}, {"break Square if value == 3", "run", "print value",
+                                             "show architecture", "continue", "print $_exitcode"});
+  EXPECT_THAT(session, Prints(ContainsRegex(absl::StrCat(
+                           "at subject.cc:", SubjectLine("square"), "\n", SubjectLine("square"),
+                           "\t  int result = value [*] value;  // square\n[$]1 = "
+                           "3\n.*aarch64.*hello 14\n.*[$]2 = 14\n"))));
+  EXPECT_THAT(session.err, HasSubstr("only CPU code"));
+  EXPECT_THAT(Jdbg({"run", "subject"}), ExitsWith(14, "hello 14\n"));
+  EXPECT_THAT(Jdbg({"run", "subject", "--", "show", "a 'b' $c"}), Prints("[a 'b' $c]\n"));
+
+  // Ctrl-C must reach the program, and not ssh.
+  Terminal terminal(JdbgCommand({"debug", "subject", "--ex", "run wait"}));
+  terminal.Expect("waiting");
+  terminal.Type("\003");
+  terminal.Expect(R"((?s)SIGINT.*\(jdbg\) )");
+  terminal.Type("backtrace\rquit\r");
+  terminal.Expect("in main");
+  EXPECT_EQ(terminal.Wait().code, 0);
+
+  EXPECT_THAT(Jdbg({"run", Subject()}), FailsWith({"another CPU"}));
+  EXPECT_THAT(Jdbg({"target", "remove", "arm"}), ExitsWith(0));
+  EXPECT_THAT(OnBoard("sudo ls /home/guest/.jdbg/agent; pgrep -u guest 'jdbg|gdb|subject'"),
+              ExitsWith(1, "deploys\n"));
+}
+
+TEST_F(Board, CrossBuildsTheCudaExample) {
+  ASSERT_THAT(Add(), ExitsWith(0));
+  UseProject("examples/vectorAdd");
+  // The headers for this machine serve, with the runtime that `./dev setup` fetched.
+  environment_["CUDAFLAGS"] = "-target-dir x86_64-linux -L" + CachePath("arm-cudart").string();
+  ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));
+  ASSERT_THAT(Jdbg({"deploy", CachePath("arm-cudart/libcudart.so.12")}), ExitsWith(0));
+  const Result session =
+      Batch({"vectorAdd", "--env", "LD_LIBRARY_PATH=."},
+            {"break copyToGpu", "run", "up", "print n", "continue", "print $_exitcode"});
+  EXPECT_THAT(session, Prints(ContainsRegex("float[*] sums = copyToGpu.*= 4096\n.*= 1\n")));
+  EXPECT_THAT(session.err, HasSubstr("CUDA failed: CUDA driver version is insufficient"));
+}
+
+TEST_F(Board, WorksThroughAJumpHostAndLeavesNothingBehind) {
+  ASSERT_THAT(OnBoard("rm -rf .jdbg"), ExitsWith(0));
+  ASSERT_THAT(Add("inner"), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"run", ":/bin/sh", "--", "-c", "echo $SSH_CLIENT; ss -Hltnp | grep -c jdbg"}),
+              ExitsWith(1, ContainsRegex("^127.0.0.1 .*\n0\n$")));
+  EXPECT_THAT(Jdbg({"target", "remove", "arm"}), ExitsWith(0));
+  EXPECT_THAT(OnBoard("ls -A | grep jdbg; pgrep -u dev jdbg"), ExitsWith(1, ""));
+}
+
+TEST_F(Board, ACutLinkIsReportedAndTheProgramEnded) {
+  ASSERT_THAT(Add("guest@board"), ExitsWith(0));
+  Terminal client(
+      JdbgCommand({"run", "--grace", "1", ":/bin/sh", "--", "-c", "echo pid $$; exec sleep 600"}));
+  const std::string pid = client.Expect(R"(pid (\d+)\n)");
+  ASSERT_THAT(OnBoard("sudo pkill -KILL -u guest -x sshd"), ExitsWith(0));
+  client.Expect("the link to 'arm' was lost");
+  EXPECT_EQ(client.Wait().code, 125);
+  EXPECT_TRUE(Eventually([&] { return OnBoard("test -d /proc/" + pid).code == 1; }));
+  EXPECT_THAT(Jdbg({"run", ":/bin/true"}), ExitsWith(0));
+}
+
+TEST_F(Board, ARefusedKeyGetsOneMessage) {
+  EXPECT_THAT(Add("root@board"),
+              FailsWith({"refused the login", "Permission denied", "ssh-copy-id"}));
+}
+
+TEST_F(Board, AsksOnceForAPasswordAtATerminal) {
+  ASSERT_THAT(OnBoard("sudo useradd -m typist; echo typist:secret | sudo chpasswd"), ExitsWith(0));
+  Terminal terminal(JdbgCommand({"target", "add", "arm", "typist@board", "-F", At("ssh_config")}));
+  terminal.Expect("password: ");
+  terminal.Type("secret\r");
+  EXPECT_EQ(terminal.Wait().code, 0);
+  EXPECT_THAT(Jdbg({"run", ":/usr/bin/whoami"}), Prints("typist\n"));
+}
+
+TEST_F(Board, AMissingDebuggerGetsOneMessage) {
+  ASSERT_THAT(Add(), ExitsWith(0));
+  ASSERT_THAT(OnBoard("sudo mv /usr/bin/gdb /usr/bin/hidden"), ExitsWith(0));
+  EXPECT_THAT(Batch({":/bin/true"}, {"run"}),
+              FailsWith({"neither cuda-gdb nor gdb is installed on 'arm'", "Install the package"}));
+  EXPECT_THAT(OnBoard("sudo mv /usr/bin/hidden /usr/bin/gdb"), ExitsWith(0));
+}
+
+TEST_F(Board, AFullDiskGetsOneMessageAndLosesNothing) {
+  ASSERT_THAT(OnBoard("sudo mount -t tmpfs -o size=2m,mode=777 small /mnt"), ExitsWith(0));
+  const Words small = {"--agent-home", "/mnt/agent"};
+  EXPECT_THAT(Add("board", small), FailsWith({"the disk of 'arm' is full", "--agent-home"}));
+  EXPECT_THAT(OnBoard("find /mnt -type f; sudo mount -o remount,size=24m /mnt"), Prints(""));
+
+  ASSERT_THAT(Add("board", small), ExitsWith(0));
+  ASSERT_THAT(Jdbg({"deploy", Write("work/model", "old")}), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"deploy", Write("work/model", std::string(20'000'000, 'x'))}),
+              FailsWith({"the disk is full", "needs 20.0 MB", "Free some space"}));
+  // Not a byte is left now, and the agent has to start afresh.
+  OnBoard("/mnt/agent/bin/jdbg-agent stop --home /mnt/agent; cat /dev/zero >/mnt/filler");
+  EXPECT_THAT(Jdbg({"deploy", Write("work/empty", "")}),
+              FailsWith({"No space left", "Free some space"}));
+  EXPECT_THAT(Jdbg({"run", ":/bin/cat", "--", "/mnt/agent/deploys/default/tree/model"}),
+              Prints("old"));
+}
+
+}  // namespace
+}  // namespace jdbg::test

@@ -1,0 +1,30 @@
+#include "tests/support/paths.h"
+
+#include <stdexcept>
+
+#include "absl/strings/match.h"
+#include "base/text.h"
+
+namespace jdbg::test {
+
+Path SourcePath(const Path& relative) { return JDBG_SOURCE_DIR / relative; }
+
+Path BuildPath(const Path& relative) { return JDBG_BINARY_DIR / relative; }
+
+Path CachePath(const Path& relative) { return JDBG_DEV_CACHE / relative; }
+
+int SubjectLine(const std::string& mark) {
+  int number = 0;
+  for (const std::string& line :
+       SplitLines(ReadFile(SourcePath("tests/programs/subject.cc")).value())) {
+    ++number;
+    if (absl::EndsWith(line, "// " + mark)) return number;
+  }
+  throw std::invalid_argument("subject.cc has no line marked " + mark);
+}
+
+std::vector<NamedDebugger> AllDebuggers() {
+  return {{"Gdb", "gdb"}, {"OldGdb", CachePath("old-gdb/bin/gdb")}, {"CudaGdb", CudaGdb()}};
+}
+
+}  // namespace jdbg::test

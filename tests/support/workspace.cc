@@ -1,0 +1,118 @@
+#include "tests/support/workspace.h"
+
+#include <fcntl.h>
+
+#include <sstream>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+
+namespace jdbg::test {
+namespace {
+
+using ::testing::Field;
+using ::testing::Matcher;
+
+// The process's state, its parent, and so on.
+std::istringstream ProcessFields(pid_t pid) {
+  const std::string stat = ReadFile(absl::StrCat("/proc/", pid, "/stat")).value_or("");
+  return std::istringstream(stat.substr(stat.rfind(')') + 1));
+}
+
+bool HasOneErrorWithNextStep(const std::string& errors) {
+  const std::vector<std::string> parts = absl::StrSplit(errors, "jdbg: error: ");
+  return parts.size() == 2 && parts.back().find("\n  ") != std::string::npos;
+}
+
+}  // namespace
+
+std::ostream& operator<<(std::ostream& out, const Result& result) {
+  return out << "exit code " << result.code << "\n--- output\n"
+             << result.out.substr(0, 5000) << "--- errors\n"
+             << result.err;
+}
+
+Matcher<Result> ExitsWith(int code, const Matcher<std::string>& out) {
+  return AllOf(Field("code", &Result::code, code), Field("out", &Result::out, out));
+}
+
+Matcher<Result> FailsWith(const Words& parts) {
+  std::vector<Matcher<std::string>> errors = {::testing::Truly(HasOneErrorWithNextStep)};
+  for (const std::string& part : parts) errors.emplace_back(HasSubstr(part));
+  return AllOf(ExitsWith(125, ""), Field("err", &Result::err, ::testing::AllOfArray(errors)));
+}
+
+bool IsAlive(pid_t pid) {
+  char state = 'Z';
+  ProcessFields(pid) >> state;
+  return state != 'Z';
+}
+
+pid_t ParentOf(pid_t pid) {
+  char state = 0;
+  pid_t parent = 0;
+  ProcessFields(pid) >> state >> parent;
+  if (parent <= 1) throw std::runtime_error("the process has no parent of ours");
+  return parent;
+}
+
+Workspace::Workspace() : environment_(CurrentEnvironment()) {
+  for (const char* name : {"JDBG_TARGET", "NO_COLOR", "SSH_AUTH_SOCK", "EDITRC"})
+    environment_.erase(name);
+  environment_["JDBG_HOME"] = home();
+  environment_["TERM"] = "xterm";
+  environment_["PATH"] = BuildPath("bin").string() + ":" + environment_["PATH"];
+  EXPECT_OK(MakeFolders(folder_));
+}
+
+Workspace::~Workspace() {
+  std::vector<Path> homes;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(At(""))) {
+    if (entry.path().filename() == "serving.lock") {
+      homes.push_back(entry.path().parent_path().parent_path().parent_path());
+    }
+  }
+  for (const Path& agent_home : homes) {
+    EXPECT_THAT(
+        RunCommand({.arguments = {BuildPath("bin/jdbg-agent"), "stop", "--home", agent_home}}),
+        ExitsWith(0));
+  }
+}
+
+Command Workspace::JdbgCommand(const Words& arguments) const {
+  Command command{.arguments = arguments, .environment = environment_, .folder = folder_};
+  command.arguments.insert(command.arguments.begin(), BuildPath("bin/jdbg"));
+  return command;
+}
+
+Result Workspace::RunCommand(Command command, const std::string& input) const {
+  const Fd input_file = OpenFile(Write("input", input), O_RDONLY).value();
+  command.fds = {input_file.get()};
+  command.isolation = Isolation::kSession;
+  const CommandResult result = RunAndCapture(command, absl::Minutes(4)).value();
+  return {result.exit.ShellCode(), result.output, result.errors};
+}
+
+Result Workspace::Shell(const std::string& line) const {
+  return RunCommand({.arguments = {"bash", "-o", "pipefail", "-c", line},
+                     .environment = environment_,
+                     .folder = folder_});
+}
+
+Result Workspace::Batch(Words arguments, const Words& commands, const std::string& input) const {
+  Words options = {"debug", "--batch"};
+  for (const std::string& command : commands) options.insert(options.end(), {"--ex", command});
+  arguments.insert(arguments.begin(), options.begin(), options.end());
+  return Jdbg(arguments, input);
+}
+
+std::string Workspace::UnpackDump(const std::string& name) const {
+  std::string file = name + ".nvcudmp";
+  EXPECT_THAT(RunCommand({.arguments = {"tar", "-xf", SourcePath("tests/data/faults/cores.tar.xz"),
+                                        "--no-same-owner", "--strip-components=1", "cores/" + file},
+                          .folder = folder_}),
+              ExitsWith(0));
+  return file;
+}
+
+}  // namespace jdbg::test

@@ -1,0 +1,110 @@
+#include <cstdlib>
+
+#include "client/project/project.h"
+#include "client/target/link_errors.h"
+#include "client/target/target_store.h"
+#include "proto/protocol.h"
+#include "tests/support/sandbox.h"
+
+namespace jdbg::test {
+namespace {
+
+// Format 1, which every release must read.
+constexpr const char* kStoredTarget = R"({
+ "format_version": 1,
+ "name": "orin",
+ "ssh": {"destination": "dev@orin", "port": 2222, "identity_file": "/k", "config_file": "/c"},
+ "architecture": "aarch64",
+ "agent_home": "/home/dev/.jdbg/agent"
+})";
+
+class Settings : public Sandbox {
+ protected:
+  v1::Target Orin() {
+    Write("targets/orin.json", kStoredTarget);
+    return store_.Load("orin").value();
+  }
+
+  const TargetStore store_{At("")};
+};
+
+TEST_F(Settings, ProjectIsTheNearestFolderThatDeclaresOne) {
+  Write("outer/CMakeLists.txt", "project(outer)");
+  Write("outer/app/CMakeLists.txt", "cmake_minimum_required(VERSION 3.18)\r\n  PROJECT (app)\r\n");
+  Write("outer/app/src/CMakeLists.txt", "# project(no)\nadd_executable(app main.cu)");
+  EXPECT_EQ(FindProject(At("outer/app/src")).value().value().root, At("outer/app"));
+  EXPECT_FALSE(FindProject(At("elsewhere")).value());
+}
+
+TEST_F(Settings, ReadsJdbgTomlHoweverItWasSaved) {
+  for (const char* text : {"target = \"orin\"", "\xEF\xBB\xBF# é\r\n\r\ntarget='orin'\r\n"}) {
+    Write("app/jdbg.toml", text);
+    EXPECT_EQ(FindProject(At("app")).value().value().target, "orin");
+  }
+}
+
+TEST_F(Settings, NamesTheLineOfAMistakeInJdbgToml) {
+  for (const auto& [text, message] :
+       {std::pair{"\ntaget = 'orin'", "jdbg.toml:2: unknown key 'taget'"},
+        {"target = 3", "jdbg.toml:1: 'target' must be a name"},
+        {"\n\ntarget = orin", "jdbg.toml:3: "}}) {
+    Write("app/jdbg.toml", text);
+    EXPECT_THAT(Message(FindProject(At("app")).status()), HasSubstr(message));
+  }
+}
+
+TEST_F(Settings, ReadsTargetFormatOneWhole) {
+  const v1::Target target = Orin();
+  EXPECT_EQ(DescribeAddress(target), "ssh dev@orin -p 2222");
+  EXPECT_EQ(target.ssh().identity_file(), "/k");
+  EXPECT_EQ(target.ssh().config_file(), "/c");
+  EXPECT_EQ(target.architecture(), "aarch64");
+  EXPECT_EQ(target.agent_home(), "/home/dev/.jdbg/agent");
+}
+
+TEST_F(Settings, RefusesATargetThatIsNewerOrDamaged) {
+  Write("targets/a.json", R"({"format_version": 2, "teleport": {}})");
+  EXPECT_THAT(Message(store_.Load("a").status()), HasSubstr("newer jdbg"));
+  Write("targets/a.json", "{");
+  EXPECT_THAT(Message(store_.Load("a").status()), HasSubstr("a.json is damaged"));
+}
+
+TEST_F(Settings, ChoosesTheTargetInTheFixedOrder) {
+  unsetenv("JDBG_TARGET");
+  EXPECT_EQ(store_.ChooseName("", ""), "local");
+  Orin();
+  EXPECT_EQ(store_.ChooseName("", ""), "orin");
+  EXPECT_EQ(store_.ChooseName("", "project"), "project");
+  setenv("JDBG_TARGET", "variable", 1);
+  EXPECT_EQ(store_.ChooseName("", "project"), "variable");
+  EXPECT_EQ(store_.ChooseName("flag", "project"), "flag");
+  unsetenv("JDBG_TARGET");
+  Write("targets/second.json", kStoredTarget);
+  EXPECT_EQ(store_.ChooseName("", ""), "local");
+}
+
+TEST_F(Settings, EachSshFailureHasItsOwnNextStep) {
+  for (const auto& [errors, next_step] :
+       {std::pair{"ssh: Could not resolve hostname orin: Name or service not known", "IP address"},
+        {"ssh: connect to host orin port 22: No route to host", "board is on"},
+        {"ssh: connect to host orin port 22: Connection timed out", "board is on"},
+        {"Host key verification failed.", "once in a terminal"},
+        {"@ WARNING: REMOTE HOST IDENTIFICATION HAS CHANGED! @\r\nHost key verification failed.",
+         "reflashed"},
+        {"something new", "`ssh -F /c -i /k -p 2222 dev@orin` works"}}) {
+    EXPECT_THAT(Message(ExplainLinkFailure(Orin(), {.code = 255}, errors)), HasSubstr(next_step));
+  }
+}
+
+TEST_F(Settings, AnOlderAgentServesForWhatItCanDo) {
+  v1::HelloResponse hello;
+  hello.set_agent_version("0.0.9");
+  hello.add_features("sessions");
+  hello.add_features("from-the-future");
+  EXPECT_OK(RequireFeature(Orin(), hello, kFeatureSessions));
+  EXPECT_THAT(Message(RequireFeature(Orin(), hello, kFeatureDeploy)),
+              AllOf(HasSubstr("0.0.9"), HasSubstr("`jdbg target add orin`")));
+}
+
+}  // namespace
+}  // namespace jdbg::test

@@ -1,0 +1,112 @@
+# shellcheck shell=bash
+# Installs what ./dev needs on Debian 12. Source it after common.sh. Each function is quick when
+# there is nothing to do.
+
+# The agent links these statically, so they are needed for each architecture.
+readonly AGENT_LIBRARIES=(
+  libgrpc++-dev libgrpc-dev libprotobuf-dev libabsl-dev libssl-dev libre2-dev libc-ares-dev
+  zlib1g-dev pkgconf
+)
+
+install_packages() {
+  local package missing=()
+  for package; do
+    dpkg-query -W -f '${db:Status-Abbrev}' "$package" 2>/dev/null | grep -q ii || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  command -v apt-get >/dev/null || die "./dev needs Debian 12, to install: ${missing[*]}"
+  say "Installing ${missing[*]}"
+  as_root dpkg --add-architecture arm64
+  as_root apt-get -qq update
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install -y --no-install-recommends \
+    "${missing[@]}" >/dev/null
+}
+
+install_build_tools() {
+  install_packages g++ g++-aarch64-linux-gnu cmake ninja-build ccache \
+    protobuf-compiler protobuf-compiler-grpc \
+    "${AGENT_LIBRARIES[@]/%/:$(dpkg --print-architecture)}" "${AGENT_LIBRARIES[@]/%/:arm64}" \
+    libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libedit-dev libgtest-dev libgmock-dev
+}
+
+install_lint_tools() { install_packages git clang-format clang-tidy shellcheck; }
+
+# Debian has no package of micromamba, so it comes from its makers.
+find_micromamba() {
+  command -v micromamba && return
+  local binary=$CACHE/micromamba
+  local releases=https://github.com/mamba-org/micromamba-releases/releases
+  if [[ ! -x $binary ]]; then
+    install_packages curl >&2
+    curl -fsSL -o "$binary.partial" "$releases/latest/download/micromamba-linux-64" ||
+      die "cannot download micromamba. Put it on PATH, and run this again."
+    chmod +x "$binary.partial"
+    mv "$binary.partial" "$binary"
+  fi
+  echo "$binary"
+}
+
+# install_conda NAME PACKAGE...: conda-forge's packages, in $CACHE/NAME.
+install_conda() {
+  local prefix=$CACHE/$1 micromamba
+  shift
+  [[ $(cat "$prefix/.packages" 2>/dev/null) != "$*" ]] || return 0
+  say "Installing $* from conda-forge"
+  install_packages ca-certificates
+  mkdir -p "$CACHE"
+  micromamba=$(find_micromamba)
+  rm -rf "$prefix"
+  MAMBA_ROOT_PREFIX=$CACHE/mamba "$micromamba" create --quiet --yes --prefix "$prefix" \
+    --override-channels --channel conda-forge "$@"
+  echo "$*" >"$prefix/.packages"
+}
+
+# The recorded dumps need a cuda-gdb 13, whatever the machine has. Its own nvcc will do.
+install_cuda_tools() {
+  install_packages xz-utils
+  install_conda cuda-gdb cuda-gdb=13.1.115 cuda-nvdisasm cuda-cuobjdump
+  if [[ -z ${CUDACXX:-} && ! -x /usr/local/cuda/bin/nvcc ]] && ! command -v nvcc >/dev/null; then
+    install_conda nvcc cuda-nvcc-impl=13.1.115
+    export CUDACXX=$CACHE/nvcc/bin/nvcc
+  fi
+}
+
+# An ARM CUDA runtime to link examples against for the virtual board. Debian 13's is the oldest that
+# nvcc 13's code links with. It is fetched with a private apt state, and only unpacked.
+install_arm_cuda_runtime() {
+  local folder=$CACHE/arm-cudart work mirror
+  [[ ! -d $folder ]] || return 0
+  say "Fetching a CUDA runtime for aarch64"
+  work=$(mktemp -d)
+  as_root apt-get -qq update
+  # shellcheck disable=SC2016  # apt expands this.
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Codename: bookworm' 'Origin: Debian')
+  mkdir -p "$work"/{lists/partial,none,runtime}
+  : >"$work/status"
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] ${mirror%%$'\n'*}" \
+    "trixie non-free" >"$work/sources.list"
+  local apt=(
+    apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list" -o "Dir::Etc::SourceParts=$work/none"
+    -o "Dir::State=$work" -o "Dir::State::status=$work/status" -o "Dir::Cache=$work"
+    -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o "APT::Sandbox::User=$(id -un)"
+  )
+  (cd "$work" && "${apt[@]}" update && "${apt[@]}" download libcudart12 && dpkg -x ./*.deb files)
+  cp -L "$work/files/usr/lib/aarch64-linux-gnu/libcudart.so.12" "$work/runtime"
+  # nvcc and CMake ask for the static runtime, which is 900 MB away. These stand in for it.
+  echo "INPUT(\"$folder/libcudart.so.12\")" >"$work/runtime/libcudart_static.a"
+  ar rc "$work/runtime/libcudadevrt.a"
+  mv "$work/runtime" "$folder"
+  rm -r "$work"
+}
+
+install_test_tools() {
+  install_build_tools
+  install_packages gdb openssh-client procps socat \
+    mmdebstrap e2fsprogs systemd qemu-system-arm qemu-utils qemu-user-static
+  install_cuda_tools
+  # Old JetPacks have a gdb of this age.
+  install_conda old-gdb gdb=8.3.1
+  install_conda grpcurl grpcurl
+  install_arm_cuda_runtime
+  "$ROOT/tests/board/board.sh" prepare
+}
