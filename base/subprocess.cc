@@ -104,6 +104,7 @@ absl::Status Explain(const Failure& failure, const Command& command, const Path&
                         "The file exists, but its loader or #! interpreter does not. Check its "
                         "CPU architecture, or the script's first line and line ends.");
   }
+  if (failure.error == ENOENT) return WithNextStep(error, "Check the path.");
   if (failure.error == EACCES) return WithNextStep(error, "Make it executable with chmod +x.");
   return error;
 }

@@ -104,6 +104,13 @@ bool Plumbing::ReadOutput(OutputLog& log) {
   // before the debugger's report of the stop.
   std::string from_debugger = Drain(v1::STREAM_DEBUGGER_OUTPUT);
   bool any = !from_debugger.empty();
+  // But that the program was resumed comes before what it then printed.
+  const size_t resumed = from_debugger.find("*running");
+  if (resumed < from_debugger.find("*stopped")) {
+    const size_t length = from_debugger.find('\n', resumed) + 1;
+    log.Append(v1::STREAM_DEBUGGER_OUTPUT, from_debugger.substr(0, length));
+    from_debugger.erase(0, length);
+  }
   for (v1::Stream stream :
        {v1::STREAM_PROGRAM_OUTPUT, v1::STREAM_PROGRAM_ERRORS, v1::STREAM_DEBUGGER_ERRORS}) {
     std::string data = Drain(stream);

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/version.h"
 
@@ -24,6 +25,13 @@ void AddTargetOption(CLI::App& app, Arguments& out) {
 
 void AddJsonFlag(CLI::App& app, Arguments& out) {
   app.add_flag("--json", out.json, "Print the result as JSON");
+}
+
+// `choice` stays unset when neither form is given.
+void AddChoiceFlag(CLI::App& app, const char* names, std::optional<bool>& choice,
+                   const char* help) {
+  app.add_flag_function(
+      names, [&choice](int64_t votes) { choice = votes > 0; }, help);
 }
 
 // One value each time, so that what follows is not swallowed and brackets stay text.
@@ -72,7 +80,9 @@ void AddProjectVerbs(CLI::App& app, Arguments& out) {
   CLI::App& deploy =
       AddVerb(app, "deploy", "Build this project and send it to the board; or send PATHs",
               Verb::kDeploy, out);
-  deploy.add_option("PATH", out.paths, "Ready files or folders");
+  // As a positional option, a name in brackets would be read as a list.
+  deploy.allow_extras()->parse_complete_callback([&] { out.paths = deploy.remaining(); });
+  deploy.footer("Each further word is a PATH: a ready file or folder.\n");
   for (CLI::App* verb : {&build, &deploy}) {
     AddTargetOption(*verb, out);
     AddJsonFlag(*verb, out);
@@ -96,8 +106,8 @@ void AddSessionVerbs(CLI::App& app, Arguments& out) {
   AddLaunchOptions(run, out);
   run.add_option("--timeout", out.timeout_seconds, "End the program after this long, and exit 124")
       ->type_name("SECONDS");
-  run.add_flag("--tty,!--no-tty", out.terminal,
-               "Give the program a terminal; by default, if jdbg has one");
+  AddChoiceFlag(run, "--tty,!--no-tty", out.terminal,
+                "Give the program a terminal; by default, if jdbg has one");
 
   CLI::App& debug =
       AddVerb(app, "debug", "Debug a program on the board, or open a dump", Verb::kDebug, out);
@@ -158,6 +168,9 @@ absl::StatusOr<Arguments> ParseArguments(std::vector<std::string> words) {
 
   if (out.verb == Verb::kNone) return refuse("no command was given");
   if (out.verb == Verb::kDeploy) {
+    for (const std::string& path : out.paths) {
+      if (absl::StartsWith(path, "-")) return refuse("there is no option " + path);
+    }
     out.paths.insert(out.paths.end(), out.program_arguments.begin(), out.program_arguments.end());
   } else if (out.verb != Verb::kRun && out.verb != Verb::kDebug && !out.program_arguments.empty()) {
     return refuse("this command takes nothing after --");

@@ -45,7 +45,8 @@ absl::StatusOr<int> Main(std::vector<std::string> words) {
 }
 
 // Were one closed, the link to the board would take its number, and get what is meant for it.
-void OpenStandardStreams() {
+// This runs before gRPC's static initialisers, which open descriptors too.
+[[gnu::constructor(101)]] void OpenStandardStreams() {
   for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
     if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR);
   }
@@ -55,7 +56,6 @@ void OpenStandardStreams() {
 }  // namespace jdbg::cli
 
 int main(int argc, char** argv) {
-  jdbg::cli::OpenStandardStreams();
   std::signal(SIGPIPE, SIG_IGN);
   // An inherited SIG_IGN would have the kernel discard exit codes.
   std::signal(SIGCHLD, SIG_DFL);

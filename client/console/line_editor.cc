@@ -109,6 +109,8 @@ absl::StatusOr<std::optional<std::string>> LineEditor::ReadLine(const std::strin
   start_line_();
   cancel_ = false;
   reading_ = true;
+  // libedit itself would do this after showing the prompt, and so miss a quick key.
+  el_set(editor_.get(), EL_PREP_TERM, 1);
   int count = 0;
   const char* const typed = el_gets(editor_.get(), &count);
   reading_ = false;

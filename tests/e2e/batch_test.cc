@@ -95,7 +95,7 @@ TEST_P(Script, FileCommandsActOnTheHost) {
       ExitsWith(0));
   EXPECT_EQ(Read("work/a file"), std::string("hello\0HOSTo", 11));
   EXPECT_THAT(Read("work/saved"), HasSubstr("break main"));
-  EXPECT_EQ(Read("work/log"), "Copying output to log.\n$1 = 41\n");
+  EXPECT_EQ(Read("work/log"), "$1 = 41\n");
   EXPECT_EQ(Read("work/piped"), "$3 = \"HOSTo\"\n");
   EXPECT_EQ(Read("work/where"), folder_.string() + "\n");
 }

@@ -65,7 +65,8 @@ TEST_P(Core, BreaksStepsAndInspects) {
   EXPECT_EQ(Move(Motion::kStepOver).frame.value().source.value().line,
             SubjectLine("square returns"));
   std::string variables;
-  for (const debug::Variable& variable : debugger_->Variables().value()) {
+  const std::vector<debug::Variable> locals = debugger_->Variables().value();
+  for (const debug::Variable& variable : locals) {
     absl::StrAppend(&variables, variable.type, " ", variable.name, "=", variable.value, ";");
   }
   EXPECT_EQ(variables, "int value=2;int result=4;");

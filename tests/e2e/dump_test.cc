@@ -29,7 +29,8 @@ TEST_F(Dump, ShowsThreadsFocusAndVariablesOnTheConsole) {
         {"print n", "= 2048\n"},
         {"print out[0]@2", R"(= \{1, 1\})"},
         {"list *$errorpc", R"(5\t    out\[slot\] = 1.0f;)"},
-        {"x/i $errorpc", R"(ST\.E)"}}) {
+        // cuda-gdb 13.1 fails on the first instruction that it is asked for.
+        {"x/2i $errorpc-16", R"(ST\.E)"}}) {
     terminal.Expect(R"(\(jdbg\) )");
     terminal.Type(std::string(command) + "\r");
     terminal.Expect(answer);
