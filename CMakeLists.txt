@@ -7,6 +7,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers
                     -ffunction-sections -fdata-sections)
+# For the 32-bit agent: files over 2 GB, and none of GCC's notes about its own old versions.
+add_compile_options(-D_FILE_OFFSET_BITS=64 -Wno-psabi)
 include_directories(${PROJECT_SOURCE_DIR})
 
 include(cmake/dependencies.cmake)

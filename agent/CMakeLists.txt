@@ -1,4 +1,7 @@
+# From the lowest layer up: a folder may use only those listed before it.
+add_subdirectory(platform)
 add_subdirectory(probe)
+add_subdirectory(board)
 add_subdirectory(files)
 add_subdirectory(sessions)
 add_subdirectory(server)

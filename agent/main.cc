@@ -1,8 +1,12 @@
+#include <unistd.h>
+
 #include <csignal>
 #include <iostream>
 #include <string>
 #include <vector>
 
+#include "agent/board/service_setup.h"
+#include "agent/server/board_service.h"
 #include "agent/server/home.h"
 #include "agent/server/relay.h"
 #include "agent/server/serve.h"
@@ -13,27 +17,37 @@
 namespace jdbg::agent {
 namespace {
 
-constexpr const char* kUsage = R"(Usage: jdbg-agent COMMAND [--home FOLDER]
+constexpr const char* kUsage = R"(Usage: jdbg-agent COMMAND
 
 The part of jdbg that runs on a board. `jdbg target add` installs it, and jdbg starts it.
 
-  stdio      Join standard input and output to `serve`, starting that if needed
-  serve      Serve gRPC on a private unix socket; --exit-when-idle ends it when unused
-  stop       End `serve` and its sessions
-  --version
+As a user, each with [--home FOLDER]:
+  stdio    Join standard input and output to `serve`, starting that if needed
+  serve    Serve gRPC on a private unix socket; --exit-when-idle ends it when unused
+  stop     End `serve` and its sessions
+
+The root service:
+  board                     Keep the leases, and change settings for members of group jdbg
+  service install USER      Have the init system run it, and let USER use it
+  service uninstall USER    Undo that; the service goes with its last user
+  service check USER        Print unsupported, absent, outdated or ready
 
 FOLDER holds the socket and the deploys. The default is $JDBG_HOME/agent, else ~/.jdbg/agent.)";
 
-absl::Status Main(const std::vector<std::string>& arguments) {
-  const std::string command = arguments.empty() ? "" : arguments.front();
-  if (command == "keep") return RunKeeper();
-  if (command == "--version" || command == "--help") {
-    std::cout << (command == "--help" ? kUsage : std::string("jdbg-agent ") + Version()) << "\n";
-    return absl::OkStatus();
-  }
-  absl::Status usage_error = absl::InvalidArgumentError(std::string("bad arguments\n") + kUsage);
-  if (command != "serve" && command != "stdio" && command != "stop") return usage_error;
+absl::Status UsageError() {
+  return absl::InvalidArgumentError(std::string("bad arguments\n") + kUsage);
+}
 
+absl::Status ManageService(System& system, const std::string& action, const std::string& user) {
+  if (action == "install") return InstallService(system, user);
+  if (action == "uninstall") return UninstallService(system, user);
+  if (action != "check") return UsageError();
+  std::cout << CheckService(system, user) << "\n";
+  return absl::OkStatus();
+}
+
+absl::Status RunAsUser(const System& system, const std::vector<std::string>& arguments) {
+  const std::string& command = arguments.front();
   Path folder;
   bool exit_when_idle = false;
   for (size_t i = 1; i < arguments.size(); ++i) {
@@ -42,7 +56,7 @@ absl::Status Main(const std::vector<std::string>& arguments) {
     } else if (arguments[i] == "--exit-when-idle" && command == "serve") {
       exit_when_idle = true;
     } else {
-      return usage_error;
+      return UsageError();
     }
   }
   if (folder.empty()) {
@@ -50,8 +64,29 @@ absl::Status Main(const std::vector<std::string>& arguments) {
     folder /= "agent";
   }
   ASSIGN_OR_RETURN(const Home home, Home::Enter(folder));
-  if (command == "serve") return Serve(home, exit_when_idle);
+  if (command == "serve") return Serve(home, system, exit_when_idle);
   return command == "stdio" ? RelayStdio(home) : home.StopServer();
+}
+
+absl::Status Main(const std::vector<std::string>& arguments) {
+  const std::string command = arguments.empty() ? "" : arguments.front();
+  if (command == "keep") return RunKeeper();
+  if (command == "idle") {
+    while (true) pause();
+  }
+  if (command == "--version" || command == "--help") {
+    std::cout << (command == "--help" ? kUsage : std::string("jdbg-agent ") + Version()) << "\n";
+    return absl::OkStatus();
+  }
+  // Tests put a made-up tree in place of the board's /sys, /dev, /etc, /run and tools.
+  const std::string root = GetEnv("JDBG_BOARD_ROOT");
+  System system(root.empty() ? "/" : root);
+  if (command == "board" && arguments.size() == 1) return RunBoardService(system);
+  if (command == "service" && arguments.size() == 3) {
+    return ManageService(system, arguments[1], arguments[2]);
+  }
+  if (command != "serve" && command != "stdio" && command != "stop") return UsageError();
+  return RunAsUser(system, arguments);
 }
 
 }  // namespace

@@ -35,6 +35,11 @@ std::string GetEnv(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+std::string ValueOf(const Environment& environment, const std::string& name) {
+  const auto variable = environment.find(name);
+  return variable == environment.end() ? "" : variable->second;
+}
+
 absl::StatusOr<Path> JdbgHome() {
   if (const std::string home = GetEnv("JDBG_HOME"); !home.empty()) {
     return std::filesystem::absolute(home);

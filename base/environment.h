@@ -19,6 +19,7 @@ Environment CurrentEnvironment();
 
 // Empty when the variable is not set.
 std::string GetEnv(const char* name);
+std::string ValueOf(const Environment& environment, const std::string& name);
 
 // The folder with all of this user's jdbg state: $JDBG_HOME, else ~/.jdbg.
 absl::StatusOr<Path> JdbgHome();

@@ -26,17 +26,21 @@ absl::StatusOr<std::string> ReadFile(const Path& path) {
   return content;
 }
 
-absl::Status WriteFileAtomically(const Path& path, absl::string_view content) {
+absl::Status WriteFileAtomically(const Path& path, absl::string_view content, mode_t mode) {
   std::string draft = path.string() + ".XXXXXX";
   const Fd file(mkostemp(draft.data(), O_CLOEXEC));
   if (!file.valid()) return ErrnoError("write " + path.string());
-  if (!WriteAll(file.get(), content) || fsync(file.get()) != 0 ||
+  if (!WriteAll(file.get(), content) || fchmod(file.get(), mode) != 0 || fsync(file.get()) != 0 ||
       rename(draft.c_str(), path.c_str()) != 0) {
     absl::Status error = ErrnoError("write " + path.string());
     unlink(draft.c_str());
     return error;
   }
-  ASSIGN_OR_RETURN(Fd folder, OpenFile(path.parent_path() / ".", O_RDONLY));
+  return SyncFolder(path.parent_path() / ".");
+}
+
+absl::Status SyncFolder(const Path& path) {
+  ASSIGN_OR_RETURN(const Fd folder, OpenFile(path, O_RDONLY));
   if (fsync(folder.get()) != 0) return ErrnoError("write " + path.string());
   return absl::OkStatus();
 }

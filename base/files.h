@@ -18,7 +18,9 @@ absl::StatusOr<Fd> OpenFile(const Path& path, int flags, mode_t mode = 0666);
 absl::StatusOr<std::string> ReadFile(const Path& path);
 
 // After a crash the file holds either its old or its new content.
-absl::Status WriteFileAtomically(const Path& path, absl::string_view content);
+absl::Status WriteFileAtomically(const Path& path, absl::string_view content, mode_t mode = 0600);
+// Makes the creation or removal of the folder's entries survive a power cut.
+absl::Status SyncFolder(const Path& path);
 
 // Like `mkdir -p`; `mode` applies to the folders that it creates.
 absl::Status MakeFolders(const Path& path, mode_t mode = 0777);

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <re2/re2.h>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
@@ -23,6 +25,24 @@ std::string FormatBytes(uint64_t bytes) {
   absl::string_view prefixes = "kMGTPE";
   for (; value >= 999.95; value /= 1000) prefixes.remove_prefix(1);
   return absl::StrFormat("%.1f %cB", value, prefixes.front());
+}
+
+std::string FormatSeconds(uint64_t seconds) {
+  if (seconds < 120) return absl::StrCat(seconds, " s");
+  if (seconds < 3600) return absl::StrCat(seconds / 60, " min");
+  return absl::StrCat(seconds / 3600, " h ", seconds / 60 % 60, " min");
+}
+
+std::string Printable(absl::string_view text) {
+  static const LazyRE2 kPrintable = {R"(([\n -~\x{a0}-\x{d7ff}\x{e000}-\x{10ffff}]*))"};
+  std::string printable;
+  re2::StringPiece rest(text.data(), text.size());
+  for (std::string run; RE2::Consume(&rest, *kPrintable, &run); rest.remove_prefix(1)) {
+    printable += run;
+    if (rest.empty()) break;
+    printable += '?';
+  }
+  return printable;
 }
 
 std::string Count(uint64_t count, absl::string_view noun) {

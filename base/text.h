@@ -15,6 +15,12 @@ std::vector<std::string> SplitLines(absl::string_view text);
 // "812 B", "3.4 MB".
 std::string FormatBytes(uint64_t bytes);
 
+// "45 s", "12 min", "3 h 5 min".
+std::string FormatSeconds(uint64_t seconds);
+
+// Valid UTF-8 with no control character but the newline. Any other byte becomes a question mark.
+std::string Printable(absl::string_view text);
+
 // "1 file", "2 files".
 std::string Count(uint64_t count, absl::string_view noun);
 

@@ -27,3 +27,13 @@ function(jdbg_generate target kind)
     set_source_files_properties(${stem}.cc PROPERTIES COMPILE_OPTIONS "-O1;-w")
   endforeach()
 endfunction()
+
+# jdbg_embed(file...): lets code include each file's text as a string literal, from
+# "FILE.inc". Paths are relative to the project.
+function(jdbg_embed)
+  foreach(file IN LISTS ARGN)
+    file(READ ${PROJECT_SOURCE_DIR}/${file} text)
+    file(CONFIGURE OUTPUT ${JDBG_GENERATED}/${file}.inc CONTENT "R\"text(@text@)text\"\n" @ONLY)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${file})
+  endforeach()
+endfunction()

@@ -19,8 +19,19 @@ inline constexpr absl::string_view kFeatureDescribe = "describe";
 inline constexpr absl::string_view kFeatureDeploy = "deploy";
 inline constexpr absl::string_view kFeatureFileAccess = "file-access";
 inline constexpr absl::string_view kFeatureSessions = "sessions";
+inline constexpr absl::string_view kFeatureLeases = "leases";
+inline constexpr absl::string_view kFeatureDiagnostics = "diagnostics";
 inline constexpr std::array kAllFeatures = {kFeatureDescribe, kFeatureDeploy, kFeatureFileAccess,
-                                            kFeatureSessions};
+                                            kFeatureSessions, kFeatureLeases, kFeatureDiagnostics};
+
+// What `jdbg-agent service check USER` prints.
+// The board runs neither systemd nor upstart.
+inline constexpr absl::string_view kServiceUnsupported = "unsupported";
+// The root service is not installed, or not for this user.
+inline constexpr absl::string_view kServiceAbsent = "absent";
+// It is of another build, and no newer; or it has not run.
+inline constexpr absl::string_view kServiceOutdated = "outdated";
+inline constexpr absl::string_view kServiceReady = "ready";
 
 // The origin of the files that a project's build made. No file or folder can have this name.
 inline constexpr absl::string_view kBuildOrigin = ".";
@@ -29,6 +40,8 @@ inline constexpr absl::string_view kBuildOrigin = ".";
 inline constexpr int kMaxMessageBytes = 64 << 20;
 inline constexpr int kMaxDeployEntries = 100'000;
 inline constexpr size_t kFilePartBytes = size_t{256} << 10;
+// Of a holder's name, a purpose or a power mode.
+inline constexpr size_t kMaxLeaseTextBytes = 200;
 
 // How far a session stream's sender may be ahead of its receiver, and how often that one answers.
 inline constexpr uint64_t kStreamWindowBytes = uint64_t{1} << 20;

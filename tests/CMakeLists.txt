@@ -9,12 +9,16 @@ add_compile_options(-O0)
 add_subdirectory(programs)
 
 jdbg_library(test_support
-  SOURCES support/paths.cc support/sandbox.cc support/terminal.cc support/workspace.cc
+  SOURCES support/made_up_board.cc support/paths.cc support/sandbox.cc support/serviced_board.cc
+          support/terminal.cc support/workspace.cc
   USES base)
 target_link_libraries(jdbg_test_support PUBLIC GTest::gmock_main)
 set_property(SOURCE support/paths.cc PROPERTY COMPILE_DEFINITIONS
              JDBG_SOURCE_DIR="${PROJECT_SOURCE_DIR}" JDBG_BINARY_DIR="${PROJECT_BINARY_DIR}"
              JDBG_DEV_CACHE="${JDBG_DEV_CACHE}")
+
+add_executable(made_up_tool support/made_up_tool.cc)
+target_link_libraries(made_up_tool PRIVATE jdbg_test_support)
 
 # One program of every test in a folder.
 function(jdbg_test_program folder)
@@ -23,7 +27,7 @@ function(jdbg_test_program folder)
   target_link_libraries(${folder}_tests PRIVATE jdbg_test_support ${ARGN})
 endfunction()
 
-jdbg_test_program(unit jdbg_agent_files jdbg_agent_probe jdbg_console)
+jdbg_test_program(unit jdbg_agent_board jdbg_agent_files jdbg_agent_probe jdbg_board jdbg_console)
 gtest_discover_tests(unit_tests PROPERTIES TIMEOUT 120)
 
 # A test whose name begins with Slow runs only under `./dev test --full`.
@@ -40,9 +44,11 @@ foreach(action start stop)
 endforeach()
 set_tests_properties(Board.start PROPERTIES FIXTURES_SETUP board)
 set_tests_properties(Board.stop PROPERTIES FIXTURES_CLEANUP board)
-gtest_discover_tests(board_tests PROPERTIES TIMEOUT 600 FIXTURES_REQUIRED board RESOURCE_LOCK board)
+set(on_board TIMEOUT 1200 FIXTURES_REQUIRED board RESOURCE_LOCK board)
+gtest_discover_tests(board_tests TEST_FILTER -*.Slow* PROPERTIES ${on_board})
+gtest_discover_tests(board_tests TEST_FILTER *.Slow* PROPERTIES ${on_board} LABELS slow)
 
-foreach(script main_job live_session)
+foreach(script main_job live_session doctor)
   add_test(NAME Gpu.${script}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gpu/${script}.sh $<TARGET_FILE:jdbg>)
   set_tests_properties(Gpu.${script} PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu LABELS needs-a-gpu)

@@ -17,15 +17,17 @@ install_packages() {
   command -v apt-get >/dev/null || die "./dev needs Debian 12, to install: ${missing[*]}"
   say "Installing ${missing[*]}"
   as_root dpkg --add-architecture arm64
+  as_root dpkg --add-architecture armhf
   as_root apt-get -qq update
   as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install -y --no-install-recommends \
     "${missing[@]}" >/dev/null
 }
 
 install_build_tools() {
-  install_packages g++ g++-aarch64-linux-gnu cmake ninja-build ccache \
+  install_packages g++ g++-aarch64-linux-gnu g++-arm-linux-gnueabihf cmake ninja-build ccache \
     protobuf-compiler protobuf-compiler-grpc \
     "${AGENT_LIBRARIES[@]/%/:$(dpkg --print-architecture)}" "${AGENT_LIBRARIES[@]/%/:arm64}" \
+    "${AGENT_LIBRARIES[@]/%/:armhf}" \
     libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libedit-dev libgtest-dev libgmock-dev
 }
 
@@ -99,10 +101,20 @@ install_arm_cuda_runtime() {
   rm -r "$work"
 }
 
+# Has the kernel hand ARM programs to QEMU, until the next boot.
+register_emulators() {
+  local binfmt=/proc/sys/fs/binfmt_misc name
+  [[ -e $binfmt/register ]] || as_root mount -t binfmt_misc binfmt_misc $binfmt
+  for name in qemu-aarch64 qemu-arm; do
+    [[ -e $binfmt/$name ]] || as_root dd status=none if="/usr/lib/binfmt.d/$name.conf" of=$binfmt/register
+  done
+}
+
 install_test_tools() {
   install_build_tools
   install_packages gdb openssh-client procps socat \
     mmdebstrap e2fsprogs systemd qemu-system-arm qemu-utils qemu-user-static
+  register_emulators
   install_cuda_tools
   # Old JetPacks have a gdb of this age.
   install_conda old-gdb gdb=8.3.1

@@ -1,1 +1,3 @@
-jdbg_library(agent_probe SOURCES debuggers.cc gpus.cc USES proto)
+jdbg_library(agent_probe
+  SOURCES checks.cc debuggers.cc describe.cc gpu_access.cc gpus.cc identity.cc telemetry.cc
+  USES agent_platform proto)

@@ -10,11 +10,6 @@
 namespace jdbg::agent {
 namespace {
 
-std::string SearchPath(const Environment& environment) {
-  const auto path = environment.find("PATH");
-  return path == environment.end() ? "" : path->second;
-}
-
 absl::Status ReadVersion(const Environment& environment, v1::Debugger& debugger) {
   ASSIGN_OR_RETURN(CommandResult result, RunAndCapture({.arguments = {debugger.path(), "--version"},
                                                         .environment = environment,
@@ -39,20 +34,21 @@ absl::Status ReadVersion(const Environment& environment, v1::Debugger& debugger)
 
 v1::Debugger ExamineDebugger(const std::string& name, const Environment& environment) {
   v1::Debugger debugger;
-  debugger.set_path(FindExecutable(name, SearchPath(environment)).value_or(name));
+  debugger.set_path(FindExecutable(name, ValueOf(environment, "PATH")).value_or(name));
   debugger.set_problem(std::string(ReadVersion(environment, debugger).message()));
   return debugger;
 }
 
-std::vector<v1::Debugger> FindDebuggers(const Path& root, const Environment& environment) {
-  std::vector<Path> candidates = FindCudaTools("cuda-gdb", SearchPath(environment), root);
-  if (std::optional<Path> gdb = FindExecutable("gdb", SearchPath(environment))) {
+std::vector<v1::Debugger> FindDebuggers(const Path& root, const Environment& environment,
+                                        bool all) {
+  std::vector<Path> candidates = FindCudaTools("cuda-gdb", ValueOf(environment, "PATH"), root);
+  if (std::optional<Path> gdb = FindExecutable("gdb", ValueOf(environment, "PATH"))) {
     candidates.push_back(*gdb);
   }
   std::vector<v1::Debugger> debuggers;
   for (const Path& candidate : candidates) {
     debuggers.push_back(ExamineDebugger(candidate, environment));
-    if (debuggers.back().problem().empty()) break;
+    if (!all && debuggers.back().problem().empty()) break;
   }
   return debuggers;
 }

@@ -9,9 +9,10 @@
 
 namespace jdbg::agent {
 
-// Tries cuda-gdb on PATH, then in the CUDA toolkits under `root`, then gdb, and stops at the first
-// that starts. Those that did not start are listed before it, with the reason.
-std::vector<v1::Debugger> FindDebuggers(const Path& root, const Environment& environment);
+// Tries cuda-gdb on PATH, then in the CUDA toolkits under `root`, then gdb, and unless `all` stops
+// at the first that starts. Those that did not start are listed too, with the reason.
+std::vector<v1::Debugger> FindDebuggers(const Path& root, const Environment& environment,
+                                        bool all = false);
 
 // Runs the debugger with this name or path to learn its kind and version.
 v1::Debugger ExamineDebugger(const std::string& name, const Environment& environment);

@@ -1,75 +1,48 @@
 #include "agent/probe/gpus.h"
 
-#include <array>
-#include <optional>
-
-#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "base/subprocess.h"
+#include "agent/platform/tegra.h"
 #include "base/text.h"
 
 namespace jdbg::agent {
-namespace {
 
-struct TegraChip {
-  const char* compatible;
-  const char* name;
-  uint32_t sm;
-};
-
-// Carrier boards replace the board's entry in `compatible`, so only the chip's is reliable.
-constexpr std::array<TegraChip, 8> kTegraChips = {{
-    {"nvidia,tegra124", "Tegra K1", 32},
-    {"nvidia,tegra210", "Tegra X1", 53},
-    {"nvidia,tegra186", "Tegra X2", 62},
-    {"nvidia,tegra194", "Xavier", 72},
-    {"nvidia,tegra234", "Orin", 87},
-    {"nvidia,tegra23x", "Orin", 87},
-    {"nvidia,tegra264", "Thor", 110},
-    {"nvidia,tegra26x", "Thor", 110},
-}};
-
-v1::Gpu MakeGpu(absl::string_view name, uint32_t sm) {
-  v1::Gpu gpu;
-  gpu.set_name(std::string(name));
-  gpu.set_sm(sm);
-  return gpu;
-}
-
-std::optional<v1::Gpu> FindTegraGpu(const Path& root) {
-  const std::string compatible = ReadFile(root / "proc/device-tree/compatible").value_or("");
-  for (absl::string_view entry : absl::StrSplit(compatible, '\0')) {
-    for (const TegraChip& chip : kTegraChips) {
-      if (entry == chip.compatible) return MakeGpu(chip.name, chip.sm);
-    }
+std::vector<std::vector<std::string>> AskNvidiaSmi(const std::vector<std::string>& fields,
+                                                   const Environment& environment) {
+  const absl::StatusOr<CommandResult> result =
+      RunAndCapture({.arguments = {"nvidia-smi", "--query-gpu=" + absl::StrJoin(fields, ","),
+                                   "--format=csv,noheader,nounits"},
+                     .environment = environment},
+                    absl::Seconds(30));
+  std::vector<std::vector<std::string>> rows;
+  if (!result.ok() || !result->exit.ok()) return rows;
+  for (const std::string& line : SplitLines(Printable(result->output))) {
+    std::vector<std::string> row =
+        absl::StrSplit(line, absl::MaxSplits(", ", static_cast<int>(fields.size()) - 1));
+    if (row.size() == fields.size()) rows.push_back(std::move(row));
   }
-  return std::nullopt;
+  return rows;
 }
 
-std::vector<v1::Gpu> AskNvidiaSmi(const Environment& environment) {
-  const absl::StatusOr<CommandResult> result = RunAndCapture(
-      {.arguments = {"nvidia-smi", "--query-gpu=compute_cap,name", "--format=csv,noheader"},
-       .environment = environment},
-      absl::Seconds(30));
+std::vector<v1::Gpu> FindGpus(const System& system, const Environment& environment) {
+  v1::Gpu gpu;
+  if (const std::optional<TegraChip> chip = FindTegraChip(system)) {
+    gpu.set_name(chip->name);
+    gpu.set_sm(chip->sm);
+    gpu.set_integrated(true);
+    return {gpu};
+  }
   std::vector<v1::Gpu> gpus;
-  if (!result.ok() || !result->exit.ok()) return gpus;
-  for (const std::string& line : SplitLines(result->output)) {
-    const std::pair<std::string, std::string> row = absl::StrSplit(line, absl::MaxSplits(',', 1));
+  for (const std::vector<std::string>& row : AskNvidiaSmi({"compute_cap", "name"}, environment)) {
     uint32_t sm = 0;
-    if (absl::SimpleAtoi(absl::StrReplaceAll(row.first, {{".", ""}}), &sm)) {
-      gpus.push_back(MakeGpu(absl::StripAsciiWhitespace(row.second), sm));
-    }
+    if (!absl::SimpleAtoi(absl::StrReplaceAll(row[0], {{".", ""}}), &sm)) continue;
+    gpu.set_name(row[1]);
+    gpu.set_sm(sm);
+    gpus.push_back(gpu);
   }
   return gpus;
-}
-
-}  // namespace
-
-std::vector<v1::Gpu> FindGpus(const Path& root, const Environment& environment) {
-  if (const std::optional<v1::Gpu> gpu = FindTegraGpu(root)) return {*gpu};
-  return AskNvidiaSmi(environment);
 }
 
 }  // namespace jdbg::agent

@@ -4,20 +4,27 @@
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include <csignal>
-#include <cstring>
 
 #include "absl/time/clock.h"
+#include "base/unix_socket.h"
 
 namespace jdbg::agent {
 namespace {
 
 constexpr const char* kServingLock = "serving.lock";
 constexpr const char* kUseLock = "use.lock";
+
+absl::Status CheckOwnFolder(const Path& folder) {
+  struct stat facts {};
+  if (stat(folder.c_str(), &facts) != 0 || facts.st_uid == geteuid()) return absl::OkStatus();
+  return absl::PermissionDeniedError(
+      folder.string() +
+      " belongs to another user, and each user needs an agent's folder of its own");
+}
 
 }  // namespace
 
@@ -27,7 +34,11 @@ absl::StatusOr<Home> Home::Enter(const Path& folder) {
   uname(&system);
   const Path absolute = std::filesystem::absolute(folder);
   const Path private_folder = absolute / "run" / system.nodename;
+  RETURN_IF_ERROR(MakeFolders(private_folder.parent_path(), S_IRWXU));
+  // Or `sudo -E jdbg` would leave a server with root's rights where the folder's owner reaches it.
+  RETURN_IF_ERROR(CheckOwnFolder(private_folder.parent_path()));
   RETURN_IF_ERROR(MakeFolders(private_folder, S_IRWXU));
+  RETURN_IF_ERROR(CheckOwnFolder(private_folder));
   // This mode is what keeps other users away from the socket.
   if (chmod(private_folder.c_str(), S_IRWXU) != 0 || chdir(private_folder.c_str()) != 0) {
     return ErrnoError("use " + private_folder.string());
@@ -52,16 +63,14 @@ absl::StatusOr<Fd> Home::LockInUse() const { return Lock(kUseLock, LOCK_SH); }
 absl::StatusOr<Fd> Home::LockStarting() const { return Lock("starting.lock", LOCK_EX); }
 
 std::optional<Home::Server> Home::Connect() {
-  Fd connection(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  sockaddr_un address{.sun_family = AF_UNIX};
-  std::strncpy(address.sun_path, kSocket, sizeof address.sun_path - 1);
+  absl::StatusOr<Fd> connection = ConnectToSocket(kSocket);
   ucred peer{};
   socklen_t size = sizeof peer;
-  if (connect(connection.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0 ||
-      getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) {
+  if (!connection.ok() ||
+      getsockopt(connection->get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) {
     return std::nullopt;
   }
-  return Server{std::move(connection), peer.pid};
+  return Server{*std::move(connection), peer.pid};
 }
 
 absl::Status Home::StopServer() const {

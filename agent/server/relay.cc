@@ -8,6 +8,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "agent/server/rights.h"
+#include "base/desktop.h"
 #include "base/subprocess.h"
 #include "jdbg/v1/agent.pb.h"
 #include "proto/fields.h"
@@ -17,7 +19,8 @@
 namespace jdbg::agent {
 namespace {
 
-// Completes an upgrade: a server from another binary makes way as soon as nobody is using it.
+// A server from another binary, or from a login with other groups, makes way as soon as nobody is
+// using it.
 absl::Status RetireOutdatedServer(const Home& home) {
   const absl::StatusOr<Fd> idle = home.TryLockIdle();
   if (!idle.ok()) return absl::OkStatus();
@@ -26,9 +29,10 @@ absl::Status RetireOutdatedServer(const Home& home) {
   std::error_code unknown;
   const bool is_current = std::filesystem::equivalent(absl::StrCat("/proc/", server->pid, "/exe"),
                                                       "/proc/self/exe", unknown);
+  const bool has_our_rights = Rights::Of(server->pid) == Rights::Of(getpid());
   const bool is_reachable = server->pid > 0;
   server.reset();
-  return is_current || !is_reachable ? absl::OkStatus() : home.StopServer();
+  return (is_current && has_our_rights) || !is_reachable ? absl::OkStatus() : home.StopServer();
 }
 
 absl::StatusOr<Subprocess> StartServer(const Home& home) {
@@ -47,6 +51,11 @@ absl::StatusOr<Fd> ConnectToServer(const Home& home) {
   for (; absl::Now() < deadline; absl::SleepFor(absl::Milliseconds(2))) {
     if (std::optional<Home::Server> server = Home::Connect()) {
       if (started) started->Release();
+      if (Rights::Of(server->pid).Exceed(Rights::Of(getpid()))) {
+        return absl::PermissionDeniedError(
+            "the running agent has more rights than this login, and is in use\nWait until its "
+            "sessions have ended, or end them with `jdbg-agent stop`.");
+      }
       return std::move(server->socket);
     }
     if (!started) {
@@ -82,6 +91,7 @@ absl::Status RelayStdio(const Home& home) {
 
   v1::Greeting greeting;
   *greeting.mutable_environment() = ToField(CurrentEnvironment());
+  greeting.set_desktop_boot_id(DesktopBootId());
   if (!WriteAll(STDOUT_FILENO, kGreetingMarker)) return ErrnoError("greet the client");
   RETURN_IF_ERROR(WriteFrame(STDOUT_FILENO, greeting));
 

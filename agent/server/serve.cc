@@ -8,14 +8,16 @@
 
 #include <csignal>
 
+#include "agent/server/service_access.h"
 #include "agent/server/services.h"
 #include "agent/sessions/process_tree.h"
+#include "base/signal_queue.h"
 #include "proto/protocol.h"
 
 namespace jdbg::agent {
 namespace {
 
-constexpr timespec kIdleCheckInterval = {.tv_sec = 600};
+constexpr absl::Duration kIdleCheckInterval = absl::Minutes(10);
 
 std::unique_ptr<grpc::Server> Listen(const std::vector<std::unique_ptr<grpc::Service>>& services) {
   grpc::EnableDefaultHealthCheckService(true);
@@ -32,9 +34,9 @@ std::unique_ptr<grpc::Server> Listen(const std::vector<std::unique_ptr<grpc::Ser
 }
 
 // Returns the lock that keeps new clients waiting, if the reason to stop is idleness.
-Fd WaitUntilTimeToStop(const Home& home, const sigset_t& stop_signals, bool exit_when_idle) {
-  while (sigtimedwait(&stop_signals, nullptr, &kIdleCheckInterval) < 0) {
-    if (errno != EAGAIN || !exit_when_idle) continue;
+Fd WaitUntilTimeToStop(const Home& home, const SignalQueue& stop_signals, bool exit_when_idle) {
+  while (!WaitReadable({stop_signals.fd()}, kIdleCheckInterval)) {
+    if (!exit_when_idle) continue;
     absl::StatusOr<Fd> idle = home.TryLockIdle();
     // Any other failure means that the folder is gone, and no client can come.
     if (!absl::IsUnavailable(idle.status())) return std::move(idle).value_or(Fd());
@@ -44,7 +46,7 @@ Fd WaitUntilTimeToStop(const Home& home, const sigset_t& stop_signals, bool exit
 
 }  // namespace
 
-absl::Status Serve(const Home& home, bool exit_when_idle) {
+absl::Status Serve(const Home& home, const System& system, bool exit_when_idle) {
   const absl::StatusOr<Fd> serving = home.TryLockServing();
   if (absl::IsUnavailable(serving.status())) {
     return absl::AlreadyExistsError("an agent already serves " + home.folder().string() +
@@ -52,14 +54,12 @@ absl::Status Serve(const Home& home, bool exit_when_idle) {
   }
   RETURN_IF_ERROR(serving.status());
   AdoptOrphans();
-  // Before any thread exists, so that all inherit the mask.
-  sigset_t stop_signals;
-  sigemptyset(&stop_signals);
-  for (int number : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&stop_signals, number);
-  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
+  const SignalQueue stop_signals({SIGTERM, SIGINT, SIGHUP});
 
+  const std::unique_ptr<Leases> leases = ReachBoardService(system);
   SessionTable sessions;
-  const std::vector<std::unique_ptr<grpc::Service>> services = MakeServices(home, sessions);
+  const std::vector<std::unique_ptr<grpc::Service>> services =
+      MakeServices(home, system, *leases, sessions);
   const std::unique_ptr<grpc::Server> server = Listen(services);
   if (server == nullptr) {
     return absl::UnavailableError("cannot listen on a socket in " + home.folder().string());

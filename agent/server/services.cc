@@ -8,13 +8,12 @@
 #include <thread>
 
 #include "agent/files/deploy_update.h"
-#include "agent/probe/debuggers.h"
-#include "agent/probe/gpus.h"
+#include "agent/probe/describe.h"
+#include "agent/server/lease_service.h"
 #include "base/version.h"
 #include "jdbg/v1/agent.grpc.pb.h"
 #include "jdbg/v1/files.grpc.pb.h"
 #include "jdbg/v1/sessions.grpc.pb.h"
-#include "proto/fields.h"
 #include "proto/grpc_status.h"
 #include "proto/protocol.h"
 
@@ -35,6 +34,10 @@ grpc::Status Handle(const Body& body) {
 }
 
 class AgentService final : public v1::Agent::Service {
+ public:
+  explicit AgentService(const System& system) : system_(system) {}
+
+ private:
   grpc::Status Hello(ServerContext* /*context*/, const v1::HelloRequest* /*request*/,
                      v1::HelloResponse* response) override {
     utsname system{};
@@ -49,20 +52,12 @@ class AgentService final : public v1::Agent::Service {
   grpc::Status Describe(ServerContext* /*context*/, const v1::DescribeRequest* request,
                         v1::DescribeResponse* response) override {
     return Handle([&] {
-      const Environment environment = ToEnvironment(request->environment());
-      if (request->gpus()) {
-        for (const v1::Gpu& gpu : FindGpus("/", environment)) *response->add_gpus() = gpu;
-      }
-      if (!request->only_debugger().empty()) {
-        *response->add_debuggers() = ExamineDebugger(request->only_debugger(), environment);
-      } else if (request->debuggers()) {
-        for (const v1::Debugger& debugger : FindDebuggers("/", environment)) {
-          *response->add_debuggers() = debugger;
-        }
-      }
+      *response = agent::Describe(system_, *request);
       return absl::OkStatus();
     });
   }
+
+  const System& system_;
 };
 
 class FilesService final : public v1::Files::Service {
@@ -139,23 +134,37 @@ class FilesService final : public v1::Files::Service {
 
 class SessionsService final : public v1::Sessions::Service {
  public:
-  SessionsService(const Home& home, SessionTable& sessions) : home_(home), sessions_(sessions) {}
+  SessionsService(const Home& home, Leases& leases, SessionTable& sessions)
+      : home_(home), leases_(leases), sessions_(sessions) {}
 
  private:
   using Stream = grpc::ServerReaderWriter<v1::SessionEvent, v1::SessionRequest>;
 
-  absl::StatusOr<std::shared_ptr<Session>> Open(const v1::SessionRequest& first) {
+  absl::StatusOr<std::shared_ptr<Session>> Open(const v1::SessionRequest& first,
+                                                const ServerContext& context, Stream& stream) {
     if (first.has_resume()) return sessions_.Find(first.resume().id());
     if (!first.has_start()) return absl::InvalidArgumentError("begin with `start` or `resume`");
     ASSIGN_OR_RETURN(Fd in_use, home_.LockInUse());
-    return sessions_.Start(first.start(), std::move(in_use));
+    std::unique_ptr<Lease> lease;
+    if (first.start().has_lease()) {
+      v1::LeaseRequest request = first.start().lease();
+      request.set_is_hold(first.start().has_hold());
+      request.set_grace_seconds(first.start().grace_seconds());
+      const auto pass_on = [&](const v1::LeaseEvent& news) {
+        v1::SessionEvent event;
+        *event.mutable_lease() = news;
+        return stream.Write(event) && !context.IsCancelled();
+      };
+      ASSIGN_OR_RETURN(lease, Lease::Acquire(leases_, request, pass_on));
+    }
+    return sessions_.Start(first.start(), std::move(in_use), std::move(lease));
   }
 
   grpc::Status Connect(ServerContext* context, Stream* stream) override {
     return Handle([&] {
       v1::SessionRequest request;
       stream->Read(&request);
-      ASSIGN_OR_RETURN(const std::shared_ptr<Session> session, Open(request));
+      ASSIGN_OR_RETURN(const std::shared_ptr<Session> session, Open(request, *context, *stream));
       ASSIGN_OR_RETURN(const Session::Attachment attachment, session->Attach(request.resume()));
 
       std::atomic<bool> reading = true;
@@ -181,16 +190,19 @@ class SessionsService final : public v1::Sessions::Service {
   }
 
   const Home& home_;
+  Leases& leases_;
   SessionTable& sessions_;
 };
 
 }  // namespace
 
-std::vector<std::unique_ptr<grpc::Service>> MakeServices(const Home& home, SessionTable& sessions) {
+std::vector<std::unique_ptr<grpc::Service>> MakeServices(const Home& home, const System& system,
+                                                         Leases& leases, SessionTable& sessions) {
   std::vector<std::unique_ptr<grpc::Service>> services;
-  services.push_back(std::make_unique<AgentService>());
+  services.push_back(std::make_unique<AgentService>(system));
   services.push_back(std::make_unique<FilesService>(home));
-  services.push_back(std::make_unique<SessionsService>(home, sessions));
+  services.push_back(std::make_unique<SessionsService>(home, leases, sessions));
+  services.push_back(MakeLeaseService(leases, system));
   return services;
 }
 

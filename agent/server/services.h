@@ -6,13 +6,15 @@
 #include <memory>
 #include <vector>
 
+#include "agent/platform/system.h"
 #include "agent/server/home.h"
 #include "agent/sessions/session_table.h"
 
 namespace jdbg::agent {
 
 // The gRPC faces of the agent. They only translate; the arguments must outlive them.
-std::vector<std::unique_ptr<grpc::Service>> MakeServices(const Home& home, SessionTable& sessions);
+std::vector<std::unique_ptr<grpc::Service>> MakeServices(const Home& home, const System& system,
+                                                         Leases& leases, SessionTable& sessions);
 
 }  // namespace jdbg::agent
 

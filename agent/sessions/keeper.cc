@@ -1,13 +1,13 @@
 #include "agent/sessions/keeper.h"
 
 #include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 
 #include <csignal>
 #include <vector>
 
 #include "agent/sessions/process_tree.h"
+#include "base/signal_queue.h"
 #include "base/subprocess.h"
 #include "jdbg/internal/keeper.pb.h"
 #include "proto/fields.h"
@@ -15,14 +15,6 @@
 
 namespace jdbg::agent {
 namespace {
-
-Fd CatchSignals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (int number : {SIGCHLD, SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, number);
-  sigprocmask(SIG_BLOCK, &signals, nullptr);
-  return Fd(signalfd(-1, &signals, SFD_CLOEXEC));
-}
 
 absl::StatusOr<pid_t> StartProcess(const internal::KeeperStart& start) {
   Command command{.arguments = ToVector(start.process().arguments()),
@@ -35,7 +27,7 @@ absl::StatusOr<pid_t> StartProcess(const internal::KeeperStart& start) {
   // Closed on return: a copy kept here would hide that the process has closed its own.
   std::vector<Fd> passed;
   for (uint32_t i = 0; i < start.descriptor_count(); ++i) {
-    command.fds.push_back(passed.emplace_back(kKeeperSocket + 1 + i).get());
+    command.fds.push_back(passed.emplace_back(kFirstProcessFd + i).get());
   }
   ASSIGN_OR_RETURN(Subprocess process, Subprocess::Start(command));
   return process.Release();
@@ -48,16 +40,15 @@ class Keeper {
   }
 
   // Passes signals on until the process ends, or the session is to end.
-  void Supervise(int signals) {
+  void Supervise(const SignalQueue& signals) {
     while (exit_.has_failure()) {
-      if (WaitReadable({signals, kKeeperSocket}) == kKeeperSocket) {
+      if (WaitReadable({signals.fd(), kKeeperSocket}) == kKeeperSocket) {
         internal::KeeperSignal request;
         if (!ReadFrame(kKeeperSocket, request).ok()) return;
         kill(-process_, request.signal());
         continue;
       }
-      signalfd_siginfo info{};
-      if (read(signals, &info, sizeof info) < 0 || info.ssi_signo != SIGCHLD) return;
+      if (signals.Take() != SIGCHLD) return;
       ReapEnded();
     }
   }
@@ -102,7 +93,7 @@ absl::Status RunKeeper() {
   // Its own name keeps it out of a `pkill jdbg-agent`.
   prctl(PR_SET_NAME, "jdbg-keeper");
   AdoptOrphans();
-  const Fd signals = CatchSignals();
+  const SignalQueue signals({SIGCHLD, SIGTERM, SIGINT, SIGHUP});
   internal::KeeperStart start;
   RETURN_IF_ERROR(ReadFrame(kKeeperSocket, start));
 
@@ -114,7 +105,7 @@ absl::Status RunKeeper() {
   if (!process.ok()) return WriteFrame(kKeeperSocket, started);
 
   Keeper keeper(*process);
-  if (WriteFrame(kKeeperSocket, started).ok()) keeper.Supervise(signals.get());
+  if (WriteFrame(kKeeperSocket, started).ok()) keeper.Supervise(signals);
   const v1::Exit& exit = keeper.EndAll();
   if (!start.scratch_folder().empty()) RemoveTree(start.scratch_folder()).IgnoreError();
   // Fails only when `serve` is gone, and then nobody is left to tell.

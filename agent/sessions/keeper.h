@@ -12,8 +12,11 @@
 
 namespace jdbg::agent {
 
-// The keeper's socket to `serve`. The descriptors for its process follow.
+// The keeper's socket to `serve`.
 inline constexpr int kKeeperSocket = 3;
+// Next is the lease's lifeline. The keeper only holds it, so that the board is not put back while
+// the program runs. The descriptors for its process follow.
+inline constexpr int kFirstProcessFd = kKeeperSocket + 2;
 
 // The body of `jdbg-agent keep`.
 absl::Status RunKeeper();

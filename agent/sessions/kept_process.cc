@@ -8,11 +8,11 @@
 namespace jdbg::agent {
 
 absl::StatusOr<KeptProcess> KeptProcess::Start(internal::KeeperStart start,
-                                               const std::vector<int>& fds) {
+                                               const std::vector<int>& fds, int lifeline) {
   ASSIGN_OR_RETURN(auto sockets, MakeSocketPair());
   // This path still names our own binary after an upgrade has replaced the file.
   Command command{.arguments = {"/proc/self/exe", "keep"},
-                  .fds = {kNullFd, kNullFd, STDERR_FILENO, sockets.second.get()},
+                  .fds = {kNullFd, kNullFd, STDERR_FILENO, sockets.second.get(), lifeline},
                   .isolation = Isolation::kProcessGroup};
   command.fds.insert(command.fds.end(), fds.begin(), fds.end());
   ASSIGN_OR_RETURN(Subprocess keeper, Subprocess::Start(command));

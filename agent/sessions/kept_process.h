@@ -12,9 +12,9 @@ namespace jdbg::agent {
 // A process that runs under a keeper (see keeper.h), as `serve` sees it.
 class KeptProcess {
  public:
-  // `fds` become the process's descriptors 0, 1, 2 and so on.
-  static absl::StatusOr<KeptProcess> Start(internal::KeeperStart start,
-                                           const std::vector<int>& fds);
+  // `fds` become the process's descriptors 0, 1, 2 and so on. `lifeline` may be kNullFd.
+  static absl::StatusOr<KeptProcess> Start(internal::KeeperStart start, const std::vector<int>& fds,
+                                           int lifeline);
 
   pid_t pid() const { return pid_; }
   void Signal(int signal) const;

@@ -10,12 +10,17 @@
 namespace jdbg::agent {
 namespace {
 
-const v1::Process& Subject(const v1::StartSession& request) {
-  return request.has_debugger() ? request.debugger() : request.program();
+v1::Process Subject(const v1::StartSession& request) {
+  if (!request.has_hold()) return request.has_debugger() ? request.debugger() : request.program();
+  // With a process of its own, a hold ends in all the ways that any session does.
+  v1::Process idle;
+  idle.add_arguments("/proc/self/exe");
+  idle.add_arguments("idle");
+  return idle;
 }
 
 absl::StatusOr<TempFolder> MakeScratchFolder(const v1::StartSession& request) {
-  if (!request.has_debugger()) return TempFolder();
+  if (request.has_program()) return TempFolder();
   const std::string chosen = ToEnvironment(request.debugger().environment())["TMPDIR"];
   const bool is_plain = ShellQuote(chosen) == chosen && Path(chosen).is_absolute();
   ASSIGN_OR_RETURN(TempFolder folder, TempFolder::Create(is_plain ? chosen : "/tmp"));
@@ -37,30 +42,49 @@ v1::StreamPosition Position(v1::Stream stream, uint64_t offset) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Session>> Session::Start(std::string id,
-                                                        const v1::StartSession& request) {
+                                                        const v1::StartSession& request,
+                                                        std::unique_ptr<Lease> lease) {
   ASSIGN_OR_RETURN(TempFolder scratch, MakeScratchFolder(request));
   ASSIGN_OR_RETURN(Plumbing plumbing, Plumbing::Create(request));
   internal::KeeperStart start;
   *start.mutable_process() = Subject(request);
+  if (lease != nullptr && lease->software_preemption() && request.has_debugger()) {
+    start.mutable_process()->add_environment("CUDA_DEBUGGER_SOFTWARE_PREEMPTION=1");
+  }
   start.set_controls_terminal(request.has_program() && request.has_terminal());
   start.set_scratch_folder(scratch.path());
   const std::vector<Fd> ends = plumbing.TakeProcessEnds();
   std::vector<int> fds(ends.size());
   std::transform(ends.begin(), ends.end(), fds.begin(), [](const Fd& fd) { return fd.get(); });
-  ASSIGN_OR_RETURN(KeptProcess process, KeptProcess::Start(std::move(start), fds));
+  ASSIGN_OR_RETURN(
+      KeptProcess process,
+      KeptProcess::Start(std::move(start), fds, lease != nullptr ? lease->lifeline() : kNullFd));
   return std::unique_ptr<Session>(new Session(std::move(id), request, std::move(scratch),
-                                              std::move(plumbing), std::move(process)));
+                                              std::move(plumbing), std::move(process),
+                                              std::move(lease)));
 }
 
 Session::Session(std::string id, const v1::StartSession& request, TempFolder scratch,
-                 Plumbing plumbing, KeptProcess process)
+                 Plumbing plumbing, KeptProcess process, std::unique_ptr<Lease> lease)
     : id_(std::move(id)),
       arguments_(ToVector(Subject(request).arguments())),
       // At least long enough for the first client to attach.
       grace_(std::max<uint32_t>(request.grace_seconds(), 1)),
       scratch_(std::move(scratch)),
       process_(std::move(process)),
-      plumbing_(std::move(plumbing)) {}
+      plumbing_(std::move(plumbing)),
+      lease_(std::move(lease)) {
+  if (lease_ == nullptr) return;
+  lease_->Watch(
+      [this](const std::string& reason) { Abort(reason + ", so the session was ended"); });
+}
+
+// The board is put back only when every process is gone.
+v1::Exit Session::Finish() {
+  v1::Exit exit = process_.Finish();
+  if (lease_ != nullptr) *exit.mutable_restored() = lease_->End();
+  return exit;
+}
 
 void Session::Run() {
   std::unique_lock lock(mutex_);
@@ -80,7 +104,7 @@ void Session::Run() {
          is_draining ? 0 : static_cast<int>(std::min<int64_t>(timeout, INT_MAX)));
     wakeup_.Clear();
     std::optional<v1::Exit> exit;
-    if (watched.front().revents != 0) exit = process_.Finish();
+    if (watched.front().revents != 0) exit = Finish();
     lock.lock();
     if (exit && !abort_reason_.empty()) exit->set_failure(abort_reason_);
     if (exit) exit_ = exit;

@@ -12,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/board/lease.h"
 #include "agent/sessions/kept_process.h"
 #include "agent/sessions/output_log.h"
 #include "agent/sessions/plumbing.h"
@@ -28,8 +29,10 @@ class Session {
   // Stands for one client's turn. It is void once that client has left or another has taken over.
   using Attachment = uint64_t;
 
+  // `lease` may be null.
   static absl::StatusOr<std::unique_ptr<Session>> Start(std::string id,
-                                                        const v1::StartSession& request);
+                                                        const v1::StartSession& request,
+                                                        std::unique_ptr<Lease> lease);
 
   // Returns when the processes are gone and no client will ask for them again.
   void Run();
@@ -50,7 +53,9 @@ class Session {
   using Clock = std::chrono::steady_clock;
 
   Session(std::string id, const v1::StartSession& request, TempFolder scratch, Plumbing plumbing,
-          KeptProcess process);
+          KeptProcess process, std::unique_ptr<Lease> lease);
+
+  v1::Exit Finish();
 
   // These need the mutex.
   void EndProcesses();
@@ -81,6 +86,9 @@ class Session {
   std::optional<v1::Exit> exit_;
   bool all_output_read_ = false;
   bool exit_sent_ = false;
+
+  // Last, because its thread calls Abort.
+  const std::unique_ptr<Lease> lease_;
 };
 
 }  // namespace jdbg::agent

@@ -17,8 +17,9 @@ class SessionTable {
   // Waits for every session to be over.
   ~SessionTable();
 
-  // `held` stays open for as long as the session lasts.
-  absl::StatusOr<std::shared_ptr<Session>> Start(const v1::StartSession& request, Fd held);
+  // `held` stays open for as long as the session lasts. `lease` may be null.
+  absl::StatusOr<std::shared_ptr<Session>> Start(const v1::StartSession& request, Fd held,
+                                                 std::unique_ptr<Lease> lease);
   absl::StatusOr<std::shared_ptr<Session>> Find(const std::string& id) const;
   v1::ListSessionsResponse List() const;
 

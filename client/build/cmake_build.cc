@@ -26,13 +26,6 @@ absl::Status RequireTool(const std::string& tool, const std::string& package) {
 
 bool IsCross(const Platform& platform) { return platform.architecture != HostArchitecture(); }
 
-// Empty when there is none, which only a project with CUDA code will mind.
-std::string ChooseNvcc() {
-  if (std::string chosen = GetEnv("CUDACXX"); !chosen.empty()) return chosen;
-  const std::vector<Path> found = FindCudaTools("nvcc", GetEnv("PATH"));
-  return found.empty() ? "" : std::filesystem::absolute(found.front());
-}
-
 absl::StatusOr<std::vector<std::string>> ConfigureArguments(const Project& project,
                                                             const Platform& platform,
                                                             const Path& folder) {
@@ -48,9 +41,9 @@ absl::StatusOr<std::vector<std::string>> ConfigureArguments(const Project& proje
     arguments.push_back(absl::StrCat("-DCMAKE_CUDA_ARCHITECTURES=", platform.sm, "-real"));
   }
   if (IsCross(platform)) {
-    ASSIGN_OR_RETURN(const Path toolchain, FindToolchainFile(platform.architecture));
-    RETURN_IF_ERROR(RequireTool(platform.architecture + "-linux-gnu-g++",
-                                "g++-" + platform.architecture + "-linux-gnu"));
+    ASSIGN_OR_RETURN(const CrossCpu cpu, FindCrossCpu(platform.architecture));
+    ASSIGN_OR_RETURN(const Path toolchain, FindToolchainFile(cpu));
+    RETURN_IF_ERROR(RequireTool(cpu.compiler(), cpu.compiler_package()));
     arguments.push_back("-DCMAKE_TOOLCHAIN_FILE=" + toolchain.string());
   }
   return arguments;
@@ -120,6 +113,12 @@ absl::Status Compile(const Path& folder) {
 }
 
 }  // namespace
+
+std::string ChooseNvcc() {
+  if (std::string chosen = GetEnv("CUDACXX"); !chosen.empty()) return chosen;
+  const std::vector<Path> found = FindCudaTools("nvcc", GetEnv("PATH"));
+  return found.empty() ? "" : std::filesystem::absolute(found.front());
+}
 
 std::string Platform::Describe() const {
   return sm == 0 ? architecture : absl::StrCat(architecture, ", sm_", sm);

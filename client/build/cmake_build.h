@@ -23,6 +23,9 @@ struct Platform {
 // platform under the project's .jdbg/. The compilers' output goes to standard error.
 absl::StatusOr<v1::BuildReport> BuildProject(const Project& project, const Platform& platform);
 
+// The host's. Empty when there is none, which only a project with CUDA code will mind.
+std::string ChooseNvcc();
+
 }  // namespace jdbg
 
 #endif  // JDBG_CLIENT_BUILD_CMAKE_BUILD_H_

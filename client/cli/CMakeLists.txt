@@ -1,6 +1,7 @@
 jdbg_library(cli
-  SOURCES arguments.cc context.cc project_commands.cc session_commands.cc target_commands.cc
-  USES build console deploy run)
+  SOURCES arguments.cc board_commands.cc context.cc doctor_command.cc project_commands.cc
+          session_commands.cc target_commands.cc
+  USES board build console deploy doctor run)
 
 add_executable(jdbg main.cc)
 target_link_libraries(jdbg PRIVATE jdbg_cli)

@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "base/version.h"
 
 namespace jdbg::cli {
@@ -63,6 +64,8 @@ void AddTargetVerbs(CLI::App& app, Arguments& out) {
   add.add_option("--agent-home", out.agent_home,
                  "Where the agent and deploys go on the board; else ~/.jdbg/agent")
       ->type_name("FOLDER");
+  add.add_flag("--no-root", out.no_root,
+               "Do not use sudo to install the service that changes the board's settings");
   AddJsonFlag(add, out);
 
   AddJsonFlag(AddVerb(target, "list", "Show the boards", Verb::kTargetList, out), out);
@@ -89,8 +92,71 @@ void AddProjectVerbs(CLI::App& app, Arguments& out) {
   }
 }
 
+void AddBoardOptions(CLI::App& app, Arguments& out) {
+  constexpr const char* kGroup = "The board, for as long as you hold it";
+  const auto add = [&](const std::string& key, const char* values, const char* help) {
+    const auto store = [&out, key](const std::string& text) { out.board_options[key] = text; };
+    app.add_option_function<std::string>("--" + absl::StrReplaceAll(key, {{"_", "-"}}), store, help)
+        ->type_name(values)
+        ->group(kGroup);
+  };
+  add("display", "auto|stop|keep", "The display manager; auto stops it where debugging needs that");
+  add("clocks", "pin|keep|LIST", "Pin all clocks at their highest, or some of cpu,gpu,memory");
+  add("power_mode", "NAME|keep", "An nvpmodel mode, such as MAXN");
+  add("watchdog", "auto|off|keep",
+      "The GPU's timeouts; auto turns them off where debugging needs that");
+  add("rail_gating", "off|keep", "Whether an idle GPU loses its power");
+  app.add_flag_function(
+         "--software-preemption,!--no-software-preemption",
+         [&out](int64_t votes) {
+           out.board_options["software_preemption"] = votes > 0 ? "true" : "false";
+         },
+         "Have cuda-gdb share a TX1's or Nano's GPU with the desktop")
+      ->group(kGroup);
+  add("wait", "SECONDS", "Give up if others hold the board for this long; else wait in line");
+}
+
+void AddBoardVerbs(CLI::App& app, Arguments& out) {
+  CLI::App& board = *app.add_subcommand("board", "See the board, hold it, or put it back");
+  board.require_subcommand(1);
+  CLI::App& status = AddVerb(board, "status", "Show what it is, its load, and who holds it",
+                             Verb::kBoardStatus, out);
+
+  CLI::App& watch =
+      AddVerb(board, "watch", "Show its status again and again", Verb::kBoardWatch, out);
+  watch.add_option("--interval", out.interval_seconds, "From one to the next; else 1")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.0, 86400.0).description(""));
+  watch.add_option("--count", out.count, "Stop after this many")
+      ->type_name("N")
+      ->check(CLI::PositiveNumber.description(""));
+
+  CLI::App& hold =
+      AddVerb(board, "hold", "Keep others off it, with your settings", Verb::kBoardHold, out);
+  hold.add_option("--for", out.grace_seconds, "Give it back after this long; else 1800")
+      ->type_name("SECONDS")
+      ->check(CLI::PositiveNumber.description(""));
+  AddBoardOptions(hold, out);
+  hold.footer("With a command after --, it holds the board while that runs on this machine.\n");
+
+  CLI::App& restore = AddVerb(board, "restore", "End your holds, and put it back as it was",
+                              Verb::kBoardRestore, out);
+  restore.add_flag("--force", out.force, "End whoever holds it, with their programs");
+
+  CLI::App& doctor =
+      AddVerb(app, "doctor", "Check this machine, the link and the board", Verb::kDoctor, out);
+  CLI::Option* fix = doctor.add_flag("--fix", out.fix, "Offer the safe fixes");
+  doctor.add_flag("-y,--yes", out.yes, "Make them without asking")->needs(fix);
+  AddBoardOptions(doctor, out);
+  for (CLI::App* verb : {&status, &watch, &hold, &restore, &doctor}) {
+    AddTargetOption(*verb, out);
+    AddJsonFlag(*verb, out);
+  }
+}
+
 void AddLaunchOptions(CLI::App& app, Arguments& out) {
   AddTargetOption(app, out);
+  AddBoardOptions(app, out);
   AddRepeatable(app, "--env", "NAME=VALUE", out.variables, "Set a variable for the program");
   app.add_option("--cwd", out.folder, "The program's folder on the board; else its deploy's")
       ->type_name("FOLDER");
@@ -143,6 +209,7 @@ absl::StatusOr<Arguments> ParseArguments(std::vector<std::string> words) {
   AddTargetVerbs(app, out);
   AddProjectVerbs(app, out);
   AddSessionVerbs(app, out);
+  AddBoardVerbs(app, out);
 
   // What follows -- is never read as an option or a verb.
   const auto separator = std::find(words.begin(), words.end(), "--");
@@ -172,8 +239,13 @@ absl::StatusOr<Arguments> ParseArguments(std::vector<std::string> words) {
       if (absl::StartsWith(path, "-")) return refuse("there is no option " + path);
     }
     out.paths.insert(out.paths.end(), out.program_arguments.begin(), out.program_arguments.end());
-  } else if (out.verb != Verb::kRun && out.verb != Verb::kDebug && !out.program_arguments.empty()) {
+  } else if (out.verb != Verb::kRun && out.verb != Verb::kDebug && out.verb != Verb::kBoardHold &&
+             !out.program_arguments.empty()) {
     return refuse("this command takes nothing after --");
+  }
+  if (out.verb == Verb::kBoardHold && !out.program_arguments.empty() &&
+      (out.grace_seconds || out.json)) {
+    return refuse("--for and --json are for a hold without a command");
   }
   if (out.verb == Verb::kDebug && out.program.empty() && out.core.empty()) {
     return refuse("give a PROGRAM, or --core FILE");

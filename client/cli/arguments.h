@@ -2,6 +2,7 @@
 #define JDBG_CLIENT_CLI_ARGUMENTS_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,7 +11,21 @@
 
 namespace jdbg::cli {
 
-enum class Verb { kNone, kTargetAdd, kTargetList, kTargetRemove, kBuild, kDeploy, kRun, kDebug };
+enum class Verb {
+  kNone,
+  kTargetAdd,
+  kTargetList,
+  kTargetRemove,
+  kBuild,
+  kDeploy,
+  kRun,
+  kDebug,
+  kBoardStatus,
+  kBoardWatch,
+  kBoardHold,
+  kBoardRestore,
+  kDoctor,
+};
 
 // The command line. Each verb reads the fields under its name.
 struct Arguments {
@@ -27,6 +42,8 @@ struct Arguments {
   std::string identity_file;
   std::string ssh_config;
   std::string agent_home;
+  bool no_root = false;
+  // Also board restore
   bool force = false;
 
   // deploy
@@ -34,10 +51,14 @@ struct Arguments {
 
   // run, debug
   std::string program;
-  std::vector<std::string> program_arguments;
   std::vector<std::string> variables;
   std::string folder;
+
+  // run, debug, board hold
+  std::vector<std::string> program_arguments;
   std::optional<uint32_t> grace_seconds;
+  // Also doctor. By their keys in jdbg.toml.
+  std::map<std::string, std::string> board_options;
 
   // run
   std::optional<bool> terminal;
@@ -49,6 +70,15 @@ struct Arguments {
   std::string core;
   std::string debugger;
   std::vector<std::string> source_roots;
+
+  // board watch
+  double interval_seconds = 1;
+  // Zero for no end.
+  uint64_t count = 0;
+
+  // doctor
+  bool fix = false;
+  bool yes = false;
 };
 
 // Prints the help or the version itself, if asked to.

@@ -12,7 +12,13 @@ absl::Status TargetRemove(const Context& context);
 absl::Status BuildCommand(const Context& context);
 absl::Status DeployCommand(const Context& context);
 
+absl::Status BoardStatus(const Context& context);
+absl::Status BoardWatch(const Context& context);
+absl::Status BoardRestore(const Context& context);
+
 // These return the code to exit with.
+absl::StatusOr<int> BoardHold(const Context& context);
+absl::StatusOr<int> DoctorCommand(const Context& context);
 absl::StatusOr<int> RunCommand(const Context& context);
 absl::StatusOr<int> DebugCommand(const Context& context);
 

@@ -20,6 +20,7 @@ struct Context {
 
   TargetStore targets() const { return TargetStore(home); }
   std::string ChosenTarget() const;
+  absl::StatusOr<Transport> Reach(const std::string& target) const;
   absl::StatusOr<std::unique_ptr<AgentClient>> Connect(const std::string& target) const;
 
   // The project's name. Outside any project, files go to one common deploy.
@@ -31,6 +32,8 @@ struct Context {
   Arguments arguments;
   Path home;
   std::optional<Project> project;
+  // The flags, on top of the project's settings.
+  BoardOptions board;
 };
 
 }  // namespace jdbg::cli

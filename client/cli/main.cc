@@ -38,6 +38,16 @@ absl::StatusOr<int> Main(std::vector<std::string> words) {
       return RunCommand(context);
     case Verb::kDebug:
       return DebugCommand(context);
+    case Verb::kBoardStatus:
+      return ZeroIfOk(BoardStatus(context));
+    case Verb::kBoardWatch:
+      return ZeroIfOk(BoardWatch(context));
+    case Verb::kBoardHold:
+      return BoardHold(context);
+    case Verb::kBoardRestore:
+      return ZeroIfOk(BoardRestore(context));
+    case Verb::kDoctor:
+      return DoctorCommand(context);
     case Verb::kNone:
       break;
   }

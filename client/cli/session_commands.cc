@@ -2,6 +2,8 @@
 #include <unistd.h>
 
 #include "absl/strings/str_cat.h"
+#include "client/board/lease_messages.h"
+#include "client/board/lease_request.h"
 #include "client/cli/commands.h"
 #include "client/console/console.h"
 #include "client/deploy/program.h"
@@ -12,10 +14,6 @@
 
 namespace jdbg::cli {
 namespace {
-
-// A person may walk away from a lost link and come back; a script has nobody to come back.
-constexpr uint32_t kInteractiveGraceSeconds = 600;
-constexpr uint32_t kUnattendedGraceSeconds = 30;
 
 bool IsAtTerminal() { return isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0; }
 
@@ -49,6 +47,14 @@ absl::StatusOr<Launch> PrepareLaunch(const Context& context, AgentClient& agent,
   launch.grace_seconds = arguments.grace_seconds.value_or(
       with_terminal && IsAtTerminal() ? kInteractiveGraceSeconds : kUnattendedGraceSeconds);
   return launch;
+}
+
+absl::Status AskForLease(const Context& context, const AgentClient& agent, const char* verb,
+                         const std::vector<v1::Gpu>& debugged, Launch& launch) {
+  const std::string purpose = absl::StrCat(verb, " ", launch.program.filename().string());
+  ASSIGN_OR_RETURN(launch.lease, MakeLeaseRequest(agent, context.board, purpose, debugged));
+  launch.on_lease = ShowLeaseEvents(agent.target().name());
+  return absl::OkStatus();
 }
 
 // A dump that is here opens here if it can, so that it needs no board and no transfer.
@@ -86,7 +92,8 @@ absl::StatusOr<int> RunCommand(const Context& context) {
   // A terminal would merge errors into output, so any redirection means pipes.
   const bool with_terminal =
       arguments.terminal.value_or(IsAtTerminal() && isatty(STDERR_FILENO) != 0);
-  ASSIGN_OR_RETURN(const Launch launch, PrepareLaunch(context, *agent, with_terminal));
+  ASSIGN_OR_RETURN(Launch launch, PrepareLaunch(context, *agent, with_terminal));
+  RETURN_IF_ERROR(AskForLease(context, *agent, "run", {}, launch));
   return RunProgram(*agent, launch,
                     arguments.timeout_seconds ? absl::Seconds(*arguments.timeout_seconds)
                                               : absl::InfiniteDuration());
@@ -110,8 +117,16 @@ absl::StatusOr<int> DebugCommand(const Context& context) {
   ASSIGN_OR_RETURN(
       options.launch,
       PrepareLaunch(context, *agent, console_options.mode == console::Mode::kInteractive));
-  ASSIGN_OR_RETURN(options.choice, debug::ChooseDebugger(*agent, arguments.debugger));
-  if (!options.dump && !options.choice.limitation.empty()) Warn(options.choice.limitation);
+  ASSIGN_OR_RETURN(options.choice,
+                   debug::ChooseDebugger(*agent, arguments.debugger, options.launch.variables));
+  // Reading a dump disturbs nobody.
+  if (!options.dump) {
+    const debug::DebuggerChoice& choice = options.choice;
+    if (!choice.limitation.empty()) Warn(choice.limitation);
+    RETURN_IF_ERROR(AskForLease(context, *agent, "debug",
+                                choice.can_stop_in_kernels ? choice.gpus : std::vector<v1::Gpu>(),
+                                options.launch));
+  }
   return console::RunConsole(*agent, std::move(options), console_options);
 }
 

@@ -8,12 +8,15 @@
 #include "absl/strings/str_format.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "client/board/status_view.h"
 #include "client/cli/commands.h"
+#include "client/target/board_admin.h"
 #include "client/target/installer.h"
 #include "client/target/link_errors.h"
 #include "client/terminal/messages.h"
 #include "jdbg/v1/reports.pb.h"
 #include "proto/fields.h"
+#include "proto/protocol.h"
 
 namespace jdbg::cli {
 namespace {
@@ -67,17 +70,38 @@ absl::StatusOr<v1::Target> DescribeNewTarget(const Context& context) {
   return target;
 }
 
-void PrintAdded(const v1::TargetAddReport& report) {
-  std::string gpus;
-  for (const v1::Gpu& gpu : report.gpus()) {
-    absl::StrAppend(&gpus, gpus.empty() ? "" : ", ", gpu.name(), " (sm_", gpu.sm(), ")");
+// All else works without it, so a failure is only a warning.
+void SetUpService(const Transport& transport) {
+  BoardAdmin admin(transport);
+  const std::string state = admin.ServiceState().value_or("");
+  if (state != kServiceAbsent && state != kServiceOutdated) return;
+  if (const absl::Status installed = admin.InstallService(); !installed.ok()) {
+    Warn(absl::StrCat(installed.message(),
+                      "\nOnly the display manager, clocks and power mode need it. "
+                      "`jdbg doctor --fix` tries again."));
   }
+}
+
+void RemoveService(const Transport& transport) {
+  BoardAdmin admin(transport);
+  const std::string state = admin.ServiceState().value_or("");
+  if (state != kServiceReady && state != kServiceOutdated) return;
+  if (const absl::Status removed = admin.UninstallService(); !removed.ok()) {
+    Warn(absl::StrCat(removed.message(),
+                      "\nOn the board, this removes it: sudo "
+                      "/usr/local/libexec/jdbg/jdbg-agent service uninstall $USER"));
+  }
+}
+
+void PrintAdded(const v1::TargetAddReport& report) {
   const v1::TargetSummary& target = report.target();
   std::cout << absl::StrFormat(
-      "Added '%s': %s\n  CPU       %s\n  GPU       %s\n  Debugger  %s\n  Agent     %s, %s\n",
-      target.name(), target.address(), target.architecture(), gpus.empty() ? "none found" : gpus,
-      report.debugger().empty() ? "none found" : report.debugger(), report.agent_version(),
-      report.agent_installed() ? "installed" : "already there");
+      "Added '%s': %s\n  Board     %s\n  CPU       %s\n  GPU       %s\n  Debugger  %s\n"
+      "  Agent     %s, %s\n  Settings  %s\n",
+      target.name(), target.address(), DescribeIdentity(report.identity()), target.architecture(),
+      DescribeGpus(report.gpus()), report.debugger().empty() ? "none found" : report.debugger(),
+      report.agent_version(), report.agent_installed() ? "installed" : "already there",
+      report.has_board_service() ? "can be changed" : "cannot be changed: no root service");
   if (!target.selected()) std::cout << "Use it with -t " << target.name() << ".\n";
 }
 
@@ -107,6 +131,7 @@ absl::Status CheckNoSessions(const Transport& transport) {
 // Returns whether it could.
 bool RemoveAgent(const Transport& transport) {
   const v1::Target& target = transport.target();
+  RemoveService(transport);
   const absl::StatusOr<bool> has_deploys = UninstallAgent(transport);
   transport.CloseSharedConnection();
   if (!has_deploys.ok()) {
@@ -130,9 +155,11 @@ absl::Status TargetAdd(const Context& context) {
   target.set_agent_home(survey.agent_home);
   const Transport transport(target, context.home);
   ASSIGN_OR_RETURN(const bool installed, InstallAgent(transport, survey));
+  if (!context.arguments.no_root) SetUpService(transport);
 
   ASSIGN_OR_RETURN(const auto agent, AgentClient::Connect(transport));
   v1::DescribeRequest request;
+  request.set_identity(true);
   request.set_gpus(true);
   request.set_debuggers(true);
   ASSIGN_OR_RETURN(const v1::DescribeResponse board, agent->Describe(request));
@@ -143,6 +170,9 @@ absl::Status TargetAdd(const Context& context) {
   report.set_agent_version(agent->hello().agent_version());
   report.set_agent_installed(installed);
   *report.mutable_gpus() = board.gpus();
+  *report.mutable_identity() = board.identity();
+  const absl::StatusOr<v1::LeaseStatus> lease = agent->LeaseStatus();
+  report.set_has_board_service(lease.ok() && lease->limitation().empty());
   for (const v1::Debugger& debugger : board.debuggers()) {
     debugger.problem().empty() ? report.set_debugger(debugger.path()) : Warn(debugger.problem());
   }

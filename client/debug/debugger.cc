@@ -11,6 +11,7 @@
 #include "absl/strings/str_format.h"
 #include "base/text.h"
 #include "client/debug/decode.h"
+#include "client/debug/known_failures.h"
 #include "client/debug/setup.h"
 
 namespace jdbg::debug {
@@ -58,6 +59,8 @@ absl::StatusOr<std::unique_ptr<Debugger>> Debugger::Start(AgentClient& agent, Op
                                                       agent.target().name(), "' has plain gdb\n",
                                                       kGetCudaGdb));
   }
+  if (!dump) RETURN_IF_ERROR(options.choice.obstacle);
+  AddToLibraryPath(options.choice.back_end_folder, agent.login_environment(), options.launch);
   v1::StartSession start = options.launch.SessionSettings();
   *start.mutable_debugger() =
       DebuggerProcess(options.choice.debugger.path(), agent.login_environment(), options.launch);
@@ -68,7 +71,8 @@ absl::StatusOr<std::unique_ptr<Debugger>> Debugger::Start(AgentClient& agent, Op
   ASSIGN_OR_RETURN(debugger->session_,
                    RemoteSession::Start(agent, start,
                                         {std::bind_front(&Debugger::OnOutput, debugger.get()),
-                                         std::bind_front(&Debugger::OnEnd, debugger.get())}));
+                                         std::bind_front(&Debugger::OnEnd, debugger.get()),
+                                         options.launch.on_lease}));
   RETURN_IF_ERROR(debugger->Configure(options.launch, agent.login_environment()));
   if (must_send_dump) {
     RETURN_IF_ERROR(
@@ -131,6 +135,12 @@ void Debugger::End() {
 }
 
 absl::Status Debugger::Execute(const std::vector<std::string>& lines) {
+  const absl::Status status = TypeAndWait(lines);
+  const std::lock_guard lock(mutex_);
+  return known_failure_.ok() ? status : std::exchange(known_failure_, absl::OkStatus());
+}
+
+absl::Status Debugger::TypeAndWait(const std::vector<std::string>& lines) {
   const bool was_running = is_running();
   const int breakpoints_before = breakpoints_created_;
   RETURN_IF_ERROR(channel_.Type(lines));
@@ -258,6 +268,10 @@ absl::StatusOr<SourceLocation> Debugger::Locate(const std::string& location) {
 }
 
 void Debugger::OnOutput(v1::Stream stream, absl::string_view data) {
+  if (const absl::Status failure = FindKnownFailure(data); !failure.ok()) {
+    const std::lock_guard lock(mutex_);
+    known_failure_.Update(failure);
+  }
   if (stream == v1::STREAM_DEBUGGER_OUTPUT) {
     channel_.Feed(data);
   } else if (stream == v1::STREAM_DEBUGGER_ERRORS) {

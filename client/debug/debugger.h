@@ -79,6 +79,7 @@ class Debugger {
 
   absl::Status Configure(const Launch& launch, const Environment& login);
   absl::Status OpenDump(const Dump& dump);
+  absl::Status TypeAndWait(const std::vector<std::string>& lines);
 
   void OnOutput(v1::Stream stream, absl::string_view data);
   void OnRecord(const mi::Record& record);
@@ -98,6 +99,8 @@ class Debugger {
   std::optional<Stop> last_stop_;
   // What operations fail with once the debugger is gone.
   absl::Status gone_;
+  // Why kernels cannot be debugged, until a command has failed with it.
+  absl::Status known_failure_;
 
   // Last, so that its thread ends before the rest is destroyed.
   std::unique_ptr<RemoteSession> session_;

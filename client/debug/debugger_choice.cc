@@ -1,14 +1,30 @@
 #include "client/debug/debugger_choice.h"
 
 #include "absl/strings/str_cat.h"
+#include "proto/fields.h"
 
 namespace jdbg::debug {
+namespace {
 
-absl::StatusOr<DebuggerChoice> ChooseDebugger(AgentClient& agent, const std::string& wanted) {
+absl::Status FirstError(const v1::DescribeResponse& board) {
+  for (const v1::Finding& finding : board.findings()) {
+    if (finding.severity() != v1::Finding::SEVERITY_ERROR) continue;
+    return absl::FailedPreconditionError(absl::StrCat(finding.cause(), "\n", finding.fix(),
+                                                      "\nFor CPU code alone, add --debugger gdb."));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<DebuggerChoice> ChooseDebugger(AgentClient& agent, const std::string& wanted,
+                                              const Environment& variables) {
   v1::DescribeRequest request;
   request.set_gpus(true);
   request.set_debuggers(true);
   request.set_only_debugger(wanted);
+  request.set_gpu_access(true);
+  *request.mutable_environment() = ToField(variables);
   ASSIGN_OR_RETURN(const v1::DescribeResponse board, agent.Describe(request));
   const std::string target = "'" + agent.target().name() + "'";
   std::string problems;
@@ -23,11 +39,15 @@ absl::StatusOr<DebuggerChoice> ChooseDebugger(AgentClient& agent, const std::str
 
   DebuggerChoice choice{.debugger = *board.debuggers().rbegin()};
   choice.can_stop_in_kernels = choice.debugger.cuda() && !board.gpus().empty();
-  if (!choice.debugger.cuda()) {
+  choice.gpus.assign(board.gpus().begin(), board.gpus().end());
+  if (choice.can_stop_in_kernels) {
+    choice.obstacle = WithContext(FirstError(board), "cannot debug kernels on " + target);
+    choice.back_end_folder = board.back_end_folder();
+  } else if (!choice.debugger.cuda()) {
     choice.limitation = absl::StrCat("using plain gdb ", choice.debugger.version(), " on ", target,
                                      ", so only CPU code can be debugged");
     if (wanted.empty()) absl::StrAppend(&choice.limitation, problems, "\n", kGetCudaGdb);
-  } else if (board.gpus().empty()) {
+  } else {
     choice.limitation =
         absl::StrCat("found no GPU on ", target, ", so only CPU code can be debugged");
   }

@@ -29,6 +29,13 @@ std::string QuoteFileName(const Path& path) {
 
 }  // namespace
 
+void AddToLibraryPath(const std::string& folder, const Environment& login, Launch& launch) {
+  constexpr const char* kName = "LD_LIBRARY_PATH";
+  if (folder.empty()) return;
+  std::string& path = launch.variables.emplace(kName, ValueOf(login, kName)).first->second;
+  absl::StrAppend(&path, path.empty() ? "" : ":", folder);
+}
+
 v1::Process DebuggerProcess(const Path& debugger, const Environment& login, const Launch& launch) {
   Environment environment = login;
   // gdb starts the program through $SHELL, and our quoting is for sh.

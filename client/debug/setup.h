@@ -10,6 +10,9 @@
 
 namespace jdbg::debug {
 
+// Does nothing for an empty folder.
+void AddToLibraryPath(const std::string& folder, const Environment& login, Launch& launch);
+
 v1::Process DebuggerProcess(const Path& debugger, const Environment& login, const Launch& launch);
 
 // Console commands for every session. An old gdb may lack some, and does without.

@@ -15,6 +15,33 @@ absl::Status ErrorAt(const Path& file, const toml::source_region& place,
       absl::StrCat(file.string(), ":", place.begin.line, ": ", problem));
 }
 
+// Each value as the flag of the same name would take it.
+absl::StatusOr<std::string> AsFlagText(const std::string& key, const toml::node& value) {
+  if (key == "wait") {
+    if (value.is_integer()) return std::to_string(value.as_integer()->get());
+    return absl::InvalidArgumentError("'wait' must be a whole number of seconds, without quotes");
+  }
+  if (key == "software_preemption") {
+    if (value.is_boolean()) return value.as_boolean()->get() ? "true" : "false";
+    return absl::InvalidArgumentError(
+        "'software_preemption' must be true or false, without quotes");
+  }
+  if (value.is_string()) return value.as_string()->get();
+  return absl::InvalidArgumentError("'" + key + "' must be text in quotes");
+}
+
+absl::Status ReadBoardOptions(const Path& file, const toml::node& board, BoardOptions& options) {
+  if (!board.is_table()) return ErrorAt(file, board.source(), "'board' must be a table: [board]");
+  for (const auto& [key, value] : *board.as_table()) {
+    const std::string name(key.str());
+    const absl::StatusOr<std::string> text = AsFlagText(name, value);
+    absl::Status status = BoardOptions::CheckKey(name);
+    status.Update(text.ok() ? options.Set(name, *text) : text.status());
+    if (!status.ok()) return ErrorAt(file, key.source(), status.message());
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ReadSettings(const Path& file, Project& project) {
   ASSIGN_OR_RETURN(const std::string text, ReadFile(file));
   toml::table table;
@@ -26,9 +53,14 @@ absl::Status ReadSettings(const Path& file, Project& project) {
                        "\nThe file must be TOML in UTF-8, such as: target = \"orin\"");
   }
   for (const auto& [key, value] : table) {
+    if (key == "board") {
+      RETURN_IF_ERROR(ReadBoardOptions(file, value, project.board));
+      continue;
+    }
     if (key != "target") {
       return ErrorAt(file, key.source(),
-                     "unknown key '" + std::string(key.str()) + "'\nThe known key is: target");
+                     "unknown key '" + std::string(key.str()) +
+                         "'\nThe known keys are target, and the table [board].");
     }
     if (!value.is_string()) {
       return ErrorAt(file, value.source(), "'target' must be a name in quotes");

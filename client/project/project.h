@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/files.h"
+#include "client/project/board_options.h"
 
 namespace jdbg {
 
@@ -15,6 +16,7 @@ struct Project {
   Path root;
   // Empty when jdbg.toml names none.
   std::string target;
+  BoardOptions board;
 };
 
 // The nearest folder at or above `start` that has a jdbg.toml, or a CMakeLists.txt that calls

@@ -31,11 +31,11 @@ v1::StartSession MakeRequest(const Launch& launch, Environment environment) {
 
 class RunningProgram {
  public:
-  absl::Status Start(AgentClient& agent, const Launch& launch) {
-    ASSIGN_OR_RETURN(
-        session_,
-        RemoteSession::Start(agent, MakeRequest(launch, agent.login_environment()),
-                             {.on_output = std::bind_front(&RunningProgram::OnOutput, this)}));
+  absl::Status Start(AgentClient& agent, const Launch& launch, const LeaseListener& on_lease) {
+    ASSIGN_OR_RETURN(session_, RemoteSession::Start(
+                                   agent, MakeRequest(launch, agent.login_environment()),
+                                   {.on_output = std::bind_front(&RunningProgram::OnOutput, this),
+                                    .on_lease = on_lease}));
     return absl::OkStatus();
   }
 
@@ -82,9 +82,15 @@ class RunningProgram {
 
 absl::StatusOr<int> RunProgram(AgentClient& agent, const Launch& launch, absl::Duration timeout) {
   std::optional<KeyPassthrough> keys;
+  // Until the board is ours, Ctrl-C is for leaving the queue.
+  const LeaseListener on_lease = [&](const v1::LeaseEvent& event) {
+    keys.reset();
+    if (launch.on_lease) launch.on_lease(event);
+    if (launch.terminal && event.has_granted()) keys.emplace(KeyPassthrough::Signals::kOnBoard);
+  };
   if (launch.terminal) keys.emplace(KeyPassthrough::Signals::kOnBoard);
   RunningProgram run;
-  RETURN_IF_ERROR(run.Start(agent, launch));
+  RETURN_IF_ERROR(run.Start(agent, launch, on_lease));
   ASSIGN_OR_RETURN(const ExitStatus exit, run.Wait(timeout));
   keys.reset();
 

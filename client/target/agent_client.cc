@@ -11,6 +11,7 @@
 #include "client/target/link_errors.h"
 #include "jdbg/v1/agent.grpc.pb.h"
 #include "jdbg/v1/files.grpc.pb.h"
+#include "jdbg/v1/leases.grpc.pb.h"
 #include "jdbg/v1/sessions.grpc.pb.h"
 #include "proto/fields.h"
 #include "proto/grpc_status.h"
@@ -70,6 +71,7 @@ class AgentClient::Connection {
         channel(MakeChannel(link->TakeSocket())),
         agent(channel),
         files(channel),
+        leases(channel),
         sessions(channel) {}
 
   absl::Status Require(absl::string_view feature) const {
@@ -114,6 +116,7 @@ class AgentClient::Connection {
   const std::shared_ptr<grpc::Channel> channel;
   v1::Agent::Stub agent;
   v1::Files::Stub files;
+  v1::Leases::Stub leases;
   v1::Sessions::Stub sessions;
   v1::HelloResponse hello;
 };
@@ -141,10 +144,29 @@ const Environment& AgentClient::login_environment() const {
   return connection_->link->environment();
 }
 
+const std::string& AgentClient::desktop_boot_id() const {
+  return connection_->link->desktop_boot_id();
+}
+
 absl::StatusOr<v1::DescribeResponse> AgentClient::Describe(v1::DescribeRequest request) {
   RETURN_IF_ERROR(connection_->Require(kFeatureDescribe));
-  *request.mutable_environment() = ToField(login_environment());
+  if (request.telemetry() || request.all_checks()) {
+    RETURN_IF_ERROR(connection_->Require(kFeatureDiagnostics));
+  }
+  Environment environment = ToEnvironment(request.environment());
+  environment.insert(login_environment().begin(), login_environment().end());
+  *request.mutable_environment() = ToField(environment);
   return connection_->Ask(connection_->agent, &v1::Agent::Stub::Describe, request);
+}
+
+absl::StatusOr<v1::LeaseStatus> AgentClient::LeaseStatus() {
+  RETURN_IF_ERROR(connection_->Require(kFeatureLeases));
+  return connection_->Ask(connection_->leases, &v1::Leases::Stub::Status, v1::LeaseStatusRequest());
+}
+
+absl::StatusOr<v1::Restored> AgentClient::Restore(const v1::RestoreRequest& request) {
+  RETURN_IF_ERROR(connection_->Require(kFeatureLeases));
+  return connection_->Ask(connection_->leases, &v1::Leases::Stub::Restore, request);
 }
 
 absl::StatusOr<std::unique_ptr<DeployCall>> AgentClient::StartDeploy() {

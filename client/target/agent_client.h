@@ -44,8 +44,14 @@ class AgentClient {
   // What programs on the board start from.
   const Environment& login_environment() const;
 
-  // Fills in the request's environment.
+  // Set if that login runs on the board's desktop.
+  const std::string& desktop_boot_id() const;
+
+  // The request's environment goes on top of the login's.
   absl::StatusOr<v1::DescribeResponse> Describe(v1::DescribeRequest request);
+
+  absl::StatusOr<v1::LeaseStatus> LeaseStatus();
+  absl::StatusOr<v1::Restored> Restore(const v1::RestoreRequest& request);
 
   absl::StatusOr<std::unique_ptr<DeployCall>> StartDeploy();
   absl::StatusOr<v1::FindProgramResponse> FindProgram(const std::string& name);

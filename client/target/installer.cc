@@ -6,7 +6,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/sha256.h"
-#include "base/text.h"
 #include "base/version.h"
 #include "client/project/resources.h"
 #include "client/target/link_errors.h"
@@ -14,8 +13,7 @@
 namespace jdbg {
 namespace {
 
-// Each script is one line, which survives quoting by any login shell. Answers carry a prefix to
-// set them apart from what start-up files print.
+// Each script is one line, which survives quoting by any login shell.
 constexpr const char* kSurvey =
     R"(home=${1:-${JDBG_HOME:-$HOME/.jdbg}/agent}; )"
     R"(case $home in /*) ;; *) home=$PWD/$home;; esac; agent=$home/bin/jdbg-agent; )"
@@ -35,16 +33,16 @@ constexpr const char* kUninstall =
     R"(case $1 in */.jdbg/agent) rmdir "${1%/agent}" 2>/dev/null || true;; esac; )"
     R"(if [ -d "$1/deploys" ]; then printf '\njdbg:deploys=yes\n'; fi)";
 
-std::string Answer(const std::string& output, const char* key) {
-  for (absl::string_view line : SplitLines(output)) {
-    if (absl::ConsumePrefix(&line, absl::StrCat("jdbg:", key, "="))) return std::string(line);
-  }
-  return "";
+absl::StatusOr<std::string> DigestOfAgent(const std::string& architecture) {
+  ASSIGN_OR_RETURN(const Path binary, FindAgentBinary(architecture));
+  ASSIGN_OR_RETURN(const std::string digest, Sha256OfFile(binary));
+  return absl::BytesToHexString(digest);
 }
 
 }  // namespace
 
-Path InstalledAgentPath(const v1::Target& target) {
+absl::StatusOr<Path> AgentPath(const v1::Target& target) {
+  if (target.has_local()) return FindAgentBinary(target.architecture());
   return Path(target.agent_home()) / "bin/jdbg-agent";
 }
 
@@ -52,10 +50,11 @@ absl::StatusOr<BoardSurvey> SurveyBoard(const Transport& transport) {
   const v1::Target& target = transport.target();
   ASSIGN_OR_RETURN(const std::string output, transport.RunScript(kSurvey, {target.agent_home()}));
   BoardSurvey survey{
-      .architecture = Answer(output, "architecture"),
-      .agent_home = Answer(output, "home"),
-      .agent_version = std::string(absl::StripPrefix(Answer(output, "version"), "jdbg-agent ")),
-      .agent_sha256 = std::string(absl::StripSuffix(Answer(output, "sha256"), "  -"))};
+      .architecture = ScriptAnswer(output, "architecture"),
+      .agent_home = ScriptAnswer(output, "home"),
+      .agent_version =
+          std::string(absl::StripPrefix(ScriptAnswer(output, "version"), "jdbg-agent ")),
+      .agent_sha256 = std::string(absl::StripSuffix(ScriptAnswer(output, "sha256"), "  -"))};
   if (survey.architecture.empty()) {
     return absl::FailedPreconditionError(
         absl::StrCat("'", target.name(), "' (", DescribeAddress(target),
@@ -66,14 +65,17 @@ absl::StatusOr<BoardSurvey> SurveyBoard(const Transport& transport) {
   return survey;
 }
 
-absl::StatusOr<bool> InstallAgent(const Transport& transport, const BoardSurvey& survey) {
-  ASSIGN_OR_RETURN(const Path binary, FindAgentBinary(survey.architecture));
-  ASSIGN_OR_RETURN(const std::string digest, Sha256OfFile(binary));
-  const std::string sha256 = absl::BytesToHexString(digest);
+absl::StatusOr<bool> NeedsOurAgent(const BoardSurvey& survey) {
+  ASSIGN_OR_RETURN(const std::string sha256, DigestOfAgent(survey.architecture));
   // A colleague's newer jdbg may share the account, and its agent serves this one too.
-  if (sha256 == survey.agent_sha256 || strverscmp(survey.agent_version.c_str(), Version()) > 0) {
-    return false;
-  }
+  return sha256 != survey.agent_sha256 && strverscmp(survey.agent_version.c_str(), Version()) <= 0;
+}
+
+absl::StatusOr<bool> InstallAgent(const Transport& transport, const BoardSurvey& survey) {
+  ASSIGN_OR_RETURN(const bool is_needed, NeedsOurAgent(survey));
+  if (!is_needed) return false;
+  ASSIGN_OR_RETURN(const Path binary, FindAgentBinary(survey.architecture));
+  ASSIGN_OR_RETURN(const std::string sha256, DigestOfAgent(survey.architecture));
   RETURN_IF_ERROR(transport.RunScript(kInstall, {survey.agent_home, sha256}, binary).status());
   return true;
 }
@@ -81,7 +83,7 @@ absl::StatusOr<bool> InstallAgent(const Transport& transport, const BoardSurvey&
 absl::StatusOr<bool> UninstallAgent(const Transport& transport) {
   ASSIGN_OR_RETURN(const std::string output,
                    transport.RunScript(kUninstall, {transport.target().agent_home()}));
-  return !Answer(output, "deploys").empty();
+  return !ScriptAnswer(output, "deploys").empty();
 }
 
 }  // namespace jdbg

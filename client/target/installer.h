@@ -7,7 +7,8 @@
 
 namespace jdbg {
 
-Path InstalledAgentPath(const v1::Target& target);
+// On the board.
+absl::StatusOr<Path> AgentPath(const v1::Target& target);
 
 // What a board has, learnt with nothing but its shell.
 struct BoardSurvey {
@@ -21,7 +22,10 @@ struct BoardSurvey {
 // Uses the target's agent home if it has one, else the board user's default.
 absl::StatusOr<BoardSurvey> SurveyBoard(const Transport& transport);
 
-// Puts our agent on the board, unless it has the same one or a newer one. Returns whether it did.
+// Whether the board lacks both our agent and a newer one.
+absl::StatusOr<bool> NeedsOurAgent(const BoardSurvey& survey);
+
+// Puts our agent on the board, if it needs it. Returns whether it did.
 // It needs no root, and a failure leaves the old agent in place.
 absl::StatusOr<bool> InstallAgent(const Transport& transport, const BoardSurvey& survey);
 

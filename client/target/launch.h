@@ -2,6 +2,7 @@
 #define JDBG_CLIENT_TARGET_LAUNCH_H_
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,13 @@
 
 namespace jdbg {
 
+// A person may walk away from a lost link and come back; a script has nobody to come back.
+inline constexpr uint32_t kInteractiveGraceSeconds = 600;
+inline constexpr uint32_t kUnattendedGraceSeconds = 30;
+
+// Gets `waiting` and `granted` while a session starts, and `restored` once it is over.
+using LeaseListener = std::function<void(const v1::LeaseEvent&)>;
+
 // How to start a user's program on a board, with or without a debugger.
 struct Launch {
   // The agent's request for this launch, but for its subject.
@@ -18,6 +26,7 @@ struct Launch {
     v1::StartSession start;
     if (terminal) *start.mutable_terminal() = *terminal;
     start.set_grace_seconds(grace_seconds);
+    if (lease) *start.mutable_lease() = *lease;
     return start;
   }
 
@@ -29,6 +38,8 @@ struct Launch {
   // Unset, the program gets pipes.
   std::optional<v1::TerminalSize> terminal;
   uint32_t grace_seconds = 0;
+  std::optional<v1::LeaseRequest> lease;
+  LeaseListener on_lease;
 };
 
 }  // namespace jdbg

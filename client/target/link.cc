@@ -4,7 +4,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "client/project/resources.h"
 #include "client/target/installer.h"
 #include "client/target/link_errors.h"
 #include "jdbg/v1/agent.pb.h"
@@ -37,10 +36,7 @@ absl::Status SkipToMarker(int socket) {
 
 absl::StatusOr<std::unique_ptr<Link>> Link::Open(const Transport& transport) {
   const v1::Target& target = transport.target();
-  Path agent = InstalledAgentPath(target);
-  if (target.has_local()) {
-    ASSIGN_OR_RETURN(agent, FindAgentBinary(target.architecture()));
-  }
+  ASSIGN_OR_RETURN(const Path agent, AgentPath(target));
   ASSIGN_OR_RETURN(Command command,
                    transport.MakeCommand({agent, "stdio", "--home", target.agent_home()}));
   std::unique_ptr<Link> link;
@@ -63,6 +59,7 @@ absl::Status Link::AwaitGreeting(const v1::Target& target) {
   if (status.ok()) status = ReadFrame(socket_.get(), greeting);
   if (status.ok()) {
     environment_ = ToEnvironment(greeting.environment());
+    desktop_boot_id_ = greeting.desktop_boot_id();
     return status;
   }
   if (const std::optional<ExitStatus> exit = process_.WaitFor(absl::Seconds(5))) {

@@ -17,6 +17,7 @@ class Link {
   Fd TakeSocket() { return std::move(socket_); }
   // Of the login that the link made on the board.
   const Environment& environment() const { return environment_; }
+  const std::string& desktop_boot_id() const { return desktop_boot_id_; }
   // What the carrying process has written to its standard error.
   std::string Errors() const;
 
@@ -30,6 +31,7 @@ class Link {
   Fd socket_;
   Fd errors_;
   Environment environment_;
+  std::string desktop_boot_id_;
 };
 
 }  // namespace jdbg

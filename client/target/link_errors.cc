@@ -16,6 +16,7 @@ namespace {
 // ssh exits with this for its own failures, and otherwise with the remote command's code.
 constexpr int kSshFailed = 255;
 constexpr int kCommandNotFound = 127;
+constexpr const char* kStepPayload = "jdbg/link-step";
 
 // Banners and start-up files may have printed any amount before the part that matters.
 std::string LastLines(const std::string& text, size_t count) {
@@ -34,7 +35,19 @@ std::string SshHint(const char* tool, const v1::Target::Ssh& ssh) {
   return "`" + ShellJoin(words) + "`";
 }
 
-absl::Status ExplainSshFailure(const v1::Target& target, const std::string& errors) {
+LinkStep StepOfSshFailure(const std::string& errors) {
+  const auto says = [&](const char* words) { return absl::StrContains(errors, words); };
+  if (says("Host key verification failed")) return LinkStep::kHostKey;
+  if (says("Permission denied (") || says("Too many authentication failures")) {
+    return LinkStep::kLogin;
+  }
+  if (says("Could not resolve hostname")) return LinkStep::kName;
+  const bool has_no_route =
+      says("timed out") || says("No route to host") || says("Network is unreachable");
+  return has_no_route && !says("banner exchange") ? LinkStep::kRoute : LinkStep::kPort;
+}
+
+absl::Status ExplainSshFailure(const v1::Target& target, LinkStep step, const std::string& errors) {
   const auto says = [&](const char* words) { return absl::StrContains(errors, words); };
   const std::string board = "'" + target.name() + "'";
   const std::string last = LastLines(errors, 1);
@@ -44,24 +57,24 @@ absl::Status ExplainSshFailure(const v1::Target& target, const std::string& erro
         "the host key of ", board, " has changed\nIf the board was reflashed, run ", ssh,
         " and remove the old key as it says. If not, another machine has its address."));
   }
-  if (says("Host key verification failed")) {
+  if (step == LinkStep::kHostKey) {
     return absl::UnauthenticatedError(absl::StrCat("the host key of ", board,
                                                    " is not known yet\nRun ", ssh,
                                                    " once in a terminal to check and accept it."));
   }
-  if (says("Permission denied (") || says("Too many authentication failures")) {
+  if (step == LinkStep::kLogin) {
     return absl::UnauthenticatedError(absl::StrCat(
         board, " refused the login: ", last, "\nCheck the user name, then install your key with ",
         SshHint("ssh-copy-id", target.ssh()), ". A key with a passphrase needs `ssh-add`."));
   }
   std::string next_step = "Check that " + ssh + " works.";
-  if (says("Could not resolve hostname")) {
+  if (step == LinkStep::kName) {
     next_step =
         "Check the name, or use the board's IP address: 192.168.55.1 over USB. Give a port with "
         "--port.";
   } else if (says("Connection refused")) {
     next_step = "Check the address and port, and that sshd runs there: sudo systemctl start ssh";
-  } else if (says("timed out") || says("No route to host") || says("Network is unreachable")) {
+  } else if (step == LinkStep::kRoute) {
     next_step = "Check that the board is on, that it is on this network, and its address.";
   }
   return absl::UnavailableError(absl::StrCat("cannot reach ", board, ": ",
@@ -82,7 +95,12 @@ std::string DescribeAddress(const v1::Target& target) {
 
 absl::Status ExplainLinkFailure(const v1::Target& target, const ExitStatus& exit,
                                 const std::string& errors) {
-  if (target.has_ssh() && exit.code == kSshFailed) return ExplainSshFailure(target, errors);
+  if (target.has_ssh() && exit.code == kSshFailed) {
+    const LinkStep step = StepOfSshFailure(errors);
+    absl::Status error = ExplainSshFailure(target, step, errors);
+    error.SetPayload(kStepPayload, absl::Cord(std::string(1, static_cast<char>(step))));
+    return error;
+  }
   const std::string board = "'" + target.name() + "'";
   if (absl::StrContains(errors, "No space left on device") ||
       absl::StrContains(errors, "Disk quota exceeded")) {
@@ -108,6 +126,11 @@ absl::Status ExplainLinkFailure(const v1::Target& target, const ExitStatus& exit
   return absl::UnavailableError(
       absl::StrCat("cannot use ", board, " (", DescribeAddress(target),
                    "): ", last.empty() ? "the command " + exit.Describe() : last, next_step));
+}
+
+LinkStep FailedStep(const absl::Status& error) {
+  const auto step = error.GetPayload(kStepPayload);
+  return step ? static_cast<LinkStep>((*step)[0]) : LinkStep::kAgent;
 }
 
 absl::Status RequireFeature(const v1::Target& target, const v1::HelloResponse& hello,

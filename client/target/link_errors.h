@@ -17,6 +17,11 @@ std::string DescribeAddress(const v1::Target& target);
 absl::Status ExplainLinkFailure(const v1::Target& target, const ExitStatus& exit,
                                 const std::string& errors);
 
+// How far ssh got.
+enum class LinkStep { kName, kRoute, kPort, kHostKey, kLogin, kAgent };
+// The step at which a failure happened, from the error that ExplainLinkFailure made of it.
+LinkStep FailedStep(const absl::Status& error);
+
 // An older agent serves a newer client for all that it can do. For the rest, this says how to
 // upgrade it.
 absl::Status RequireFeature(const v1::Target& target, const v1::HelloResponse& hello,

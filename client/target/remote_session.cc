@@ -15,18 +15,34 @@ absl::Status WhyOver(SessionCall& call) {
   return absl::UnavailableError("the agent closed the session without saying why");
 }
 
+absl::StatusOr<v1::SessionEvent::Opened> Open(SessionCall& call, const v1::StartSession& start,
+                                              const LeaseListener& on_lease) {
+  v1::SessionRequest request;
+  *request.mutable_start() = start;
+  call.Write(request);
+  for (v1::SessionEvent event; call.Read(event);) {
+    if (event.has_opened()) return event.opened();
+    if (on_lease) on_lease(event.lease());
+  }
+  return WhyOver(call);
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<RemoteSession>> RemoteSession::Start(AgentClient& agent,
                                                                     const v1::StartSession& start,
                                                                     Handlers handlers) {
   ASSIGN_OR_RETURN(std::unique_ptr<SessionCall> call, agent.ConnectSession());
-  v1::SessionRequest request;
-  *request.mutable_start() = start;
-  v1::SessionEvent event;
-  if (!call->Write(request) || !call->Read(event)) return WhyOver(*call);
+  ASSIGN_OR_RETURN(v1::SessionEvent::Opened opened, Open(*call, start, handlers.on_lease));
   return std::unique_ptr<RemoteSession>(
-      new RemoteSession(std::move(call), event.opened(), std::move(handlers)));
+      new RemoteSession(std::move(call), std::move(opened), std::move(handlers)));
+}
+
+absl::Status RemoteSession::StartAndLeave(AgentClient& agent, const v1::StartSession& start,
+                                          const LeaseListener& on_lease) {
+  ASSIGN_OR_RETURN(const std::unique_ptr<SessionCall> call, agent.ConnectSession());
+  RETURN_IF_ERROR(Open(*call, start, on_lease).status());
+  return call->Finish();
 }
 
 RemoteSession::RemoteSession(std::unique_ptr<SessionCall> call, v1::SessionEvent::Opened opened,
@@ -36,7 +52,14 @@ RemoteSession::RemoteSession(std::unique_ptr<SessionCall> call, v1::SessionEvent
       handlers_(std::move(handlers)),
       receiver_([this] { Receive(); }) {}
 
-RemoteSession::~RemoteSession() { End(); }
+RemoteSession::~RemoteSession() {
+  End();
+  receiver_.join();
+  if (!restored_ || !handlers_.on_lease) return;
+  v1::LeaseEvent event;
+  *event.mutable_restored() = *restored_;
+  handlers_.on_lease(event);
+}
 
 void RemoteSession::Write(const v1::SessionRequest& request) {
   const std::lock_guard lock(write_mutex_);
@@ -120,6 +143,7 @@ std::optional<RemoteSession::Outcome> RemoteSession::WaitFor(absl::Duration time
 
 void RemoteSession::Receive() {
   const std::optional<v1::Exit> exit = ReceiveUntilExit();
+  if (exit && exit->has_restored()) restored_ = exit->restored();
   End();
   {
     const std::lock_guard lock(write_mutex_);

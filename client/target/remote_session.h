@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "client/target/agent_client.h"
+#include "client/target/launch.h"
 
 namespace jdbg {
 
@@ -25,11 +26,16 @@ class RemoteSession {
     std::function<void(v1::Stream, absl::string_view)> on_output;
     // Optional. Called once, after the last output.
     std::function<void(const Outcome&)> on_end;
+    // Optional. This one runs on the threads that start and destroy the session.
+    LeaseListener on_lease;
   };
 
   static absl::StatusOr<std::unique_ptr<RemoteSession>> Start(AgentClient& agent,
                                                               const v1::StartSession& start,
                                                               Handlers handlers);
+  // Starts a session, and leaves it to its grace time.
+  static absl::Status StartAndLeave(AgentClient& agent, const v1::StartSession& start,
+                                    const LeaseListener& on_lease);
   // Ends the session, and waits until its processes are gone.
   ~RemoteSession();
 
@@ -72,6 +78,7 @@ class RemoteSession {
   const Handlers handlers_;
   // Belongs to the receiving thread.
   std::map<v1::Stream, Offsets> outputs_;
+  std::optional<v1::Restored> restored_;
 
   std::mutex write_mutex_;
   bool finished_writing_ = false;

@@ -1,14 +1,13 @@
 #include "client/target/target_store.h"
 
-#include <google/protobuf/util/json_util.h>
 #include <re2/re2.h>
 #include <sys/stat.h>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/environment.h"
-#include "base/text.h"
 #include "client/project/resources.h"
+#include "proto/json.h"
 
 namespace jdbg {
 namespace {
@@ -58,10 +57,7 @@ absl::StatusOr<v1::Target> TargetStore::Load(const std::string& name) const {
                                             "; or add it with `jdbg target add NAME USER@HOST`."));
   }
   ASSIGN_OR_RETURN(const std::string json, ReadFile(File(name)));
-  google::protobuf::util::JsonParseOptions options;
-  options.ignore_unknown_fields = true;
-  const bool parsed =
-      JsonStringToMessage(absl::StrJoin(SplitLines(json), "\n"), &target, options).ok();
+  const bool parsed = ParseJson(json, target);
   if (parsed && target.format_version() > kTargetFormat) {
     return absl::FailedPreconditionError(File(name).string() +
                                          " was written by a newer jdbg\nUpgrade jdbg.");
@@ -76,13 +72,7 @@ absl::StatusOr<v1::Target> TargetStore::Load(const std::string& name) const {
 
 absl::Status TargetStore::Save(v1::Target target) const {
   target.set_format_version(kTargetFormat);
-  google::protobuf::util::JsonPrintOptions options;
-  options.add_whitespace = true;
-  options.preserve_proto_field_names = true;
-  std::string json;
-  if (!MessageToJsonString(target, &json, options).ok()) {
-    return absl::InvalidArgumentError("the target's settings are not valid UTF-8");
-  }
+  ASSIGN_OR_RETURN(const std::string json, ToJson(target, JsonStyle::kStored));
   RETURN_IF_ERROR(MakeFolders(File(target.name()).parent_path(), S_IRWXU));
   return WriteFileAtomically(File(target.name()), json);
 }

@@ -3,7 +3,10 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "base/shell.h"
+#include "base/text.h"
 #include "client/target/link_errors.h"
 
 namespace jdbg {
@@ -84,6 +87,13 @@ void Transport::CloseSharedConnection() const {
   // Unlike `exit`, this lets sessions that are using the connection finish.
   const absl::StatusOr<Command> stop = SshCommand({"-O", "stop"});
   if (stop.ok()) RunAndCapture(*stop, absl::Seconds(10)).IgnoreError();
+}
+
+std::string ScriptAnswer(const std::string& output, const char* key) {
+  for (absl::string_view line : SplitLines(output)) {
+    if (absl::ConsumePrefix(&line, absl::StrCat("jdbg:", key, "="))) return std::string(line);
+  }
+  return "";
 }
 
 }  // namespace jdbg

@@ -43,6 +43,10 @@ class Transport {
   Path jdbg_home_;
 };
 
+// What a script printed after `jdbg:KEY=`. That prefix sets it apart from what start-up files
+// print.
+std::string ScriptAnswer(const std::string& output, const char* key);
+
 }  // namespace jdbg
 
 #endif  // JDBG_CLIENT_TARGET_TRANSPORT_H_

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # The virtual board: an ARM machine under QEMU that tests reach over real ssh.
 #
-#   board.sh prepare      build the image and a booted snapshot, unless cached
-#   board.sh start DIR    start a private copy; `ssh -F DIR/ssh_config board` reaches it
+#   board.sh prepare         build the image and a booted snapshot, unless cached
+#   board.sh start DIR       start a private copy; `ssh -F DIR/ssh_config board` reaches it
+#   board.sh cut-power DIR   reset it at once, and wait until it has booted
 #   board.sh stop DIR
 set -euo pipefail
 # shellcheck source=tools/common.sh
@@ -40,7 +41,11 @@ Host board
   StrictHostKeyChecking accept-new
   LogLevel ERROR
 END
-  for _ in {1..60}; do
+  await_login
+}
+
+await_login() {
+  for _ in {1..120}; do
     ssh -F ssh_config -o ConnectTimeout=20 board true 2>/dev/null && return
     sleep 2
   done
@@ -90,10 +95,15 @@ case ${1:-} in
     cp "$SNAPSHOT" disk.qcow2
     boot -loadvm ready
     ;;
+  cut-power)
+    cd "$2"
+    monitor system_reset >/dev/null
+    await_login
+    ;;
   stop)
     cd "$2"
     halt
     rm -f disk.qcow2
     ;;
-  *) die "usage: board.sh prepare | start DIR | stop DIR" ;;
+  *) die "usage: board.sh prepare | start DIR | cut-power DIR | stop DIR" ;;
 esac

@@ -1,30 +1,16 @@
-// The ARM agent on the virtual board, over real ssh. CTest starts and stops the board.
+// The ARM agent on the virtual board, over real ssh.
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
-#include "tests/support/workspace.h"
+#include "tests/board/virtual_board.h"
 
 namespace jdbg::test {
 namespace {
 
-class Board : public Workspace {
+class Board : public VirtualBoard {
  protected:
-  Board() {
-    // Beside `board`: the same machine again, behind itself as a jump host.
-    Write("ssh_config",
-          "Host inner\n ProxyJump board\n Port 22\n" +
-              absl::StrReplaceAll(Read(BuildPath("board/ssh_config")), {{"Host board", "Host *"}}));
-  }
-
-  ~Board() override { Jdbg({"target", "remove", "arm", "--force"}); }
-
   Result Add(const std::string& address = "board", Words more = {}) {
-    more.insert(more.begin(), {"target", "add", "arm", address, "-F", At("ssh_config")});
-    return Jdbg(more);
-  }
-
-  Result OnBoard(const std::string& line) {
-    return RunCommand({.arguments = {"ssh", "-F", BuildPath("board/ssh_config"), "board", line}});
+    more.emplace_back("--no-root");
+    return Jdbg(AddCommand(address, more));
   }
 
   void UseProject(const char* source) {
@@ -107,7 +93,7 @@ TEST_F(Board, ARefusedKeyGetsOneMessage) {
 
 TEST_F(Board, AsksOnceForAPasswordAtATerminal) {
   ASSERT_THAT(OnBoard("sudo useradd -m typist; echo typist:secret | sudo chpasswd"), ExitsWith(0));
-  Terminal terminal(JdbgCommand({"target", "add", "arm", "typist@board", "-F", At("ssh_config")}));
+  Terminal terminal(JdbgCommand(AddCommand("typist@board", {"--no-root"})));
   terminal.Expect("password: ");
   terminal.Type("secret\r");
   EXPECT_EQ(terminal.Wait().code, 0);

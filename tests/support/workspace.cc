@@ -60,6 +60,7 @@ Workspace::Workspace() : environment_(CurrentEnvironment()) {
   for (const char* name : {"JDBG_TARGET", "NO_COLOR", "SSH_AUTH_SOCK", "EDITRC"})
     environment_.erase(name);
   environment_["JDBG_HOME"] = home();
+  environment_["JDBG_BOARD_ROOT"] = board_root();
   environment_["TERM"] = "xterm";
   environment_["PATH"] = BuildPath("bin").string() + ":" + environment_["PATH"];
   EXPECT_OK(MakeFolders(folder_));

@@ -54,6 +54,8 @@ class Workspace : public Sandbox {
   std::string UnpackDump(const std::string& name) const;
 
   Path home() const { return At("state"); }
+  // What agents here take for the board's root, so that no test meets this machine's own service.
+  Path board_root() const { return At("board"); }
 
   Environment environment_;
   Path folder_ = At("work");

@@ -1,5 +1,4 @@
 #include "agent/probe/debuggers.h"
-#include "agent/probe/gpus.h"
 #include "tests/support/sandbox.h"
 
 namespace jdbg::test {
@@ -9,26 +8,6 @@ class Probe : public Sandbox {
  protected:
   const Environment environment_ = {{"PATH", At("bin")}};
 };
-
-TEST_F(Probe, KnowsEachJetsonByItsChip) {
-  for (const auto& [chip, sm] :
-       {std::pair{"124", 32}, {"210", 53}, {"186", 62}, {"194", 72}, {"234", 87}, {"264", 110}}) {
-    Write("proc/device-tree/compatible",
-          std::string("acme,carrier") + '\0' + "nvidia,tegra" + chip + '\0');
-    const auto gpus = agent::FindGpus(At(""), environment_);
-    ASSERT_EQ(gpus.size(), 1) << chip;
-    EXPECT_EQ(gpus[0].sm(), sm);
-  }
-}
-
-TEST_F(Probe, AsksNvidiaSmiElsewhere) {
-  EXPECT_THAT(agent::FindGpus(At(""), environment_), IsEmpty());
-  WriteScript("bin/nvidia-smi", "echo '9.0, NVIDIA H100 80GB HBM3'; echo '12.0, Other'");
-  const auto gpus = agent::FindGpus(At(""), environment_);
-  ASSERT_EQ(gpus.size(), 2);
-  EXPECT_EQ(gpus[0].name(), "NVIDIA H100 80GB HBM3");
-  EXPECT_EQ(gpus[1].sm(), 120);
-}
 
 TEST_F(Probe, ReadsRealDebuggersVersions) {
   const v1::Debugger cuda = agent::ExamineDebugger(CudaGdb(), environment_);

@@ -47,6 +47,12 @@ TEST_F(Settings, NamesTheLineOfAMistakeInJdbgToml) {
   for (const auto& [text, message] :
        {std::pair{"\ntaget = 'orin'", "jdbg.toml:2: unknown key 'taget'"},
         {"target = 3", "jdbg.toml:1: 'target' must be a name"},
+        {"board = 'orin'", "jdbg.toml:1: 'board' must be a table"},
+        {"[board]\ndisplay = 'off'",
+         "jdbg.toml:2: 'off' is no value for display\nGive auto, stop or keep."},
+        {"[board]\n\npower-mode = 0", "jdbg.toml:3: unknown key 'power-mode'"},
+        {"[board]\npower_mode = 0", "jdbg.toml:2: 'power_mode' must be text in quotes"},
+        {"[board]\nwait = '5'", "jdbg.toml:2: 'wait' must be a whole number"},
         {"\n\ntarget = orin", "jdbg.toml:3: "}}) {
     Write("app/jdbg.toml", text);
     EXPECT_THAT(Message(FindProject(At("app")).status()), HasSubstr(message));

@@ -1,0 +1,21 @@
+#ifndef JDBG_AGENT_BOARD_CLOCK_PLANS_H_
+#define JDBG_AGENT_BOARD_CLOCK_PLANS_H_
+
+// jdbg writes what jetson_clocks would, file by file. That script can fail and still exit 0, and
+// what it stores is good for one power mode only.
+
+#include "agent/board/plan.h"
+
+namespace jdbg::agent {
+
+Plan PlanCpuClock(const System& system);
+Plan PlanGpuClock(const System& system);
+Plan PlanMemoryClock(const System& system);
+Plan PlanRailGating(const System& system);
+
+// Records each value that a change of power mode resets.
+void KeepClockLimits(const System& system, Plan& plan);
+
+}  // namespace jdbg::agent
+
+#endif  // JDBG_AGENT_BOARD_CLOCK_PLANS_H_

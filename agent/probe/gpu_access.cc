@@ -1,0 +1,142 @@
+#include "agent/probe/gpu_access.h"
+
+#include <fcntl.h>
+#include <re2/re2.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <set>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "agent/platform/accounts.h"
+#include "agent/platform/tegra.h"
+#include "proto/findings.h"
+
+namespace jdbg::agent {
+namespace {
+
+constexpr const char* kNodesCheck = "device nodes";
+constexpr const char* kBackEndCheck = "debugger back end";
+constexpr const char* kBackEnd = "libcudadebugger.so.1";
+
+struct Node {
+  const char* path;
+  const char* consequence;
+};
+
+constexpr const char* kNoGpu = "programs find no GPU";
+constexpr const char* kNoStops = "the debugger cannot start on the GPU";
+constexpr std::array<Node, 7> kNodes = {{
+    {"/dev/nvmap", kNoGpu},
+    {"/dev/nvhost-ctrl-gpu", kNoGpu},
+    {"/dev/nvgpu/igpu0/ctrl", kNoGpu},
+    {"/dev/nvidiactl", kNoGpu},
+    {"/dev/nvidia-uvm", kNoGpu},
+    {"/dev/nvhost-dbg-gpu", kNoStops},
+    {"/dev/nvgpu/igpu0/dbg", kNoStops},
+}};
+
+v1::Finding ExplainRefusal(const System& system, const Node& node, const struct stat& file) {
+  const std::string user = UserName(system);
+  const std::string cause = absl::StrCat(user.empty() ? "this user" : "user " + user,
+                                         " cannot open ", node.path, ", so ", node.consequence);
+  const std::optional<Group> group = FindGroup(system, file.st_gid);
+  const bool is_open_to_group = (file.st_mode & S_IRGRP) != 0 && (file.st_mode & S_IWGRP) != 0;
+  if (!group || group->id == 0 || !is_open_to_group) {
+    return Failed(kNodesCheck, cause + "; no group may use it",
+                  absl::StrCat("On the board: sudo chgrp video ", node.path, " && sudo chmod 660 ",
+                               node.path, ". A udev rule makes that last."));
+  }
+  const bool is_listed = group->members.contains(user);
+  v1::Finding finding =
+      Failed(kNodesCheck,
+             absl::StrCat(cause,
+                          is_listed ? "; this login began before the user joined group "
+                                    : "; the user is not in group ",
+                          group->name),
+             is_listed ? "Log in again, or run `jdbg doctor --fix`."
+                       : absl::StrCat("Run `jdbg doctor --fix`; or, on the board, sudo gpasswd -a ",
+                                      user, " ", group->name, " and log in again."));
+  finding.mutable_repair()->set_join_group(group->name);
+  return finding;
+}
+
+// Where the loader finds a library: on LD_LIBRARY_PATH, in its cache, or in its own folders.
+std::optional<Path> FindLibrary(const System& system, const Environment& environment,
+                                const std::string& name) {
+  std::vector<std::string> folders =
+      absl::StrSplit(ValueOf(environment, "LD_LIBRARY_PATH"), ':', absl::SkipEmpty());
+  const std::string cache = system.Read("/etc/ld.so.cache").value_or("");
+  const RE2 cached(R"(\x00(/[^\x00]*)/)" + RE2::QuoteMeta(name) + R"((?:\x00|$))", RE2::Latin1);
+  if (std::string folder; RE2::PartialMatch(cache, cached, &folder)) folders.push_back(folder);
+  for (const Path& folder : system.List("/usr/lib", ".*-linux-gnu.*")) folders.push_back(folder);
+  folders.insert(folders.end(), {"/usr/lib", "/usr/lib64"});
+  for (const std::string& folder : folders) {
+    if (system.Exists(Path(folder) / name)) return Path(folder) / name;
+  }
+  return std::nullopt;
+}
+
+bool Mentions(const Path& file, absl::string_view text) {
+  const absl::StatusOr<Fd> input = OpenFile(file, O_RDONLY);
+  std::string window;
+  while (input.ok() && !absl::StrContains(window, text)) {
+    const std::string more = ReadSome(input->get()).value_or("");
+    if (more.empty()) return false;
+    window = window.substr(window.size() - std::min(window.size(), text.size())) + more;
+  }
+  return input.ok();
+}
+
+}  // namespace
+
+std::vector<v1::Finding> CheckDeviceNodes(const System& system) {
+  std::vector<v1::Finding> findings;
+  std::set<gid_t> groups_reported;
+  int present = 0;
+  for (const Node& node : kNodes) {
+    struct stat file {};
+    if (stat(system.At(node.path).c_str(), &file) != 0) continue;
+    ++present;
+    const bool is_refused =
+        absl::IsPermissionDenied(OpenFile(system.At(node.path), O_RDWR | O_NONBLOCK).status());
+    if (is_refused && groups_reported.insert(file.st_gid).second) {
+      findings.push_back(ExplainRefusal(system, node, file));
+    }
+  }
+  if (!findings.empty()) return findings;
+  if (present > 0) return {Passed(kNodesCheck, "this user can open the GPU's")};
+  if (!FindTegraChip(system)) return {Skipped(kNodesCheck, "there is no GPU's node in /dev")};
+  return {Failed(kNodesCheck, "this Jetson has no GPU's node in /dev, so programs find no GPU",
+                 "Start a container with --runtime nvidia. Outside one, see what `sudo dmesg` says "
+                 "of nvgpu or nvidia.")};
+}
+
+BackEnd CheckBackEnd(const System& system, const Environment& environment) {
+  if (const std::optional<Path> found = FindLibrary(system, environment, kBackEnd)) {
+    return {Passed(kBackEndCheck, found->string())};
+  }
+  for (const Path& libraries : system.List("/usr/lib", ".*-linux-gnu.*")) {
+    for (const Path& folder : system.List(libraries, "tegra|nvidia")) {
+      if (!system.Exists(folder / kBackEnd)) continue;
+      return {Passed(kBackEndCheck, (folder / kBackEnd).string() +
+                                        ", which jdbg adds to the program's library path"),
+              folder};
+    }
+  }
+  const std::optional<Path> driver = FindLibrary(system, environment, "libcuda.so.1");
+  if (!driver) return {Skipped(kBackEndCheck, "found no CUDA driver, libcuda.so.1")};
+  if (!Mentions(system.At(*driver), "libcudadebugger.so")) {
+    return {Passed(kBackEndCheck, "part of " + driver->string())};
+  }
+  return {Failed(
+      kBackEndCheck,
+      absl::StrCat(kBackEnd, " is missing, so a program would run through every kernel breakpoint"),
+      FindTegraChip(system) ? "Install the package nvidia-l4t-cudadebuggingsupport on the board."
+                            : "Install the package libcudadebugger1, or libnvidia-compute, of the "
+                              "driver's version.")};
+}
+
+}  // namespace jdbg::agent

@@ -1,0 +1,14 @@
+#ifndef JDBG_AGENT_PROBE_TELEMETRY_H_
+#define JDBG_AGENT_PROBE_TELEMETRY_H_
+
+#include "agent/platform/system.h"
+#include "jdbg/v1/board.pb.h"
+
+namespace jdbg::agent {
+
+// What any user can read. It takes a fifth of a second, over which the CPUs' load is measured.
+v1::Telemetry ReadTelemetry(const System& system, const Environment& environment);
+
+}  // namespace jdbg::agent
+
+#endif  // JDBG_AGENT_PROBE_TELEMETRY_H_

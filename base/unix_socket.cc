@@ -1,0 +1,39 @@
+#include "base/unix_socket.h"
+
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+namespace jdbg {
+namespace {
+
+// A new socket, on which `operation` has been done with `path` as its address.
+absl::StatusOr<Fd> OpenSocket(const Path& path, int (*operation)(int, const sockaddr*, socklen_t)) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  const std::string action = "use the socket " + path.string();
+  if (path.string().size() >= sizeof address.sun_path) return ErrnoError(action, ENAMETOOLONG);
+  path.string().copy(address.sun_path, sizeof address.sun_path);
+  Fd fd(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  if (operation(fd.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0) {
+    return ErrnoError(action);
+  }
+  return fd;
+}
+
+}  // namespace
+
+absl::StatusOr<Fd> ConnectToSocket(const Path& path) { return OpenSocket(path, connect); }
+
+absl::StatusOr<Fd> ListenOnSocket(const Path& path) {
+  // By way of another name, so that a caller never finds the path missing or closed to it.
+  const Path draft = path.string() + ".new";
+  unlink(draft.c_str());
+  ASSIGN_OR_RETURN(Fd listener, OpenSocket(draft, bind));
+  if (chmod(draft.c_str(), 0666) != 0 || listen(listener.get(), SOMAXCONN) != 0 ||
+      rename(draft.c_str(), path.c_str()) != 0) {
+    return ErrnoError("listen on " + path.string());
+  }
+  return listener;
+}
+
+}  // namespace jdbg

@@ -1,0 +1,13 @@
+#ifndef JDBG_CLIENT_DOCTOR_HOST_CHECKS_H_
+#define JDBG_CLIENT_DOCTOR_HOST_CHECKS_H_
+
+#include "client/doctor/doctor.h"
+
+namespace jdbg::doctor {
+
+// The tools that this machine needs to reach `target` and build for it.
+void CheckHost(const v1::Target& target, const Transport& local, const Report& report);
+
+}  // namespace jdbg::doctor
+
+#endif  // JDBG_CLIENT_DOCTOR_HOST_CHECKS_H_

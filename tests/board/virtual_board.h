@@ -1,0 +1,34 @@
+#ifndef JDBG_TESTS_BOARD_VIRTUAL_BOARD_H_
+#define JDBG_TESTS_BOARD_VIRTUAL_BOARD_H_
+
+#include "absl/strings/str_replace.h"
+#include "tests/support/workspace.h"
+
+namespace jdbg::test {
+
+// A test that adds the virtual board as the target `arm`. CTest starts and stops the board.
+class VirtualBoard : public Workspace {
+ protected:
+  VirtualBoard() {
+    // Beside `board`: the same machine again, behind itself as a jump host.
+    Write("ssh_config",
+          "Host inner\n ProxyJump board\n Port 22\n" +
+              absl::StrReplaceAll(Read(BuildPath("board/ssh_config")), {{"Host board", "Host *"}}));
+  }
+
+  ~VirtualBoard() override { Jdbg({"target", "remove", "arm", "--force"}); }
+
+  Words AddCommand(const std::string& address, Words more = {}) const {
+    more.insert(more.begin(), {"target", "add", "arm", address, "-F", At("ssh_config")});
+    return more;
+  }
+
+  // As the user `dev`, who has sudo.
+  Result OnBoard(const std::string& line) const {
+    return RunCommand({.arguments = {"ssh", "-F", BuildPath("board/ssh_config"), "board", line}});
+  }
+};
+
+}  // namespace jdbg::test
+
+#endif  // JDBG_TESTS_BOARD_VIRTUAL_BOARD_H_
