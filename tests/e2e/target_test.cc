@@ -128,7 +128,7 @@ TEST_F(Targets, RefusesWhatCannotBeATarget) {
               FailsWith({"arrived damaged", "standard input"}));
   WriteScript("bin/uname", "echo riscv64");
   EXPECT_THAT(AddBox("env PATH=" + At("bin").string() + ":/bin"),
-              FailsWith({"no agent for the CPU 'riscv64'"}));
+              FailsWith({"does not support the CPU 'riscv64'"}));
 }
 
 TEST_F(Targets, ClientsThatStartTogetherShareOneAgentInALongFolder) {
