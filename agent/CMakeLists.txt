@@ -2,6 +2,7 @@
 add_subdirectory(platform)
 add_subdirectory(probe)
 add_subdirectory(board)
+add_subdirectory(faults)
 add_subdirectory(files)
 add_subdirectory(sessions)
 add_subdirectory(server)

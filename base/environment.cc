@@ -40,6 +40,12 @@ std::string ValueOf(const Environment& environment, const std::string& name) {
   return variable == environment.end() ? "" : variable->second;
 }
 
+void AppendToPath(const Path& folder, const std::string& name, Environment& environment) {
+  if (folder.empty()) return;
+  std::string& list = environment[name];
+  absl::StrAppend(&list, list.empty() ? "" : ":", folder.string());
+}
+
 absl::StatusOr<Path> JdbgHome() {
   if (const std::string home = GetEnv("JDBG_HOME"); !home.empty()) {
     return std::filesystem::absolute(home);

@@ -21,6 +21,9 @@ Environment CurrentEnvironment();
 std::string GetEnv(const char* name);
 std::string ValueOf(const Environment& environment, const std::string& name);
 
+// Adds a folder to the end of a list such as PATH. Does nothing for an empty one.
+void AppendToPath(const Path& folder, const std::string& name, Environment& environment);
+
 // The folder with all of this user's jdbg state: $JDBG_HOME, else ~/.jdbg.
 absl::StatusOr<Path> JdbgHome();
 

@@ -70,6 +70,27 @@ std::vector<Path> ListFolder(const Path& folder) {
   return entries;
 }
 
+std::vector<Path> SampleTree(const Path& folder) {
+  constexpr size_t kMaxEntries = 20'000;
+  std::vector<Path> files;
+  // Breadth first, so that one deep folder cannot use the limit up.
+  std::vector<Path> folders = {folder};
+  for (size_t next = 0; next < folders.size() && folders.size() + files.size() < kMaxEntries;
+       ++next) {
+    std::error_code error;
+    for (std::filesystem::directory_iterator it(folders[next], error); it != end(it);
+         it.increment(error)) {
+      const std::string name = it->path().filename();
+      if (!it->is_directory(error)) {
+        files.push_back(it->path());
+      } else if (!it->is_symlink(error) && (name.front() != '.' || name == ".jdbg")) {
+        folders.push_back(it->path());
+      }
+    }
+  }
+  return files;
+}
+
 bool IsFile(const Path& path) {
   std::error_code ignored;
   return std::filesystem::is_regular_file(path, ignored);

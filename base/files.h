@@ -31,6 +31,10 @@ absl::Status RemoveTree(const Path& path);
 // The folder's entries in order of name. A folder that cannot be read has none.
 std::vector<Path> ListFolder(const Path& folder);
 
+// The files under a folder, outside hidden folders but for jdbg's own builds. It may be a home
+// folder, so this gives up after some thousands.
+std::vector<Path> SampleTree(const Path& folder);
+
 // These follow symbolic links, and are false for what cannot be examined.
 bool IsFile(const Path& path);
 bool IsFolder(const Path& path);

@@ -142,15 +142,23 @@ absl::StatusOr<Subprocess> Subprocess::Start(const Command& command) {
             {},      getpid()};
   for (int fd : command.fds) plan.fds.push_back(fd == kNullFd ? null.get() : fd);
   plan.fds.push_back(report.write.get());
+  ASSIGN_OR_RETURN(Pipe gate, MakePipe());
 
   // Unlike fork, _Fork skips gRPC's fork handlers, which can abort the child.
   const pid_t pid = _Fork();
   if (pid < 0) return ErrnoError("start " + program.string());
   if (pid == 0) {
+    if (command.before_start) {
+      gate.write.Close();
+      char nothing = 0;
+      std::ignore = TEMP_FAILURE_RETRY(read(gate.read.get(), &nothing, 1));
+    }
     const Failure failure{BecomeProgram(plan), errno};
     _exit(write(plan.fds.back(), &failure, sizeof failure) < 0 ? 126 : 127);
   }
   Subprocess child(pid, command.isolation != Isolation::kNone);
+  if (command.before_start) command.before_start(pid);
+  gate.write.Close();
   report.write.Close();
   ASSIGN_OR_RETURN(std::string bytes, ReadUpTo(report.read.get(), sizeof(Failure)));
   if (bytes.size() < sizeof(Failure)) return child;

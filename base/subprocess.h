@@ -4,6 +4,7 @@
 #include <sys/types.h>
 #include <unistd.h>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,6 +34,8 @@ struct Command {
   Isolation isolation = Isolation::kNone;
   // The kernel kills the child when the thread that started it ends.
   bool dies_with_parent = false;
+  // Called once the child exists, and before it has become the program.
+  std::function<void(pid_t)> before_start;
 };
 
 struct ExitStatus {

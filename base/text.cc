@@ -27,6 +27,8 @@ std::string FormatBytes(uint64_t bytes) {
   return absl::StrFormat("%.1f %cB", value, prefixes.front());
 }
 
+std::string Hex(uint64_t number) { return absl::StrCat("0x", absl::Hex(number)); }
+
 std::string FormatSeconds(uint64_t seconds) {
   if (seconds < 120) return absl::StrCat(seconds, " s");
   if (seconds < 3600) return absl::StrCat(seconds / 60, " min");

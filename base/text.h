@@ -15,6 +15,9 @@ std::vector<std::string> SplitLines(absl::string_view text);
 // "812 B", "3.4 MB".
 std::string FormatBytes(uint64_t bytes);
 
+// "0x7f10"
+std::string Hex(uint64_t number);
+
 // "45 s", "12 min", "3 h 5 min".
 std::string FormatSeconds(uint64_t seconds);
 

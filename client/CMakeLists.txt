@@ -2,6 +2,7 @@
 add_subdirectory(terminal)
 add_subdirectory(project)
 add_subdirectory(symbols)
+add_subdirectory(faults)
 add_subdirectory(mi)
 add_subdirectory(target)
 add_subdirectory(build)

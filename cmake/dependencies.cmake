@@ -4,8 +4,8 @@ find_package(PkgConfig REQUIRED)
 find_program(PROTOC protoc REQUIRED)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
 
-pkg_check_modules(CORE REQUIRED grpc++ protobuf libcrypto re2 absl_status absl_statusor
-                  absl_strings absl_str_format absl_time)
+pkg_check_modules(CORE REQUIRED grpc++ protobuf libcrypto re2 libdw libzstd absl_status
+                  absl_statusor absl_strings absl_str_format absl_time)
 list(JOIN CORE_STATIC_LIBRARIES "," core_libraries)
 add_library(jdbg_dependencies INTERFACE)
 target_link_libraries(jdbg_dependencies INTERFACE

@@ -21,8 +21,10 @@ inline constexpr absl::string_view kFeatureFileAccess = "file-access";
 inline constexpr absl::string_view kFeatureSessions = "sessions";
 inline constexpr absl::string_view kFeatureLeases = "leases";
 inline constexpr absl::string_view kFeatureDiagnostics = "diagnostics";
+inline constexpr absl::string_view kFeatureFaults = "faults";
 inline constexpr std::array kAllFeatures = {kFeatureDescribe, kFeatureDeploy, kFeatureFileAccess,
-                                            kFeatureSessions, kFeatureLeases, kFeatureDiagnostics};
+                                            kFeatureSessions, kFeatureLeases, kFeatureDiagnostics,
+                                            kFeatureFaults};
 
 // What `jdbg-agent service check USER` prints.
 // The board runs neither systemd nor upstart.

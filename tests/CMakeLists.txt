@@ -7,15 +7,15 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_compile_options(-O0)
 
 add_subdirectory(programs)
+add_subdirectory(crasher)
 
 jdbg_library(test_support
   SOURCES support/made_up_board.cc support/paths.cc support/sandbox.cc support/serviced_board.cc
           support/terminal.cc support/workspace.cc
   USES base)
 target_link_libraries(jdbg_test_support PUBLIC GTest::gmock_main)
-set_property(SOURCE support/paths.cc PROPERTY COMPILE_DEFINITIONS
-             JDBG_SOURCE_DIR="${PROJECT_SOURCE_DIR}" JDBG_BINARY_DIR="${PROJECT_BINARY_DIR}"
-             JDBG_DEV_CACHE="${JDBG_DEV_CACHE}")
+target_compile_definitions(jdbg_test_support PRIVATE JDBG_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                           JDBG_BINARY_DIR="${PROJECT_BINARY_DIR}" JDBG_DEV_CACHE="${JDBG_DEV_CACHE}")
 
 add_executable(made_up_tool support/made_up_tool.cc)
 target_link_libraries(made_up_tool PRIVATE jdbg_test_support)
@@ -27,7 +27,8 @@ function(jdbg_test_program folder)
   target_link_libraries(${folder}_tests PRIVATE jdbg_test_support ${ARGN})
 endfunction()
 
-jdbg_test_program(unit jdbg_agent_board jdbg_agent_files jdbg_agent_probe jdbg_board jdbg_console)
+jdbg_test_program(unit jdbg_agent_board jdbg_agent_faults jdbg_agent_files jdbg_board jdbg_console)
+target_sources(unit_tests PRIVATE fuzz/dump_fuzzer.cc)
 gtest_discover_tests(unit_tests PROPERTIES TIMEOUT 120)
 
 # A test whose name begins with Slow runs only under `./dev test --full`.
@@ -48,7 +49,7 @@ set(on_board TIMEOUT 1200 FIXTURES_REQUIRED board RESOURCE_LOCK board)
 gtest_discover_tests(board_tests TEST_FILTER -*.Slow* PROPERTIES ${on_board})
 gtest_discover_tests(board_tests TEST_FILTER *.Slow* PROPERTIES ${on_board} LABELS slow)
 
-foreach(script main_job live_session doctor)
+foreach(script main_job live_session doctor faults)
   add_test(NAME Gpu.${script}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gpu/${script}.sh $<TARGET_FILE:jdbg>)
   set_tests_properties(Gpu.${script} PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu LABELS needs-a-gpu)

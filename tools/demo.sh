@@ -42,7 +42,7 @@ else
     cores/one_thread_write.debug.nvcudmp
   cp "$ROOT/tests/data/faults/one_thread_write.cu" .
   PATH=$CACHE/cuda-gdb/bin:$PATH debug --core one_thread_write.debug.nvcudmp -- \
-    'info cuda kernels' 'info cuda warps' 'cuda thread 77' up list 'print threadIdx' \
+    'info cuda kernels' 'info cuda warps' list 'print threadIdx' \
     'print blockIdx' 'print n' 'print out[0]@4'
 fi
 

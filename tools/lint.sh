@@ -34,21 +34,23 @@ check_layers() {
     die "gRPC's headers belong at the edges; see docs/architecture.md"
 }
 
-# Runs clang-tidy on one file, unless it has passed before with the same headers and settings.
+# Runs clang-tidy on a folder, unless it has passed before with the same headers and settings.
+# Nearly all of its time goes on library headers, so the folder's files are read as one.
 tidy() {
-  local file=$1 key
+  local folder=$1 files file key report others=()
+  mapfile -t files < <(sources ":(glob)$folder/*.cc")
   key=$({
     clang-tidy --version | grep version
-    cat .clang-tidy tests/.clang-tidy
-    echo "$file"
+    cat .clang-tidy tests/.clang-tidy "${files[@]}"
     cd build
-    ninja -t deps "$(ninja -t query "$ROOT/$file" | awk '/\.o$/ { print $1; exit }')" |
-      awk 'NR > 1 && NF && $1 !~ "^/usr/" { sub(/^ +/, ""); print }' | xargs -d '\n' cat "../$file"
+    for file in "${files[@]}"; do
+      ninja -t deps "$(ninja -t query "$ROOT/$file" | awk '/\.o$/ { print $1; exit }')"
+    done | awk '/^ / && $1 !~ "^/usr/" { sub(/^ +/, ""); print }' | sort -u | xargs -r -d '\n' cat
   } | digest)
   [[ ! -e $CACHE/tidy/$key ]] || return 0
-  echo "clang-tidy $file"
-  local report
-  if ! report=$(clang-tidy --quiet -p build "$file" 2>&1); then
+  echo "clang-tidy $folder"
+  for file in "${files[@]:1}"; do others+=("--extra-arg=-include$ROOT/$file"); done
+  if ! report=$(clang-tidy --quiet -p build "${others[@]}" "${files[0]}" 2>&1); then
     grep -v 'warnings generated' <<<"$report"
     return 1
   fi
@@ -64,8 +66,8 @@ case ${1:-} in
     sources dev .ci/run '*.sh' | xargs shellcheck --external-sources
     check_layers
     mkdir -p "$CACHE/tidy"
-    sources '*.cc' | xargs -n 1 -P "$(nproc)" "$0" tidy
+    sources '*.cc' | xargs dirname | sort -u | xargs -n 1 -P "$(nproc)" "$0" tidy
     say "Lint passed"
     ;;
-  *) die "usage: lint.sh format | check | tidy FILE" ;;
+  *) die "usage: lint.sh format | check | tidy FOLDER" ;;
 esac

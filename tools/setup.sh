@@ -5,7 +5,7 @@
 # The agent links these statically, so they are needed for each architecture.
 readonly AGENT_LIBRARIES=(
   libgrpc++-dev libgrpc-dev libprotobuf-dev libabsl-dev libssl-dev libre2-dev libc-ares-dev
-  zlib1g-dev pkgconf
+  zlib1g-dev libzstd-dev libelf-dev libdw-dev liblzma-dev libbz2-dev pkgconf
 )
 
 install_packages() {
@@ -28,7 +28,8 @@ install_build_tools() {
     protobuf-compiler protobuf-compiler-grpc \
     "${AGENT_LIBRARIES[@]/%/:$(dpkg --print-architecture)}" "${AGENT_LIBRARIES[@]/%/:arm64}" \
     "${AGENT_LIBRARIES[@]/%/:armhf}" \
-    libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libedit-dev libgtest-dev libgmock-dev
+    libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libedit-dev liblz4-dev libarchive-dev \
+    libgtest-dev libgmock-dev
 }
 
 install_lint_tools() { install_packages git clang-format clang-tidy shellcheck; }

@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 
 #include <array>
+#include <map>
+#include <mutex>
 #include <set>
 
 #include "absl/strings/match.h"
@@ -79,15 +81,28 @@ std::optional<Path> FindLibrary(const System& system, const Environment& environ
   return std::nullopt;
 }
 
-bool Mentions(const Path& file, absl::string_view text) {
+bool Search(const Path& file, absl::string_view text) {
   const absl::StatusOr<Fd> input = OpenFile(file, O_RDONLY);
   std::string window;
   while (input.ok() && !absl::StrContains(window, text)) {
     const std::string more = ReadSome(input->get()).value_or("");
     if (more.empty()) return false;
-    window = window.substr(window.size() - std::min(window.size(), text.size())) + more;
+    window.erase(0, window.size() - std::min(window.size(), text.size())).append(more);
   }
   return input.ok();
+}
+
+// A driver has up to 100 MB, and each run asks.
+bool Mentions(const Path& file, const std::string& text) {
+  static std::mutex mutex;
+  static auto& answers =
+      *new std::map<std::tuple<Path, std::filesystem::file_time_type, std::string>, bool>;
+  std::error_code unknown;
+  const std::lock_guard lock(mutex);
+  const auto [answer, is_new] =
+      answers.try_emplace({file, std::filesystem::last_write_time(file, unknown), text});
+  if (is_new) answer->second = Search(file, text);
+  return answer->second;
 }
 
 }  // namespace
@@ -137,6 +152,23 @@ BackEnd CheckBackEnd(const System& system, const Environment& environment) {
       FindTegraChip(system) ? "Install the package nvidia-l4t-cudadebuggingsupport on the board."
                             : "Install the package libcudadebugger1, or libnvidia-compute, of the "
                               "driver's version.")};
+}
+
+DumpSupport ProbeDumpSupport(const System& system, const Environment& environment) {
+  const std::optional<Path> driver = FindLibrary(system, environment, "libcuda.so.1");
+  if (!driver) return {};
+  // Asking for dumps that the driver cannot take might keep the program from starting.
+  std::vector<v1::Finding> findings = CheckDeviceNodes(system);
+  const BackEnd back_end = CheckBackEnd(system, environment);
+  findings.push_back(back_end.finding);
+  for (const v1::Finding& finding : findings) {
+    if (finding.severity() == v1::Finding::SEVERITY_ERROR)
+      return {.obstacle = finding.cause() + ". " + finding.fix()};
+  }
+  const std::optional<Path> dumper = FindLibrary(system, environment, kBackEnd);
+  return {.has_flags = Mentions(system.At(*driver), "CUDA_COREDUMP_GENERATION_FLAGS") ||
+                       (dumper && Mentions(system.At(*dumper), "CUDA_COREDUMP_GENERATION_FLAGS")),
+          .library_folder = back_end.folder};
 }
 
 }  // namespace jdbg::agent

@@ -1,7 +1,7 @@
 #ifndef JDBG_AGENT_PROBE_GPU_ACCESS_H_
 #define JDBG_AGENT_PROBE_GPU_ACCESS_H_
 
-// The two set-ups in which a program runs through every kernel breakpoint, or finds no GPU.
+// Whether the driver lets this user debug the GPU, and dump it.
 
 #include <vector>
 
@@ -21,6 +21,17 @@ struct BackEnd {
 
 // Looks for libcudadebugger, which newer drivers load to serve a debugger.
 BackEnd CheckBackEnd(const System& system, const Environment& environment);
+
+struct DumpSupport {
+  // The driver takes CUDA_COREDUMP_GENERATION_FLAGS.
+  bool has_flags = true;
+  // Why it cannot dump for this user, if so.
+  std::string obstacle;
+  // For the library path, if not empty.
+  Path library_folder;
+};
+
+DumpSupport ProbeDumpSupport(const System& system, const Environment& environment);
 
 }  // namespace jdbg::agent
 

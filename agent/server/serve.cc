@@ -57,7 +57,7 @@ absl::Status Serve(const Home& home, const System& system, bool exit_when_idle) 
   const SignalQueue stop_signals({SIGTERM, SIGINT, SIGHUP});
 
   const std::unique_ptr<Leases> leases = ReachBoardService(system);
-  SessionTable sessions;
+  SessionTable sessions({system, home.dumps()});
   const std::vector<std::unique_ptr<grpc::Service>> services =
       MakeServices(home, system, *leases, sessions);
   const std::unique_ptr<grpc::Server> server = Listen(services);

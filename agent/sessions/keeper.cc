@@ -4,8 +4,10 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <memory>
 #include <vector>
 
+#include "agent/faults/fault_catcher.h"
 #include "agent/sessions/process_tree.h"
 #include "base/signal_queue.h"
 #include "base/subprocess.h"
@@ -16,7 +18,7 @@
 namespace jdbg::agent {
 namespace {
 
-absl::StatusOr<pid_t> StartProcess(const internal::KeeperStart& start) {
+absl::StatusOr<pid_t> StartProcess(const internal::KeeperStart& start, FaultCatcher* catcher) {
   Command command{.arguments = ToVector(start.process().arguments()),
                   .environment = ToEnvironment(start.process().environment()),
                   .folder = start.process().folder(),
@@ -29,46 +31,68 @@ absl::StatusOr<pid_t> StartProcess(const internal::KeeperStart& start) {
   for (uint32_t i = 0; i < start.descriptor_count(); ++i) {
     command.fds.push_back(passed.emplace_back(kFirstProcessFd + i).get());
   }
+  if (catcher != nullptr) catcher->Prepare(command);
   ASSIGN_OR_RETURN(Subprocess process, Subprocess::Start(command));
   return process.Release();
 }
 
 class Keeper {
  public:
-  explicit Keeper(pid_t process) : process_(process) {
+  // `catcher` may be null.
+  Keeper(pid_t process, FaultCatcher* catcher) : process_(process), catcher_(catcher) {
     exit_.set_failure("the program does not respond to SIGKILL; it may be stuck in a driver");
   }
 
   // Passes signals on until the process ends, or the session is to end.
   void Supervise(const SignalQueue& signals) {
+    const absl::Duration interval =
+        catcher_ != nullptr ? FaultCatcher::kWatchInterval : absl::InfiniteDuration();
     while (exit_.has_failure()) {
-      if (WaitReadable({signals.fd(), kKeeperSocket}) == kKeeperSocket) {
-        internal::KeeperSignal request;
-        if (!ReadFrame(kKeeperSocket, request).ok()) return;
-        kill(-process_, request.signal());
+      const std::optional<int> ready = WaitReadable({kKeeperSocket, signals.fd()}, interval);
+      if (ready == kKeeperSocket) {
+        if (!Obey()) return;
+        // A snapshot gets one more round, in which the thread that it has interrupted stops.
         continue;
       }
-      if (signals.Take() != SIGCHLD) return;
+      if (ready && signals.Take() != SIGCHLD) return;
       ReapEnded();
+      if (catcher_ != nullptr && !catcher_->Watch()) return;
     }
   }
 
   const v1::Exit& EndAll() {
     // Most programs leave nothing behind, which spares the search through /proc.
-    if (ReapEnded()) {
-      EndChildren([](const ProcessInfo&) { return true; },
-                  [this](pid_t pid, const ExitStatus& status) { OnReaped(pid, status); });
+    if (ReapEnded()) EndChildren([](const ProcessInfo&) { return true; }, [this] { ReapEnded(); });
+    if (const auto evidence =
+            catcher_ != nullptr ? catcher_->Finish(process_, exit_) : std::nullopt) {
+      *exit_.mutable_evidence() = *evidence;
     }
     return exit_;
   }
 
  private:
+  // Returns false when `serve` wants the session ended, or is gone.
+  bool Obey() {
+    internal::KeeperSignal request;
+    if (!ReadFrame(kKeeperSocket, request).ok()) return false;
+    if (!request.snapshot()) {
+      kill(-process_, request.signal());
+    } else if (catcher_ != nullptr) {
+      catcher_->TakeSnapshot();
+    }
+    return !request.snapshot() || catcher_ != nullptr;
+  }
+
   // Returns whether any child is left.
   bool ReapEnded() {
     int status = 0;
     pid_t pid = 0;
-    while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
-      OnReaped(pid, ExitStatus::FromWaitStatus(status));
+    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+      if (!WIFSTOPPED(status)) {
+        OnReaped(pid, ExitStatus::FromWaitStatus(status));
+      } else if (catcher_ != nullptr) {
+        catcher_->OnStop(pid, status);
+      }
     }
     return pid == 0;
   }
@@ -83,6 +107,7 @@ class Keeper {
   }
 
   const pid_t process_;
+  FaultCatcher* const catcher_;
   // Holds a failure until the process has been reaped.
   v1::Exit exit_;
 };
@@ -97,14 +122,16 @@ absl::Status RunKeeper() {
   internal::KeeperStart start;
   RETURN_IF_ERROR(ReadFrame(kKeeperSocket, start));
 
-  const absl::StatusOr<pid_t> process = StartProcess(start);
+  std::unique_ptr<FaultCatcher> catcher;
+  if (start.has_catch_faults()) catcher = std::make_unique<FaultCatcher>(start);
+  const absl::StatusOr<pid_t> process = StartProcess(start, catcher.get());
   internal::KeeperStarted started;
   started.set_pid(process.value_or(0));
   started.set_error_code(process.status().raw_code());
   started.set_error_message(std::string(process.status().message()));
   if (!process.ok()) return WriteFrame(kKeeperSocket, started);
 
-  Keeper keeper(*process);
+  Keeper keeper(*process, catcher.get());
   if (WriteFrame(kKeeperSocket, started).ok()) keeper.Supervise(signals);
   const v1::Exit& exit = keeper.EndAll();
   if (!start.scratch_folder().empty()) RemoveTree(start.scratch_folder()).IgnoreError();

@@ -36,6 +36,12 @@ void KeptProcess::Signal(int signal) const {
   WriteFrame(socket_.get(), request).IgnoreError();
 }
 
+void KeptProcess::Snapshot() const {
+  internal::KeeperSignal request;
+  request.set_snapshot(true);
+  WriteFrame(socket_.get(), request).IgnoreError();
+}
+
 void KeptProcess::End() const { shutdown(socket_.get(), SHUT_WR); }
 
 v1::Exit KeptProcess::Finish() {

@@ -18,6 +18,8 @@ class KeptProcess {
 
   pid_t pid() const { return pid_; }
   void Signal(int signal) const;
+  // Has the keeper record where the process is, and then end it.
+  void Snapshot() const;
   // Starts ending the process and all its descendants.
   void End() const;
 

@@ -57,7 +57,7 @@ std::vector<pid_t> FindTrees(const std::function<bool(const ProcessInfo&)>& is_r
 void AdoptOrphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
 
 void EndChildren(const std::function<bool(const ProcessInfo&)>& is_chosen,
-                 const std::function<void(pid_t, const ExitStatus&)>& on_reaped) {
+                 const std::function<void()>& reap) {
   const auto start = std::chrono::steady_clock::now();
   bool asked = false;
   for (absl::Duration pause = absl::Milliseconds(1);;
@@ -76,11 +76,10 @@ void EndChildren(const std::function<bool(const ProcessInfo&)>& is_chosen,
     }
     asked = true;
     absl::SleepFor(pause);
-    for (pid_t pid : remaining) {
-      int status = 0;
-      if (waitpid(pid, &status, WNOHANG) == pid && on_reaped) {
-        on_reaped(pid, ExitStatus::FromWaitStatus(status));
-      }
+    if (reap) {
+      reap();
+    } else {
+      for (pid_t pid : remaining) waitpid(pid, nullptr, WNOHANG);
     }
   }
 }

@@ -21,8 +21,9 @@ void AdoptOrphans();
 
 // Ends and reaps the chosen children of this process, with all their descendants. They get SIGTERM,
 // so that a camera or a motor is released in order, and SIGKILL if they are still there later.
+// A caller that wants their exit codes gives `reap`, which must not block.
 void EndChildren(const std::function<bool(const ProcessInfo&)>& is_chosen,
-                 const std::function<void(pid_t, const ExitStatus&)>& on_reaped = nullptr);
+                 const std::function<void()>& reap = nullptr);
 
 }  // namespace jdbg::agent
 

@@ -4,6 +4,8 @@
 #include <climits>
 #include <csignal>
 
+#include "agent/probe/describe.h"
+#include "agent/probe/gpu_access.h"
 #include "base/shell.h"
 #include "proto/fields.h"
 
@@ -32,6 +34,19 @@ absl::StatusOr<TempFolder> MakeScratchFolder(const v1::StartSession& request) {
   return folder;
 }
 
+void AddCatching(const SessionHome& home, const v1::StartSession& request,
+                 internal::KeeperStart& start) {
+  Environment environment = ToEnvironment(request.program().environment());
+  const DumpSupport support = ProbeDumpSupport(home.system, environment);
+  *start.mutable_catch_faults() = request.catch_faults();
+  start.set_dump_folder(home.dumps);
+  start.set_board_root(home.system.root());
+  start.set_has_dump_flags(support.has_flags);
+  start.set_no_dump_reason(support.obstacle);
+  AppendToPath(support.library_folder, "LD_LIBRARY_PATH", environment);
+  *start.mutable_process()->mutable_environment() = ToField(environment);
+}
+
 v1::StreamPosition Position(v1::Stream stream, uint64_t offset) {
   v1::StreamPosition position;
   position.set_stream(stream);
@@ -41,7 +56,7 @@ v1::StreamPosition Position(v1::Stream stream, uint64_t offset) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Session>> Session::Start(std::string id,
+absl::StatusOr<std::unique_ptr<Session>> Session::Start(const SessionHome& home, std::string id,
                                                         const v1::StartSession& request,
                                                         std::unique_ptr<Lease> lease) {
   ASSIGN_OR_RETURN(TempFolder scratch, MakeScratchFolder(request));
@@ -53,21 +68,24 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Start(std::string id,
   }
   start.set_controls_terminal(request.has_program() && request.has_terminal());
   start.set_scratch_folder(scratch.path());
+  if (request.has_program() && request.has_catch_faults()) AddCatching(home, request, start);
   const std::vector<Fd> ends = plumbing.TakeProcessEnds();
   std::vector<int> fds(ends.size());
   std::transform(ends.begin(), ends.end(), fds.begin(), [](const Fd& fd) { return fd.get(); });
   ASSIGN_OR_RETURN(
       KeptProcess process,
       KeptProcess::Start(std::move(start), fds, lease != nullptr ? lease->lifeline() : kNullFd));
-  return std::unique_ptr<Session>(new Session(std::move(id), request, std::move(scratch),
-                                              std::move(plumbing), std::move(process),
-                                              std::move(lease)));
+  return std::unique_ptr<Session>(new Session(home.system, std::move(id), request,
+                                              std::move(scratch), std::move(plumbing),
+                                              std::move(process), std::move(lease)));
 }
 
-Session::Session(std::string id, const v1::StartSession& request, TempFolder scratch,
-                 Plumbing plumbing, KeptProcess process, std::unique_ptr<Lease> lease)
-    : id_(std::move(id)),
-      arguments_(ToVector(Subject(request).arguments())),
+Session::Session(const System& system, std::string id, const v1::StartSession& request,
+                 TempFolder scratch, Plumbing plumbing, KeptProcess process,
+                 std::unique_ptr<Lease> lease)
+    : system_(system),
+      id_(std::move(id)),
+      subject_(Subject(request)),
       // At least long enough for the first client to attach.
       grace_(std::max<uint32_t>(request.grace_seconds(), 1)),
       scratch_(std::move(scratch)),
@@ -82,6 +100,13 @@ Session::Session(std::string id, const v1::StartSession& request, TempFolder scr
 // The board is put back only when every process is gone.
 v1::Exit Session::Finish() {
   v1::Exit exit = process_.Finish();
+  if (exit.has_evidence()) {
+    v1::DescribeRequest request;
+    *request.mutable_environment() = subject_.environment();
+    request.set_identity(true);
+    request.set_telemetry(true);
+    *exit.mutable_evidence()->mutable_board() = Describe(system_, request);
+  }
   if (lease_ != nullptr) *exit.mutable_restored() = lease_->End();
   return exit;
 }
@@ -210,6 +235,9 @@ absl::Status Session::Apply(Attachment attachment, const v1::SessionRequest& req
     case v1::SessionRequest::kReclaimInput:
       replies_.emplace_back().set_reclaimed(plumbing_.ReclaimInput());
       return absl::OkStatus();
+    case v1::SessionRequest::kSnapshot:
+      process_.Snapshot();
+      return absl::OkStatus();
     case v1::SessionRequest::kEnd:
       EndProcesses();
       return absl::OkStatus();
@@ -252,7 +280,7 @@ v1::SessionSummary Session::Summary() const {
   const std::lock_guard lock(mutex_);
   v1::SessionSummary summary;
   summary.set_id(id_);
-  *summary.mutable_arguments() = ToField(arguments_);
+  *summary.mutable_arguments() = subject_.arguments();
   summary.set_pid(process_.pid());
   summary.set_has_client(!alone_since_);
   if (exit_) *summary.mutable_exit() = *exit_;

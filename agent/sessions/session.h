@@ -13,12 +13,19 @@
 #include <vector>
 
 #include "agent/board/lease.h"
+#include "agent/platform/system.h"
 #include "agent/sessions/kept_process.h"
 #include "agent/sessions/output_log.h"
 #include "agent/sessions/plumbing.h"
 #include "base/temp_folder.h"
 
 namespace jdbg::agent {
+
+// What the sessions of one `serve` share.
+struct SessionHome {
+  const System& system;
+  Path dumps;
+};
 
 // One session, as sessions.proto describes it.
 //
@@ -30,7 +37,7 @@ class Session {
   using Attachment = uint64_t;
 
   // `lease` may be null.
-  static absl::StatusOr<std::unique_ptr<Session>> Start(std::string id,
+  static absl::StatusOr<std::unique_ptr<Session>> Start(const SessionHome& home, std::string id,
                                                         const v1::StartSession& request,
                                                         std::unique_ptr<Lease> lease);
 
@@ -52,8 +59,8 @@ class Session {
  private:
   using Clock = std::chrono::steady_clock;
 
-  Session(std::string id, const v1::StartSession& request, TempFolder scratch, Plumbing plumbing,
-          KeptProcess process, std::unique_ptr<Lease> lease);
+  Session(const System& system, std::string id, const v1::StartSession& request, TempFolder scratch,
+          Plumbing plumbing, KeptProcess process, std::unique_ptr<Lease> lease);
 
   v1::Exit Finish();
 
@@ -64,8 +71,9 @@ class Session {
   std::optional<std::chrono::milliseconds> GraceLeft() const;
   void Notify();
 
+  const System& system_;
   const std::string id_;
-  const std::vector<std::string> arguments_;
+  const v1::Process subject_;
   const std::chrono::seconds grace_;
   const TempFolder scratch_;
   KeptProcess process_;

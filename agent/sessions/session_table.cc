@@ -28,7 +28,8 @@ absl::StatusOr<std::shared_ptr<Session>> SessionTable::Start(const v1::StartSess
                                                              Fd held,
                                                              std::unique_ptr<Lease> lease) {
   const std::string id = NewId();
-  ASSIGN_OR_RETURN(std::shared_ptr<Session> session, Session::Start(id, request, std::move(lease)));
+  ASSIGN_OR_RETURN(std::shared_ptr<Session> session,
+                   Session::Start(home_, id, request, std::move(lease)));
   const std::lock_guard lock(mutex_);
   sessions_[id] = session;
   if (closed_) session->Abort(kClosedReason);

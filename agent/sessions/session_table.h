@@ -14,6 +14,7 @@ namespace jdbg::agent {
 // Every session of one `serve`, each running on a thread of its own.
 class SessionTable {
  public:
+  explicit SessionTable(SessionHome home) : home_(std::move(home)) {}
   // Waits for every session to be over.
   ~SessionTable();
 
@@ -27,6 +28,7 @@ class SessionTable {
   void Close();
 
  private:
+  const SessionHome home_;
   mutable std::mutex mutex_;
   std::condition_variable one_ended_;
   std::map<std::string, std::shared_ptr<Session>> sessions_;

@@ -41,6 +41,11 @@ void AddRepeatable(CLI::App& app, const char* name, const char* type,
   app.add_option(name, values, help)->allow_extra_args(false)->type_name(type);
 }
 
+void AddSourceRoots(CLI::App& app, Arguments& out) {
+  AddRepeatable(app, "--source-root", "FOLDER", out.source_roots,
+                "Look for source files and unstripped builds here");
+}
+
 void AddTargetVerbs(CLI::App& app, Arguments& out) {
   CLI::App& target = *app.add_subcommand("target", "Add, list and remove boards");
   target.require_subcommand(1);
@@ -157,6 +162,7 @@ void AddBoardVerbs(CLI::App& app, Arguments& out) {
 void AddLaunchOptions(CLI::App& app, Arguments& out) {
   AddTargetOption(app, out);
   AddBoardOptions(app, out);
+  AddSourceRoots(app, out);
   AddRepeatable(app, "--env", "NAME=VALUE", out.variables, "Set a variable for the program");
   app.add_option("--cwd", out.folder, "The program's folder on the board; else its deploy's")
       ->type_name("FOLDER");
@@ -170,8 +176,16 @@ void AddSessionVerbs(CLI::App& app, Arguments& out) {
   CLI::App& run = AddVerb(app, "run", "Run a program on the board", Verb::kRun, out);
   run.add_option("PROGRAM", out.program, kProgramHelp)->required();
   AddLaunchOptions(run, out);
-  run.add_option("--timeout", out.timeout_seconds, "End the program after this long, and exit 124")
+  run.add_option("--timeout", out.timeout_seconds,
+                 "After this long, show where the program is, end it, and exit 124")
       ->type_name("SECONDS");
+  run.add_option(
+         "--dump", out.dump,
+         "What to catch of a fault: full has the GPU's memory too; off leaves the program alone")
+      ->type_name("small|full|off")
+      ->check(CLI::IsMember({"small", "full", "off"}).description(""));
+  run.add_option("--bundle", out.bundle, "Where a failure's bundle goes; else in ~/.jdbg/crashes")
+      ->type_name("FILE");
   AddChoiceFlag(run, "--tty,!--no-tty", out.terminal,
                 "Give the program a terminal; by default, if jdbg has one");
 
@@ -184,11 +198,29 @@ void AddSessionVerbs(CLI::App& app, Arguments& out) {
   debug.add_flag("--batch", out.batch, "Exit after the commands: with 1 if any failed");
   debug
       .add_option("--core", out.core,
-                  "Open a GPU dump or a core file: here, or :/a/path on the board")
+                  "Open a GPU dump, a bundle or a core file: here, or :/a/path on the board")
       ->type_name("FILE");
   debug.add_option("--debugger", out.debugger, "The board's cuda-gdb or gdb to use")
       ->type_name("PATH");
-  AddRepeatable(debug, "--source-root", "FOLDER", out.source_roots, "Look for source files here");
+}
+
+void AddFaultVerbs(CLI::App& app, Arguments& out) {
+  CLI::App& explain = AddVerb(app, "explain", "Explain a GPU dump, or the bundle of a failed run",
+                              Verb::kExplain, out);
+  explain.add_option("FILE", out.file, "Here, or :/a/path on the board")->required();
+  AddTargetOption(explain, out);
+
+  CLI::App& symbolize = AddVerb(app, "symbolize", "Turn PCs and offsets of GPU code into lines",
+                                Verb::kSymbolize, out);
+  symbolize.add_option("FILE", out.file, "A cubin, program, library, dump or bundle")->required();
+  symbolize.add_option("PLACE", out.places,
+                       "KERNEL+OFFSET, or a PC. With none, it annotates the output of cuda-gdb, "
+                       "compute-sanitizer or cuda-memcheck from standard input");
+  symbolize.add_option("--sm", out.sm, "Only the code for this GPU, as in 87")->type_name("N");
+  for (CLI::App* verb : {&explain, &symbolize}) {
+    AddSourceRoots(*verb, out);
+    AddJsonFlag(*verb, out);
+  }
 }
 
 // "jdbg target add", as far as the words were understood.
@@ -209,6 +241,7 @@ absl::StatusOr<Arguments> ParseArguments(std::vector<std::string> words) {
   AddTargetVerbs(app, out);
   AddProjectVerbs(app, out);
   AddSessionVerbs(app, out);
+  AddFaultVerbs(app, out);
   AddBoardVerbs(app, out);
 
   // What follows -- is never read as an option or a verb.

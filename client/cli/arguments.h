@@ -25,6 +25,8 @@ enum class Verb {
   kBoardHold,
   kBoardRestore,
   kDoctor,
+  kExplain,
+  kSymbolize,
 };
 
 // The command line. Each verb reads the fields under its name.
@@ -63,13 +65,21 @@ struct Arguments {
   // run
   std::optional<bool> terminal;
   std::optional<double> timeout_seconds;
+  std::string dump = "small";
+  std::string bundle;
 
   // debug
   std::vector<std::string> commands;
   bool batch = false;
   std::string core;
   std::string debugger;
+  // Also run, explain and symbolize
   std::vector<std::string> source_roots;
+
+  // explain, symbolize
+  std::string file;
+  std::vector<std::string> places;
+  uint32_t sm = 0;
 
   // board watch
   double interval_seconds = 1;

@@ -16,6 +16,9 @@ absl::Status BoardStatus(const Context& context);
 absl::Status BoardWatch(const Context& context);
 absl::Status BoardRestore(const Context& context);
 
+absl::Status ExplainCommand(const Context& context);
+absl::Status SymbolizeCommand(const Context& context);
+
 // These return the code to exit with.
 absl::StatusOr<int> BoardHold(const Context& context);
 absl::StatusOr<int> DoctorCommand(const Context& context);

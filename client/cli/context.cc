@@ -2,6 +2,8 @@
 
 #include <iostream>
 
+#include "client/deploy/program.h"
+#include "client/terminal/progress_bar.h"
 #include "proto/json.h"
 
 namespace jdbg::cli {
@@ -14,6 +16,16 @@ absl::StatusOr<Context> Context::Create(Arguments arguments) {
   for (const auto& [key, text] : context.arguments.board_options) {
     RETURN_IF_ERROR(context.board.Set(key, text));
   }
+  for (const std::string& root : context.arguments.source_roots) {
+    if (!IsFolder(root))
+      return absl::NotFoundError("--source-root " + root + " is not a folder\nCheck the path.");
+    context.source_roots.emplace_back(root);
+  }
+  const Project project =
+      context.project.value_or(Project{.root = std::filesystem::current_path()});
+  context.source_roots.insert(context.source_roots.end(), project.source_roots.begin(),
+                              project.source_roots.end());
+  context.source_roots.push_back(project.root);
   return context;
 }
 
@@ -29,6 +41,25 @@ absl::StatusOr<Transport> Context::Reach(const std::string& target) const {
 absl::StatusOr<std::unique_ptr<AgentClient>> Context::Connect(const std::string& target) const {
   ASSIGN_OR_RETURN(const Transport transport, Reach(target));
   return AgentClient::Connect(transport);
+}
+
+DeployOptions Context::deploy() const {
+  return {.name = project ? project->name() : "default",
+          .symbols = SymbolStore(home),
+          .project_root = project ? project->root : Path(),
+          .on_progress = ShowProgress()};
+}
+
+absl::StatusOr<faults::FaultInput> Context::OpenFaultInput(const std::string& name) const {
+  const std::optional<Path> on_board = AsBoardPath(name);
+  if (!on_board) return faults::FaultInput::Open(name, name);
+  ASSIGN_OR_RETURN(const auto agent, Connect(ChosenTarget()));
+  return faults::FaultInput::Fetch(
+      name, [&](const Path& copy) { return agent->DownloadTo(*on_board, copy); });
+}
+
+absl::StatusOr<v1::Explanation> Context::Explain(const faults::FaultInput& input) const {
+  return input.Explain(faults::SourceFinder(SourceMap(source_roots)), SymbolStore(home));
 }
 
 bool Context::PrintJson(const google::protobuf::Message& report) const {

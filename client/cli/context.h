@@ -8,6 +8,8 @@
 #include <string>
 
 #include "client/cli/arguments.h"
+#include "client/deploy/deployer.h"
+#include "client/faults/fault_input.h"
 #include "client/project/project.h"
 #include "client/target/agent_client.h"
 #include "client/target/target_store.h"
@@ -23,8 +25,12 @@ struct Context {
   absl::StatusOr<Transport> Reach(const std::string& target) const;
   absl::StatusOr<std::unique_ptr<AgentClient>> Connect(const std::string& target) const;
 
-  // The project's name. Outside any project, files go to one common deploy.
-  std::string DeployName() const { return project ? project->name() : "default"; }
+  // The deploy has the project's name. Outside any project, files go to one common deploy.
+  DeployOptions deploy() const;
+
+  // `name` is a file here, or :/a/path on the chosen target.
+  absl::StatusOr<faults::FaultInput> OpenFaultInput(const std::string& name) const;
+  absl::StatusOr<v1::Explanation> Explain(const faults::FaultInput& input) const;
 
   // With --json, prints `report` and returns true.
   bool PrintJson(const google::protobuf::Message& report) const;
@@ -34,6 +40,8 @@ struct Context {
   std::optional<Project> project;
   // The flags, on top of the project's settings.
   BoardOptions board;
+  // Those of the flags, then of jdbg.toml, then the project or the working folder.
+  std::vector<Path> source_roots;
 };
 
 }  // namespace jdbg::cli

@@ -48,6 +48,10 @@ absl::StatusOr<int> Main(std::vector<std::string> words) {
       return ZeroIfOk(BoardRestore(context));
     case Verb::kDoctor:
       return DoctorCommand(context);
+    case Verb::kExplain:
+      return ZeroIfOk(ExplainCommand(context));
+    case Verb::kSymbolize:
+      return ZeroIfOk(SymbolizeCommand(context));
     case Verb::kNone:
       break;
   }

@@ -7,7 +7,6 @@
 #include "client/cli/commands.h"
 #include "client/deploy/deployer.h"
 #include "client/terminal/messages.h"
-#include "client/terminal/progress_bar.h"
 
 namespace jdbg::cli {
 namespace {
@@ -69,8 +68,7 @@ absl::Status DeployCommand(const Context& context) {
     ASSIGN_OR_RETURN(const v1::BuildReport build, BuildFor(*agent, *context.project));
     ASSIGN_OR_RETURN(files, FileSet::FromBuild(build));
   }
-  ASSIGN_OR_RETURN(const v1::DeployReport report,
-                   Deploy(*agent, context.DeployName(), files, ShowProgress()));
+  ASSIGN_OR_RETURN(const v1::DeployReport report, Deploy(*agent, files, context.deploy()));
   if (!context.PrintJson(report)) PrintDeployed(report);
   return absl::OkStatus();
 }

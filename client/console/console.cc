@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "client/console/host_commands.h"
 #include "client/console/line_editor.h"
+#include "client/faults/explanation_view.h"
 #include "client/run/program_input.h"
 #include "client/terminal/signal_watcher.h"
 #include "client/terminal/tty.h"
@@ -65,7 +66,8 @@ class Console {
     if (options_.mode == Mode::kBatch) input = ForwardInputTo(debugger_->session());
     if (options_.mode == Mode::kPiped) debugger_->session().CloseInput(v1::STREAM_PROGRAM_INPUT);
 
-    if (runs_to_start) Report(WithKeyboard([this] { return RunToStart(); }));
+    if (options_.explanation) Report(Present(*options_.explanation));
+    if (runs_to_start) Report(RunProgram([this] { return RunToStart(); }));
     RunAll(LinesOf(AllLines(options_.commands)));
     if (options_.mode == Mode::kInteractive) RunAll(std::bind_front(&Console::ReadTyped, this));
     if (options_.mode == Mode::kPiped) RunAll(std::bind_front(&Console::ReadPiped, this));
@@ -85,9 +87,6 @@ class Console {
       source_.ShowLine(*line);
     } else if (const auto* output = std::get_if<debug::ProgramText>(&event)) {
       printer_.ShowProgramText(output->text, output->is_errors);
-    } else if (const auto* stop = std::get_if<debug::Stop>(&event);
-               stop != nullptr && stop->fault) {
-      ShowFault(*stop->fault);
     } else if (const auto* ended = std::get_if<debug::Ended>(&event)) {
       end_status_ = ended->status;
       Finish();
@@ -105,14 +104,6 @@ class Console {
     const absl::string_view shown = absl::StripPrefix(file, root);
     printer_.Show(absl::StrCat(before, shown, after),
                   absl::StrCat(before, printer_.paint()(Style::kGreen, shown), after));
-  }
-
-  // cuda-gdb says this on its own console, but not through MI.
-  void ShowFault(const debug::GpuFault& fault) {
-    const std::string place =
-        fault.source ? absl::StrCat(" at ", fault.source->file, ":", fault.source->line) : "";
-    ShowDebuggerText(absl::StrCat("The exception was triggered by PC ", fault.address, " in ",
-                                  fault.function, place, "\n"));
   }
 
   void OnSignal(int signal) {
@@ -197,7 +188,7 @@ class Console {
     if (command.Is("quit", 1) || command.word == "exit") return Quit(command.rest);
     if (command.Is("source", 2)) return RunScript(command.rest, script_depth + 1);
     if (std::optional<absl::Status> status = host_->TryRun(command)) return *status;
-    return WithKeyboard([&] { return debugger_->Execute(lines); });
+    return RunProgram([&] { return debugger_->Execute(lines); });
   }
 
   absl::Status Quit(const std::string& expression) {
@@ -236,6 +227,22 @@ class Console {
       RETURN_IF_ERROR(WithContext(status, place));
     }
     return absl::OkStatus();
+  }
+
+  // For whatever may resume the program.
+  absl::Status RunProgram(const std::function<absl::Status()>& action) {
+    RETURN_IF_ERROR(WithKeyboard(action));
+    ASSIGN_OR_RETURN(const std::optional<v1::Explanation> explanation,
+                     debugger_->ExplainNewFault(faults::SourceFinder(source_.map())));
+    return explanation ? Present(*explanation) : absl::OkStatus();
+  }
+
+  absl::Status Present(const v1::Explanation& explanation) {
+    const auto format = [&](const Painter& paint) {
+      return "\n" + faults::FormatExplanation(explanation, paint) + "\n";
+    };
+    printer_.Show(format(Painter(false)), format(printer_.paint()));
+    return debugger_->FocusOn(explanation.fault());
   }
 
   // Gives the keyboard to the program while it runs. What it leaves unread comes back to the

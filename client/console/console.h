@@ -25,6 +25,8 @@ struct Options {
   // Locations are shown relative to this folder, if they are in it.
   Path project_root;
   Path history_file;
+  // Of the dump that is opened, if there is one.
+  std::optional<v1::Explanation> explanation;
 };
 
 // Runs a debugging session on jdbg's standard streams, and returns the code to exit with.

@@ -196,11 +196,7 @@ absl::Status HostCommands::RunWithOutputFile(const std::string& before, const Pa
   const std::string scratch = debugger_.ScratchPath("output");
   ASSIGN_OR_RETURN(const std::string text,
                    debugger_.Capture(absl::StrCat(before, " ", scratch, after)));
-  ASSIGN_OR_RETURN(const Fd output, OpenFile(file, O_WRONLY | O_CREAT | open_flag));
-  RETURN_IF_ERROR(agent_.Download(scratch, [&](const v1::ReadResponse& part) {
-    return WriteAll(output.get(), part.content()) ? absl::OkStatus()
-                                                  : ErrnoError("write " + file.string());
-  }));
+  RETURN_IF_ERROR(agent_.DownloadTo(scratch, file, open_flag));
   printer_.Show(absl::StrReplaceAll(text, {{scratch, file.string()}}));
   return absl::OkStatus();
 }

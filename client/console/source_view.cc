@@ -111,6 +111,11 @@ absl::StatusOr<debug::SourceLocation> SourceView::FindOnHost(debug::Debugger& de
   return found;
 }
 
+SourceMap SourceView::map() {
+  const std::lock_guard lock(mutex_);
+  return map_;
+}
+
 void SourceView::AddRoot(const Path& root) {
   const std::lock_guard lock(mutex_);
   map_.AddRoot(root);

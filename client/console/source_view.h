@@ -29,6 +29,7 @@ class SourceView {
   absl::StatusOr<debug::SourceLocation> FindOnHost(debug::Debugger& debugger,
                                                    const std::string& location);
 
+  SourceMap map();
   void AddRoot(const Path& root);
   void AddSubstitution(const Path& from, const Path& to);
 

@@ -1,3 +1,4 @@
 jdbg_library(debug
-  SOURCES debugger.cc debugger_choice.cc decode.cc dump.cc known_failures.cc setup.cc text_filter.cc
-  USES mi target)
+  SOURCES debugger.cc debugger_choice.cc decode.cc dump.cc known_failures.cc live_gpu.cc
+          setup.cc text_filter.cc
+  USES faults mi target)

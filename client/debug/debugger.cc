@@ -8,11 +8,12 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "base/text.h"
 #include "client/debug/decode.h"
 #include "client/debug/known_failures.h"
+#include "client/debug/live_gpu.h"
 #include "client/debug/setup.h"
+#include "client/faults/fault_explainer.h"
 
 namespace jdbg::debug {
 namespace {
@@ -40,8 +41,9 @@ const char* RequestFor(Motion motion) {
 
 }  // namespace
 
-Debugger::Debugger(DebuggerChoice choice, Listener listener)
-    : choice_(std::move(choice)),
+Debugger::Debugger(AgentClient& agent, DebuggerChoice choice, Listener listener)
+    : agent_(agent),
+      choice_(std::move(choice)),
       listener_(std::move(listener)),
       text_(listener_),
       channel_([this](absl::string_view text) { session_->Send(v1::STREAM_DEBUGGER_INPUT, text); },
@@ -67,7 +69,8 @@ absl::StatusOr<std::unique_ptr<Debugger>> Debugger::Start(AgentClient& agent, Op
   const bool must_send_dump = dump && !dump->is_on_board && !agent.target().has_local();
   if (dump && !must_send_dump) (*start.mutable_scratch_links())[kDumpName] = dump->path;
 
-  std::unique_ptr<Debugger> debugger(new Debugger(std::move(options.choice), std::move(listener)));
+  std::unique_ptr<Debugger> debugger(
+      new Debugger(agent, std::move(options.choice), std::move(listener)));
   ASSIGN_OR_RETURN(debugger->session_,
                    RemoteSession::Start(agent, start,
                                         {std::bind_front(&Debugger::OnOutput, debugger.get()),
@@ -249,13 +252,41 @@ absl::StatusOr<std::string> Debugger::Evaluate(const std::string& expression) {
 }
 
 absl::StatusOr<Frame> Debugger::FocusOn(const GpuThread& thread) {
-  const auto format = [](const Dim3& index) {
-    return absl::StrFormat("%d,%d,%d", index.x, index.y, index.z);
-  };
-  ASSIGN_OR_RETURN(const mi::Value results,
-                   channel_.Call(absl::StrCat("-cuda-focus-switch block ", format(thread.block),
-                                              " thread ", format(thread.thread))));
+  ASSIGN_OR_RETURN(const mi::Value results, channel_.Call(FocusRequest(thread)));
   return DecodeFrame(results["frame"]);
+}
+
+absl::StatusOr<std::optional<v1::Explanation>> Debugger::ExplainNewFault(
+    const faults::SourceFinder& sources) {
+  std::unique_lock lock(mutex_);
+  if (!last_stop_ || !IsGpuFault(*last_stop_) || std::exchange(is_stop_explained_, true))
+    return std::nullopt;
+  const Stop stop = *last_stop_;
+  lock.unlock();
+  LiveGpu gpu(channel_, agent_);
+  ASSIGN_OR_RETURN(const faults::Warp warp, gpu.FaultedWarp(stop));
+  v1::Explanation explanation;
+  faults::ExplainFault(gpu, {warp}, sources, explanation);
+  return explanation;
+}
+
+absl::Status Debugger::FocusOn(const v1::Fault& fault) {
+  if (!fault.has_thread()) return absl::OkStatus();
+  const auto decode = [](const v1::Dim3& index) {
+    return Dim3{static_cast<int>(index.x()), static_cast<int>(index.y()),
+                static_cast<int>(index.z())};
+  };
+  RETURN_IF_ERROR(channel_.CallAll({FocusRequest({decode(fault.block()), decode(fault.thread())})})
+                      .front()
+                      .status);
+  // The warp has run on, perhaps into a helper that has no variables.
+  constexpr int kFramesSearched = 16;
+  ASSIGN_OR_RETURN(const std::vector<Frame> frames, Backtrace(kFramesSearched));
+  const auto frame = std::ranges::find_if(frames, [&](const Frame& one) {
+    return one.source &&
+           Path(one.source->file).filename() == Path(fault.location().file()).filename();
+  });
+  return Execute({absl::StrCat("frame ", frame == frames.end() ? 0 : frame - frames.begin())});
 }
 
 absl::StatusOr<SourceLocation> Debugger::Locate(const std::string& location) {
@@ -303,6 +334,7 @@ void Debugger::SetRunning(bool running, const std::optional<Stop>& stop) {
   const std::lock_guard lock(mutex_);
   running_ = running;
   last_stop_ = stop;
+  is_stop_explained_ = false;
   changed_.notify_all();
 }
 

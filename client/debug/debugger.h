@@ -13,6 +13,7 @@
 #include "client/debug/dump.h"
 #include "client/debug/text_filter.h"
 #include "client/debug/types.h"
+#include "client/faults/source_finder.h"
 #include "client/mi/channel.h"
 #include "client/target/launch.h"
 #include "client/target/remote_session.h"
@@ -64,6 +65,12 @@ class Debugger {
   absl::StatusOr<std::vector<Variable>> Variables();
   absl::StatusOr<std::string> Evaluate(const std::string& expression);
   absl::StatusOr<Frame> FocusOn(const GpuThread& thread);
+  // If the program has stopped for a GPU fault since the last call, explains that. It leaves the
+  // focus on some thread of the warp.
+  absl::StatusOr<std::optional<v1::Explanation>> ExplainNewFault(
+      const faults::SourceFinder& sources);
+  // Moves the focus to the fault's thread, and shows the frame that has its line.
+  absl::Status FocusOn(const v1::Fault& fault);
   // Where a function, FILE:LINE or *ADDRESS is.
   absl::StatusOr<SourceLocation> Locate(const std::string& location);
 
@@ -75,7 +82,7 @@ class Debugger {
   void End();
 
  private:
-  Debugger(DebuggerChoice choice, Listener listener);
+  Debugger(AgentClient& agent, DebuggerChoice choice, Listener listener);
 
   absl::Status Configure(const Launch& launch, const Environment& login);
   absl::Status OpenDump(const Dump& dump);
@@ -86,6 +93,7 @@ class Debugger {
   void SetRunning(bool running, const std::optional<Stop>& stop);
   void OnEnd(const RemoteSession::Outcome& outcome);
 
+  AgentClient& agent_;
   const DebuggerChoice choice_;
   const Listener listener_;
   TextFilter text_;
@@ -97,6 +105,7 @@ class Debugger {
   std::condition_variable changed_;
   bool running_ = false;
   std::optional<Stop> last_stop_;
+  bool is_stop_explained_ = false;
   // What operations fail with once the debugger is gone.
   absl::Status gone_;
   // Why kernels cannot be debugged, until a command has failed with it.

@@ -7,11 +7,6 @@
 namespace jdbg::debug {
 namespace {
 
-bool DecodeDim3(const mi::Value& value, Dim3& index) {
-  static const LazyRE2 kIndex = {R"(\((\d+),(\d+),(\d+)\))"};
-  return RE2::FullMatch(value.text, *kIndex, &index.x, &index.y, &index.z);
-}
-
 Stop::Reason DecodeReason(const std::string& reason) {
   if (reason == "breakpoint-hit") return Stop::Reason::kBreakpoint;
   if (reason == "end-stepping-range" || reason == "function-finished" ||
@@ -23,6 +18,13 @@ Stop::Reason DecodeReason(const std::string& reason) {
 }
 
 }  // namespace
+
+std::optional<Dim3> DecodeDim3(const mi::Value& value) {
+  static const LazyRE2 kIndex = {R"(\((\d+),(\d+),(\d+)\))"};
+  Dim3 index;
+  if (!RE2::FullMatch(value.text, *kIndex, &index.x, &index.y, &index.z)) return std::nullopt;
+  return index;
+}
 
 std::optional<SourceLocation> DecodeLocation(const mi::Value& value) {
   const std::string& file = value[value.Has("fullname") ? "fullname" : "file"].text;
@@ -38,11 +40,9 @@ Frame DecodeFrame(const mi::Value& frame) {
 }
 
 std::optional<GpuThread> DecodeGpuThread(const mi::Value& focus) {
-  GpuThread thread;
-  if (DecodeDim3(focus["blockIdx"], thread.block) &&
-      DecodeDim3(focus["threadIdx"], thread.thread)) {
-    return thread;
-  }
+  const std::optional<Dim3> block = DecodeDim3(focus["blockIdx"]);
+  const std::optional<Dim3> thread = DecodeDim3(focus["threadIdx"]);
+  if (block && thread) return GpuThread{*block, *thread};
   return std::nullopt;
 }
 

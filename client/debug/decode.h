@@ -8,6 +8,9 @@
 
 namespace jdbg::debug {
 
+// "(5,0,0)"
+std::optional<Dim3> DecodeDim3(const mi::Value& value);
+
 // Each takes the tuple that holds the fields: a frame, a CudaFocus, the results of *stopped.
 std::optional<SourceLocation> DecodeLocation(const mi::Value& value);
 Frame DecodeFrame(const mi::Value& frame);

@@ -12,8 +12,8 @@ struct Dump {
   bool is_gpu = false;
 };
 
-// These read the file's header to learn which kind it is.
-absl::StatusOr<Dump> IdentifyHostDump(const Path& path);
+// These read the file's header to learn which kind it is. Errors call it `name`.
+absl::StatusOr<Dump> IdentifyHostDump(const Path& path, const std::string& name);
 absl::StatusOr<Dump> IdentifyBoardDump(AgentClient& agent, const Path& path);
 
 }  // namespace jdbg::debug

@@ -32,8 +32,8 @@ std::string QuoteFileName(const Path& path) {
 void AddToLibraryPath(const std::string& folder, const Environment& login, Launch& launch) {
   constexpr const char* kName = "LD_LIBRARY_PATH";
   if (folder.empty()) return;
-  std::string& path = launch.variables.emplace(kName, ValueOf(login, kName)).first->second;
-  absl::StrAppend(&path, path.empty() ? "" : ":", folder);
+  launch.variables.emplace(kName, ValueOf(login, kName));
+  AppendToPath(folder, kName, launch.variables);
 }
 
 v1::Process DebuggerProcess(const Path& debugger, const Environment& login, const Launch& launch) {

@@ -6,14 +6,29 @@
 
 #include <algorithm>
 
+#include "client/terminal/messages.h"
 #include "proto/protocol.h"
 
 namespace jdbg {
 namespace {
 
-bool IsProgram(const v1::FileEntry& entry) {
+bool IsLibrary(const v1::FileEntry& entry) {
   static const LazyRE2 kLibrary = {R"(\.so(\.\d+)*$)"};
-  return (entry.mode() & S_IXUSR) != 0 && !RE2::PartialMatch(entry.path(), *kLibrary);
+  return entry.kind() == v1::FileEntry::KIND_FILE && RE2::PartialMatch(entry.path(), *kLibrary);
+}
+
+bool IsProgram(const v1::FileEntry& entry) {
+  return (entry.mode() & S_IXUSR) != 0 && !IsLibrary(entry);
+}
+
+// A deploy works without them, so a failure is only a warning.
+void KeepSymbols(const FileSet& files, const DeployOptions& options) {
+  absl::Status status;
+  for (const auto& [path, item] : files.items()) {
+    if (IsProgram(item.entry) || IsLibrary(item.entry))
+      status.Update(options.symbols.Add(item.source, options.project_root));
+  }
+  if (!status.ok()) Warn(status.message());
 }
 
 absl::Status WhyOver(DeployCall& call) {
@@ -40,12 +55,12 @@ absl::Status SendContent(DeployCall& call, const FileSet::Item& item,
 
 }  // namespace
 
-absl::StatusOr<v1::DeployReport> Deploy(AgentClient& agent, const std::string& name,
-                                        const FileSet& files, const ProgressCallback& on_progress) {
+absl::StatusOr<v1::DeployReport> Deploy(AgentClient& agent, const FileSet& files,
+                                        const DeployOptions& options) {
   v1::DeployReport report;
   report.set_target(agent.target().name());
   v1::DeployRequest request;
-  request.mutable_manifest()->set_deploy(name);
+  request.mutable_manifest()->set_deploy(options.name);
   for (const auto& [path, item] : files.items()) {
     *request.mutable_manifest()->add_entries() = item.entry;
     if (item.entry.kind() == v1::FileEntry::KIND_FILE) report.set_files(report.files() + 1);
@@ -66,7 +81,7 @@ absl::StatusOr<v1::DeployReport> Deploy(AgentClient& agent, const std::string& n
   for (const FileSet::Item* item : needed) {
     RETURN_IF_ERROR(SendContent(*call, *item, [&](size_t bytes) {
       report.set_bytes_sent(report.bytes_sent() + bytes);
-      on_progress(report.bytes_sent(), total);
+      options.on_progress(report.bytes_sent(), total);
     }));
   }
   if (!call->Read(response)) return WhyOver(*call);
@@ -74,6 +89,7 @@ absl::StatusOr<v1::DeployReport> Deploy(AgentClient& agent, const std::string& n
   report.set_folder(response.done().folder());
   report.set_files_sent(needed.size());
   report.set_files_removed(response.done().removed());
+  KeepSymbols(files, options);
   return report;
 }
 

@@ -4,13 +4,24 @@
 #include <string>
 
 #include "client/deploy/file_set.h"
+#include "client/symbols/symbol_store.h"
 #include "client/target/agent_client.h"
 
 namespace jdbg {
 
-// Brings the deploy called `name` up to date, sending only the files that differ.
-absl::StatusOr<v1::DeployReport> Deploy(AgentClient& agent, const std::string& name,
-                                        const FileSet& files, const ProgressCallback& on_progress);
+struct DeployOptions {
+  // Of the deploy.
+  std::string name;
+  // Gets a copy of each program and library.
+  SymbolStore symbols;
+  // Empty outside any project.
+  Path project_root;
+  ProgressCallback on_progress;
+};
+
+// Brings a deploy up to date, sending only the files that differ.
+absl::StatusOr<v1::DeployReport> Deploy(AgentClient& agent, const FileSet& files,
+                                        const DeployOptions& options);
 
 }  // namespace jdbg
 

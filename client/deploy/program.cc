@@ -7,7 +7,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "client/deploy/deployer.h"
 #include "proto/protocol.h"
 
 namespace jdbg {
@@ -27,15 +26,14 @@ void Prefer(Matches& matches, const Predicate& is_preferred) {
   }
 }
 
-absl::StatusOr<BoardProgram> SendHostFile(AgentClient& agent, const std::string& deploy,
-                                          const std::string& file,
-                                          const ProgressCallback& on_progress) {
+absl::StatusOr<BoardProgram> SendHostFile(AgentClient& agent, const std::string& file,
+                                          const DeployOptions& deploy) {
   if (!IsExecutableFile(file)) {
     return absl::InvalidArgumentError(absl::StrCat(
         "'", file, "' is not executable\nName the built program, or mend it with chmod +x."));
   }
   ASSIGN_OR_RETURN(const FileSet files, FileSet::FromPaths({file}));
-  ASSIGN_OR_RETURN(const v1::DeployReport report, Deploy(agent, deploy, files, on_progress));
+  ASSIGN_OR_RETURN(const v1::DeployReport report, Deploy(agent, files, deploy));
   return BoardProgram{Path(report.folder()) / files.items().begin()->first, report.folder()};
 }
 
@@ -70,22 +68,23 @@ Path BoardHome(const AgentClient& agent) {
   return home == agent.login_environment().end() ? "/" : home->second;
 }
 
-absl::StatusOr<BoardProgram> ResolveProgram(AgentClient& agent, const std::string& deploy,
-                                            const std::string& program,
-                                            const ProgressCallback& on_progress) {
+absl::StatusOr<BoardProgram> ResolveProgram(AgentClient& agent, const std::string& program,
+                                            const DeployOptions& deploy) {
   if (const std::optional<Path> path = AsBoardPath(program)) {
     return BoardProgram{*path, BoardHome(agent)};
   }
   ASSIGN_OR_RETURN(const v1::FindProgramResponse found, agent.FindProgram(program));
   Matches matches(found.matches().begin(), found.matches().end());
-  const auto is_ours = [&](const v1::DeployedProgram& match) { return match.deploy() == deploy; };
+  const auto is_ours = [&](const v1::DeployedProgram& match) {
+    return match.deploy() == deploy.name;
+  };
   const auto is_built_by_us = [&](const v1::DeployedProgram& match) {
     return is_ours(match) && match.entry().origin() == kBuildOrigin;
   };
   Prefer(matches, is_ours);
   Prefer(matches, is_built_by_us);
   if (IsFile(program) && (matches.empty() || !is_built_by_us(matches.front()))) {
-    return SendHostFile(agent, deploy, program, on_progress);
+    return SendHostFile(agent, program, deploy);
   }
   if (matches.empty()) return NotFound(program, agent.target().name(), found);
   if (matches.size() > 1) return Ambiguous(program, matches);

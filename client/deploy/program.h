@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "client/target/agent_client.h"
+#include "client/deploy/deployer.h"
 
 namespace jdbg {
 
@@ -22,12 +22,11 @@ Path BoardHome(const AgentClient& agent);
 
 // Finds what a user means by PROGRAM, in this order:
 //   1. `:/a/path` on the board;
-//   2. something that the build of the deploy called `deploy` made, unless written as ./NAME;
+//   2. something that the build of `deploy` made, unless written as ./NAME;
 //   3. a file on this machine, which is first sent to that deploy if it has changed;
 //   4. anything else in that deploy, or else in exactly one other.
-absl::StatusOr<BoardProgram> ResolveProgram(AgentClient& agent, const std::string& deploy,
-                                            const std::string& program,
-                                            const ProgressCallback& on_progress);
+absl::StatusOr<BoardProgram> ResolveProgram(AgentClient& agent, const std::string& program,
+                                            const DeployOptions& deploy);
 
 }  // namespace jdbg
 

@@ -42,6 +42,18 @@ absl::Status ReadBoardOptions(const Path& file, const toml::node& board, BoardOp
   return absl::OkStatus();
 }
 
+absl::Status ReadSourceRoots(const Path& file, const toml::node& list, Project& project) {
+  const toml::array* const roots = list.as_array();
+  if (roots == nullptr || !(roots->empty() || roots->is_homogeneous(toml::node_type::string))) {
+    return ErrorAt(file, list.source(),
+                   R"('source_roots' must be a list of folders, such as ["../engine"])");
+  }
+  for (const toml::node& root : *roots) {
+    project.source_roots.push_back((project.root / root.as_string()->get()).lexically_normal());
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ReadSettings(const Path& file, Project& project) {
   ASSIGN_OR_RETURN(const std::string text, ReadFile(file));
   toml::table table;
@@ -57,10 +69,14 @@ absl::Status ReadSettings(const Path& file, Project& project) {
       RETURN_IF_ERROR(ReadBoardOptions(file, value, project.board));
       continue;
     }
+    if (key == "source_roots") {
+      RETURN_IF_ERROR(ReadSourceRoots(file, value, project));
+      continue;
+    }
     if (key != "target") {
       return ErrorAt(file, key.source(),
                      "unknown key '" + std::string(key.str()) +
-                         "'\nThe known keys are target, and the table [board].");
+                         "'\nThe known keys are target, source_roots and the table [board].");
     }
     if (!value.is_string()) {
       return ErrorAt(file, value.source(), "'target' must be a name in quotes");

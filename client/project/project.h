@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/files.h"
 #include "client/project/board_options.h"
@@ -17,6 +18,7 @@ struct Project {
   // Empty when jdbg.toml names none.
   std::string target;
   BoardOptions board;
+  std::vector<Path> source_roots;
 };
 
 // The nearest folder at or above `start` that has a jdbg.toml, or a CMakeLists.txt that calls

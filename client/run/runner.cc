@@ -17,6 +17,7 @@ namespace {
 
 // A program may ignore Ctrl-C, but must not trap its user.
 constexpr int kInterruptsToEnd = 3;
+constexpr size_t kOutputKept = 1 << 20;
 
 v1::StartSession MakeRequest(const Launch& launch, Environment environment) {
   for (const auto& [name, value] : launch.variables) environment[name] = value;
@@ -31,23 +32,27 @@ v1::StartSession MakeRequest(const Launch& launch, Environment environment) {
 
 class RunningProgram {
  public:
+  explicit RunningProgram(const RunOptions& options) : options_(options) {}
+
   absl::Status Start(AgentClient& agent, const Launch& launch, const LeaseListener& on_lease) {
+    v1::StartSession start = MakeRequest(launch, agent.login_environment());
+    if (options_.catch_faults) *start.mutable_catch_faults() = *options_.catch_faults;
     ASSIGN_OR_RETURN(session_, RemoteSession::Start(
-                                   agent, MakeRequest(launch, agent.login_environment()),
+                                   agent, start,
                                    {.on_output = std::bind_front(&RunningProgram::OnOutput, this),
                                     .on_lease = on_lease}));
     return absl::OkStatus();
   }
 
-  RemoteSession::Outcome Wait(absl::Duration timeout) {
+  RemoteSession::Outcome Wait() {
     const SignalWatcher signals({SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGWINCH},
                                 std::bind_front(&RunningProgram::OnSignal, this));
     const std::unique_ptr<InputForwarder> input = ForwardInputTo(*session_);
-    const absl::Time deadline = absl::Now() + timeout;
+    const absl::Time deadline = absl::Now() + options_.timeout;
     while (!session_->WaitFor(std::min(deadline - absl::Now(), absl::Milliseconds(200)))) {
       timed_out_ = absl::Now() >= deadline;
       if (timed_out_ || write_error_ != 0) {
-        session_->End();
+        timed_out_&& options_.catch_faults ? session_->Snapshot() : session_->End();
         break;
       }
     }
@@ -56,15 +61,20 @@ class RunningProgram {
 
   bool timed_out() const { return timed_out_; }
   int write_error() const { return write_error_; }
+  const v1::Exit& exit() const { return session_->exit(); }
+  const std::string& last_output() const { return last_output_; }
 
  private:
   void OnOutput(v1::Stream stream, absl::string_view data) {
     const int fd = stream == v1::STREAM_PROGRAM_ERRORS ? STDERR_FILENO : STDOUT_FILENO;
     if (!WriteAll(fd, data)) write_error_ = errno;
+    if (last_output_.size() > 2 * kOutputKept) last_output_.erase(0, kOutputKept);
+    absl::StrAppend(&last_output_, data);
   }
 
   void OnSignal(int signal) {
     if (signal == SIGWINCH) return session_->Resize(CurrentTerminalSize());
+    if (signal == SIGQUIT && options_.catch_faults) return session_->Snapshot();
     if (signal == SIGTERM || signal == SIGHUP ||
         (signal == SIGINT && ++interrupts_ >= kInterruptsToEnd)) {
       return session_->End();
@@ -72,6 +82,8 @@ class RunningProgram {
     session_->Signal(signal);
   }
 
+  const RunOptions& options_;
+  std::string last_output_;
   std::atomic<int> write_error_ = 0;
   int interrupts_ = 0;
   bool timed_out_ = false;
@@ -80,30 +92,39 @@ class RunningProgram {
 
 }  // namespace
 
-absl::StatusOr<int> RunProgram(AgentClient& agent, const Launch& launch, absl::Duration timeout) {
+absl::StatusOr<RunResult> RunProgram(AgentClient& agent, const Launch& launch,
+                                     const RunOptions& options) {
+  RunResult result;
   std::optional<KeyPassthrough> keys;
   // Until the board is ours, Ctrl-C is for leaving the queue.
   const LeaseListener on_lease = [&](const v1::LeaseEvent& event) {
     keys.reset();
     if (launch.on_lease) launch.on_lease(event);
+    if (event.has_granted()) result.changes = event.granted().changes();
     if (launch.terminal && event.has_granted()) keys.emplace(KeyPassthrough::Signals::kOnBoard);
   };
   if (launch.terminal) keys.emplace(KeyPassthrough::Signals::kOnBoard);
-  RunningProgram run;
+  RunningProgram run(options);
   RETURN_IF_ERROR(run.Start(agent, launch, on_lease));
-  ASSIGN_OR_RETURN(const ExitStatus exit, run.Wait(timeout));
+  ASSIGN_OR_RETURN(const ExitStatus exit, run.Wait());
   keys.reset();
 
   const std::string name = launch.program.filename();
   // As in `jdbg run app | head`, where a local program would die of SIGPIPE without a word.
-  if (run.write_error() == EPIPE) return ExitStatus{.signal = SIGPIPE}.ShellCode();
+  if (run.write_error() == EPIPE)
+    return RunResult{.code = ExitStatus{.signal = SIGPIPE}.ShellCode()};
   if (run.write_error() != 0) return ErrnoError("write the output of " + name, run.write_error());
-  if (run.timed_out()) {
-    Tell(absl::StrCat(name, " was ended after the timeout of ", absl::FormatDuration(timeout)));
-    return kExitTimedOut;
-  }
-  if (exit.signal != 0 && exit.signal != SIGINT) Tell(name + " " + exit.Describe());
-  return exit.ShellCode();
+  result.code = run.timed_out() ? kExitTimedOut : exit.ShellCode();
+  result.outcome = run.timed_out()
+                       ? "was ended after the timeout of " + absl::FormatDuration(options.timeout)
+                       : exit.Describe();
+  result.last_output = run.last_output();
+  if (run.exit().has_evidence()) result.evidence = run.exit().evidence();
+  // After a GPU fault, the signal is only the driver's way to end the program.
+  const bool is_news =
+      exit.signal != 0 && exit.signal != SIGINT && !run.exit().evidence().gpu_faulted();
+  if (run.timed_out() || is_news) Tell(name + " " + result.outcome);
+  return result;
 }
 
 }  // namespace jdbg

@@ -7,11 +7,29 @@
 
 namespace jdbg {
 
+inline constexpr int kExitGpuFault = 123;
 inline constexpr int kExitTimedOut = 124;
 
+struct RunOptions {
+  absl::Duration timeout = absl::InfiniteDuration();
+  // Unset, the program is left entirely alone.
+  std::optional<v1::StartSession::Catch> catch_faults;
+};
+
+struct RunResult {
+  // For jdbg to exit with, unless the GPU faulted.
+  int code = 0;
+  // "was killed by SIGSEGV"
+  std::string outcome;
+  std::optional<v1::Evidence> evidence;
+  // The last megabyte or more of output and errors together.
+  std::string last_output;
+  google::protobuf::RepeatedPtrField<v1::Change> changes;
+};
+
 // Runs a program on the board as if it were jdbg itself: with its standard streams and its signals.
-// Returns the code for jdbg to exit with.
-absl::StatusOr<int> RunProgram(AgentClient& agent, const Launch& launch, absl::Duration timeout);
+absl::StatusOr<RunResult> RunProgram(AgentClient& agent, const Launch& launch,
+                                     const RunOptions& options);
 
 }  // namespace jdbg
 

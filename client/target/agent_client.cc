@@ -200,6 +200,15 @@ absl::Status AgentClient::Download(
   return status;
 }
 
+absl::Status AgentClient::DownloadTo(const std::string& board_path, const Path& host_path,
+                                     int open_flag) {
+  ASSIGN_OR_RETURN(const Fd file, OpenFile(host_path, O_WRONLY | O_CREAT | open_flag));
+  return Download(board_path, [&](const v1::ReadResponse& part) {
+    return WriteAll(file.get(), part.content()) ? absl::OkStatus()
+                                                : ErrnoError("write " + host_path.string());
+  });
+}
+
 absl::Status AgentClient::Upload(const Path& host_path, const std::string& board_path,
                                  const ProgressCallback& on_progress) {
   RETURN_IF_ERROR(connection_->Require(kFeatureFileAccess));

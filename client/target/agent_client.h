@@ -1,6 +1,8 @@
 #ifndef JDBG_CLIENT_TARGET_AGENT_CLIENT_H_
 #define JDBG_CLIENT_TARGET_AGENT_CLIENT_H_
 
+#include <fcntl.h>
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -59,6 +61,8 @@ class AgentClient {
   absl::Status Download(const std::string& board_path,
                         const std::function<absl::Status(const v1::ReadResponse&)>& consume,
                         uint64_t limit = 0);
+  absl::Status DownloadTo(const std::string& board_path, const Path& host_path,
+                          int open_flag = O_TRUNC);
   absl::Status Upload(const Path& host_path, const std::string& board_path,
                       const ProgressCallback& on_progress = nullptr);
 

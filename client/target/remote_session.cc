@@ -55,9 +55,9 @@ RemoteSession::RemoteSession(std::unique_ptr<SessionCall> call, v1::SessionEvent
 RemoteSession::~RemoteSession() {
   End();
   receiver_.join();
-  if (!restored_ || !handlers_.on_lease) return;
+  if (!exit_.has_restored() || !handlers_.on_lease) return;
   v1::LeaseEvent event;
-  *event.mutable_restored() = *restored_;
+  *event.mutable_restored() = exit_.restored();
   handlers_.on_lease(event);
 }
 
@@ -130,6 +130,12 @@ void RemoteSession::End() {
   Write(request);
 }
 
+void RemoteSession::Snapshot() {
+  v1::SessionRequest request;
+  request.mutable_snapshot();
+  Write(request);
+}
+
 std::optional<RemoteSession::Outcome> RemoteSession::WaitFor(absl::Duration timeout) {
   std::unique_lock lock(mutex_);
   const auto is_over = [this] { return outcome_.has_value(); };
@@ -143,7 +149,7 @@ std::optional<RemoteSession::Outcome> RemoteSession::WaitFor(absl::Duration time
 
 void RemoteSession::Receive() {
   const std::optional<v1::Exit> exit = ReceiveUntilExit();
-  if (exit && exit->has_restored()) restored_ = exit->restored();
+  exit_ = exit.value_or(v1::Exit());
   End();
   {
     const std::lock_guard lock(write_mutex_);

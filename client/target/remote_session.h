@@ -52,10 +52,14 @@ class RemoteSession {
   // Takes back what was sent to the program's terminal and not read.
   std::string ReclaimInput();
   void End();
+  // Has the agent record where the program is, and then end it.
+  void Snapshot();
 
   // Nothing if the session still runs after `timeout`.
   std::optional<Outcome> WaitFor(absl::Duration timeout);
   Outcome Wait() { return *WaitFor(absl::InfiniteDuration()); }
+  // The agent's last word. Only after the wait; empty if the link was lost.
+  const v1::Exit& exit() const { return exit_; }
 
  private:
   struct Offsets {
@@ -78,7 +82,7 @@ class RemoteSession {
   const Handlers handlers_;
   // Belongs to the receiving thread.
   std::map<v1::Stream, Offsets> outputs_;
-  std::optional<v1::Restored> restored_;
+  v1::Exit exit_;
 
   std::mutex write_mutex_;
   bool finished_writing_ = false;

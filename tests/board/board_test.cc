@@ -1,5 +1,7 @@
 // The ARM agent on the virtual board, over real ssh.
 
+#include <csignal>
+
 #include "absl/strings/str_cat.h"
 #include "tests/board/virtual_board.h"
 
@@ -49,6 +51,22 @@ TEST_F(Board, InstallsWithoutRootThenDeploysAndDebugsACrossBuiltProgram) {
   EXPECT_THAT(Jdbg({"target", "remove", "arm"}), ExitsWith(0));
   EXPECT_THAT(OnBoard("sudo ls /home/guest/.jdbg/agent; pgrep -u guest 'jdbg|gdb|subject'"),
               ExitsWith(1, "deploys\n"));
+}
+
+TEST_F(Board, ACrashInAStrippedLibraryGetsTheHostsLines) {
+  ASSERT_THAT(Add(), ExitsWith(0));
+  UseProject("tests/crasher");
+  ASSERT_THAT(Shell("jdbg build && mkdir .out && cp .jdbg/build/*/{crashing,libcrasher.so} .out && "
+                    "aarch64-linux-gnu-strip .out/* && jdbg deploy .out/*"),
+              ExitsWith(0));
+  const std::string pattern = OnBoard("cat /proc/sys/kernel/core_pattern").out;
+  const Result result = Jdbg({"run", "crashing", "--bundle", "crash.jdbg"});
+  EXPECT_EQ(result.code, 128 + SIGSEGV);
+  EXPECT_THAT(result.err, ContainsRegex("address 0x10.*Store[^\n]*crasher.cc:14, inlined\n.*Crash "
+                                        "at.*main at [^\n]*crashing.cc:3"));
+  EXPECT_THAT(Batch({"--core", "crash.jdbg"}, {"backtrace"}),
+              Prints(ContainsRegex("#0 +0x[0-9a-f]+ in Crash .. from")));
+  EXPECT_EQ(OnBoard("cat /proc/sys/kernel/core_pattern").out, pattern);
 }
 
 TEST_F(Board, CrossBuildsTheCudaExample) {

@@ -129,7 +129,8 @@ using CoreOnDump = CoreFixture;
 
 TEST_F(CoreOnDump, MovesFocusBetweenGpuThreads) {
   Start(CudaGdb(),
-        {.dump = debug::IdentifyHostDump(folder_ / UnpackDump("one_thread_write.debug")).value()});
+        {.dump = debug::IdentifyHostDump(folder_ / UnpackDump("one_thread_write.debug"), "the dump")
+                     .value()});
   ASSERT_OK(debugger_->FocusOn({.block = {5}, .thread = {77}}).status());
   EXPECT_EQ(debugger_->Evaluate("threadIdx").value(), "{x = 77, y = 0, z = 0}");
   EXPECT_EQ(debugger_->Backtrace(10).value().back().function, "scatter");

@@ -19,15 +19,16 @@ TEST_F(Dump, ShowsThreadsFocusAndVariablesOnTheConsole) {
   environment_["PATH"] = CudaGdb().parent_path().string() + ":" + environment_["PATH"];
   Terminal terminal(
       JdbgCommand({"debug", "--core", dump_, "--source-root", SourcePath("tests/data/faults")}));
+  // cuda-gdb's own choice is the warp's first thread, in a helper.
   terminal.Expect(R"(block \(5,0,0\), thread \(64,0,0\))");
-  terminal.Expect("Warp Illegal Address");
+  terminal.Expect(R"((?s)GPU fault: illegal address.*thread \(77,0,0\))");
+  terminal.Expect(R"(scatter<<<\(16,1,1\),\(128,1,1\)>>> .*\n6\t    __threadfence\(\);)");
   for (const auto& [command, answer] :
-       {std::pair{"info cuda thr\t", R"(\* +\(5,0,0\) +\(0,0,0\) +\(5,0,0\) +\(127,0,0\) +128 )"},
-        {"cuda thread 77", R"(Switching focus .* thread \(77,0,0\), .* lane 13)"},
-        {"up", R"(scatter<<<\(16,1,1\),\(128,1,1\)>>> .*\n6\t    __threadfence\(\);)"},
-        {"print threadIdx.x", "= 77\n"},
+       {std::pair{"print threadIdx.x", "= 77\n"},
         {"print n", "= 2048\n"},
         {"print out[0]@2", R"(= \{1, 1\})"},
+        {"info cuda thr\t", R"(\* +\(5,0,0\) +\(0,0,0\) +\(5,0,0\) +\(127,0,0\) +128 )"},
+        {"cuda thread 78", R"(Switching focus .* thread \(78,0,0\), .* lane 14)"},
         {"list *$errorpc", R"(5\t    out\[slot\] = 1.0f;)"},
         // cuda-gdb 13.1 fails on the first instruction that it is asked for.
         {"x/2i $errorpc-16", R"(ST\.E)"}}) {
@@ -41,7 +42,7 @@ TEST_F(Dump, ShowsThreadsFocusAndVariablesOnTheConsole) {
 
 TEST_F(Dump, SaysHowToFindMissingSource) {
   const Result result =
-      Open(dump_, {"up", "directory " + SourcePath("tests/data/faults").string(), "frame"});
+      Open(dump_, {"directory " + SourcePath("tests/data/faults").string(), "frame"});
   EXPECT_THAT(
       result,
       Prints(ContainsRegex("6\tin /src/faults/one_thread_write.cu\n.*6\t    __threadfence")));

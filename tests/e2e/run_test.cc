@@ -13,7 +13,7 @@ TEST_F(RunProgram, ExitsWithTheProgramsCode) {
   EXPECT_THAT(Jdbg({"run", Subject()}), ExitsWith(14, "hello 14\n"));
   const Result crash = Jdbg({"run", Subject(), "--", "crash"});
   EXPECT_EQ(crash.code, 128 + SIGSEGV);
-  EXPECT_EQ(crash.err, "jdbg: subject was killed by SIGSEGV\n");
+  EXPECT_THAT(crash.err, ::testing::StartsWith("jdbg: subject was killed by SIGSEGV\n"));
 }
 
 TEST_F(RunProgram, ArgumentsAndVariablesStayText) {

@@ -33,7 +33,7 @@ expect 'SIGINT' 'waitForFlag<<<' '^3\s+while' 'Active.*waitForFlag\(flag=0x' '^[
 
 # shellcheck disable=SC2016  # $errorpc is cuda-gdb's variable.
 step jdbg debug ./one_thread_write --batch --ex run --ex 'list *$errorpc' --ex 'x/i $errorpc'
-expect 'Warp Illegal Address' 'triggered by PC .*one_thread_write.cu:5' '^5\s+out\[slot\]' 'ST\.E'
+expect 'Warp Illegal Address' 'at .*one_thread_write.cu:5' '^5\s+out\[slot\]' 'ST\.E'
 
 step signal_spinning KILL --ex 'print 1'
 expect 'Continuing' 'exit code 137'

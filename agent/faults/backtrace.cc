@@ -1,0 +1,86 @@
+#include "agent/faults/backtrace.h"
+
+#include <elfutils/libdwfl.h>
+
+#include <memory>
+
+#include "absl/strings/escaping.h"
+#include "base/text.h"
+
+namespace jdbg::agent {
+namespace {
+
+constexpr size_t kMaxFrames = 256;
+
+using Process = std::unique_ptr<Dwfl, void (*)(Dwfl*)>;
+
+Process OpenProcess(pid_t pid) {
+  // The standard search for separate debug files could ask a server.
+  static constexpr Dwfl_Callbacks kCallbacks = {
+      .find_elf = dwfl_linux_proc_find_elf,
+      .find_debuginfo = [](auto... /*arguments*/) { return -1; }};
+  Process process(dwfl_begin(&kCallbacks), dwfl_end);
+  dwfl_linux_proc_report(process.get(), pid);
+  dwfl_report_end(process.get(), nullptr, nullptr);
+  return process;
+}
+
+// Also gives what was added to the file's addresses when it was loaded.
+std::string BuildIdOf(Dwfl_Module* module, Dwarf_Addr& bias) {
+  const unsigned char* bytes = nullptr;
+  GElf_Addr place = 0;
+  if (dwfl_module_getelf(module, &bias) == nullptr) return "";
+  const int size = dwfl_module_build_id(module, &bytes, &place);
+  return size <= 0 ? ""
+                   : absl::BytesToHexString(
+                         {reinterpret_cast<const char*>(bytes), static_cast<size_t>(size)});
+}
+
+int AddFrame(Dwfl_Frame* state, void* argument) {
+  auto& frames = *static_cast<std::vector<v1::Frame>*>(argument);
+  Dwarf_Addr pc = 0;
+  bool is_innermost = false;
+  if (!dwfl_frame_pc(state, &pc, &is_innermost) || frames.size() == kMaxFrames)
+    return DWARF_CB_ABORT;
+  v1::Frame& frame = frames.emplace_back();
+  frame.set_pc(Hex(pc));
+  // A return address may be on the line after the call.
+  if (!is_innermost) --pc;
+  Dwfl_Module* const module = dwfl_addrmodule(dwfl_thread_dwfl(dwfl_frame_thread(state)), pc);
+  if (module == nullptr) return DWARF_CB_OK;
+  Dwarf_Addr bias = 0;
+  frame.set_build_id(BuildIdOf(module, bias));
+  frame.set_offset(Hex(pc - bias));
+  frame.set_module(Printable(
+      dwfl_module_info(module, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr)));
+  if (const char* const name = dwfl_module_addrname(module, pc))
+    frame.set_function(Printable(name));
+  return DWARF_CB_OK;
+}
+
+}  // namespace
+
+std::vector<v1::Frame> Backtrace(pid_t pid, pid_t thread) {
+  const Process process = OpenProcess(thread);
+  std::vector<v1::Frame> frames;
+  if (dwfl_linux_proc_attach(process.get(), pid, /*assume_ptrace_stopped=*/true) == 0) {
+    dwfl_getthread_frames(process.get(), thread, AddFrame, &frames);
+  }
+  return frames;
+}
+
+std::vector<std::string> BuildIds(pid_t pid) {
+  std::vector<std::string> ids;
+  const auto add = [](Dwfl_Module* module, void** /*data*/, const char* name, Dwarf_Addr bias,
+                      void* all) -> int {
+    // Opening a device can have effects.
+    if (absl::string_view(name).substr(0, 5) == "/dev/") return DWARF_CB_OK;
+    const std::string id = BuildIdOf(module, bias);
+    if (!id.empty()) static_cast<std::vector<std::string>*>(all)->push_back(id);
+    return DWARF_CB_OK;
+  };
+  dwfl_getmodules(OpenProcess(pid).get(), add, &ids, 0);
+  return ids;
+}
+
+}  // namespace jdbg::agent

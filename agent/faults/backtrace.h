@@ -1,0 +1,24 @@
+#ifndef JDBG_AGENT_FAULTS_BACKTRACE_H_
+#define JDBG_AGENT_FAULTS_BACKTRACE_H_
+
+// Even a stripped file has the tables to unwind with, and its build-id. So the board finds the
+// frames, and the host, which has the symbols, finds their lines.
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "jdbg/v1/faults.pb.h"
+
+namespace jdbg::agent {
+
+// For a thread that the caller traces, and that is stopped. Function names are mangled.
+std::vector<v1::Frame> Backtrace(pid_t pid, pid_t thread);
+
+// Of the process's program and libraries, in hex.
+std::vector<std::string> BuildIds(pid_t pid);
+
+}  // namespace jdbg::agent
+
+#endif  // JDBG_AGENT_FAULTS_BACKTRACE_H_

@@ -1,0 +1,138 @@
+#include "agent/faults/fault_catcher.h"
+
+#include <re2/re2.h>
+#include <sys/stat.h>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "agent/faults/backtrace.h"
+#include "agent/faults/core_file.h"
+#include "agent/faults/crash_cause.h"
+#include "agent/platform/tegra.h"
+#include "base/quota.h"
+#include "base/text.h"
+#include "base/zstd.h"
+
+namespace jdbg::agent {
+namespace {
+
+constexpr const char* kCore = "core";
+
+// Hidden, so that the quota leaves alone what is being written.
+absl::StatusOr<TempFolder> MakeWorkFolder(const Path& dumps) {
+  RETURN_IF_ERROR(MakeFolders(dumps / ".running", S_IRWXU));
+  return TempFolder::Create(dumps / ".running");
+}
+
+std::string ReasonNotToDump(const Command& command, const Path& folder) {
+  static const LazyRE2 kTool = {"cuda-gdb.*|compute-sanitizer|cuda-memcheck|ncu|nsys|nvprof"};
+  if (RE2::FullMatch(Path(command.arguments.front()).filename().string(), *kTool)) {
+    return "the program is itself a tool that takes the GPU";
+  }
+  for (const char* name : {"CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "CUDA_COREDUMP_FILE",
+                           "CUDA_DEVICE_WAITS_ON_EXCEPTION"}) {
+    if (command.environment && command.environment->contains(name))
+      return absl::StrCat(name, " is set already");
+  }
+  return absl::StrContains(folder.string(), '%') ? "the driver cannot write to a path with % in it"
+                                                 : "";
+}
+
+}  // namespace
+
+FaultCatcher::FaultCatcher(const internal::KeeperStart& start)
+    : start_(start),
+      system_(start.board_root()),
+      log_(system_),
+      folder_(MakeWorkFolder(start.dump_folder())),
+      dumps_(folder_.ok() ? folder_->path() : Path()),
+      tracer_(std::bind_front(&FaultCatcher::OnCrash, this)),
+      no_dump_reason_(folder_.ok() ? start.no_dump_reason()
+                                   : std::string(folder_.status().message())) {}
+
+void FaultCatcher::Prepare(Command& command) {
+  if (command.arguments.empty() || !command.environment) return;
+  if (no_dump_reason_.empty()) no_dump_reason_ = ReasonNotToDump(command, start_.dump_folder());
+  if (no_dump_reason_.empty()) {
+    dumps_.Enable(*command.environment, start_.catch_faults().full_dump(), start_.has_dump_flags());
+  }
+  no_trace_reason_ = ReasonNotToTrace(command.folder / command.arguments.front());
+  if (!no_trace_reason_.empty()) return;
+  command.before_start = [this](pid_t pid) {
+    traced_ = pid;
+    no_trace_reason_ = std::string(tracer_.Seize(pid).message());
+  };
+}
+
+bool FaultCatcher::Watch() {
+  dumps_.Watch(evidence_);
+  return !is_taking_snapshot_ || dumps_.is_awaited();
+}
+
+void FaultCatcher::TakeSnapshot() {
+  dumps_.Watch(evidence_);
+  is_taking_snapshot_ = true;
+  tracer_.Interrupt();
+  dumps_.Request();
+}
+
+void FaultCatcher::OnCrash(pid_t thread, const std::optional<siginfo_t>& signal) {
+  // After a dump it is the driver that aborts the program, which says nothing new.
+  dumps_.Watch(evidence_);
+  if ((signal && !dumps_.dump().empty()) || evidence_.has_cpu_crash()) return;
+  v1::CpuCrash& crash = *evidence_.mutable_cpu_crash();
+  if (signal)
+    crash = DescribeCrash(*signal, ReadMemoryMap(thread), FindTegraChip(system_).has_value());
+  for (const v1::Frame& frame : Backtrace(traced_, thread)) *crash.add_frames() = frame;
+  for (const std::string& id : BuildIds(thread)) evidence_.add_build_ids(id);
+  const absl::Status written = folder_.ok()
+                                   ? WriteCoreFile(thread, crash.signal(), folder_->path() / kCore)
+                                   : folder_.status();
+  if (!written.ok())
+    evidence_.add_notes(Printable(absl::StrCat("There is no core file: ", written.message())));
+}
+
+std::string FaultCatcher::Keep(const Path& file, const char* extension) {
+  if (!IsFile(file)) return "";
+  const Path kept =
+      Path(start_.dump_folder()) /
+      absl::StrCat(absl::FormatTime("%Y%m%d-%H%M%S-", absl::Now(), absl::UTCTimeZone()), getpid(),
+                   extension);
+  const absl::Status compressed = CompressFile(file, kept);
+  if (compressed.ok()) return kept;
+  RemoveTree(kept).IgnoreError();
+  evidence_.add_notes(Printable(absl::StrCat("A dump was lost: ", compressed.message())));
+  return "";
+}
+
+std::optional<v1::Evidence> FaultCatcher::Finish(pid_t program, const v1::Exit& exit) {
+  dumps_.Watch(evidence_);
+  log_.AddTo(evidence_, program);
+  const bool has_crashed_unseen =
+      IsCrash(exit.signal()) && !evidence_.has_cpu_crash() && dumps_.dump().empty();
+  if (has_crashed_unseen) {
+    evidence_.mutable_cpu_crash()->set_signal(exit.signal());
+    evidence_.mutable_cpu_crash()->set_description(
+        absl::StrCat("SIG", sigabbrev_np(exit.signal())));
+    evidence_.add_notes(Printable(absl::StrCat("There is no backtrace: ", no_trace_reason_,
+                                               ". `jdbg debug` would give one.")));
+  }
+  const bool has_failed = is_taking_snapshot_ || !dumps_.dump().empty() ||
+                          evidence_.has_cpu_crash() || !evidence_.gpu_errors().empty();
+  if (!has_failed) return std::nullopt;
+  if (!no_dump_reason_.empty())
+    evidence_.add_notes(Printable("The GPU could not be dumped: " + no_dump_reason_));
+  if (!log_.is_readable()) {
+    evidence_.add_notes(
+        "The kernel's log is closed to this user. On the board, this opens it: sudo sysctl "
+        "kernel.dmesg_restrict=0");
+  }
+  evidence_.set_gpu_dump(Keep(dumps_.dump(), ".nvcudmp.zst"));
+  if (folder_.ok()) evidence_.set_cpu_core(Keep(folder_->path() / kCore, ".core.zst"));
+  EnforceQuota(start_.dump_folder(), kQuotaBytes,
+               evidence_.gpu_dump().empty() || evidence_.cpu_core().empty() ? 1 : 2);
+  return evidence_;
+}
+
+}  // namespace jdbg::agent

@@ -1,0 +1,72 @@
+#include "agent/faults/gpu_dumps.h"
+
+#include <fcntl.h>
+
+#include "absl/strings/numbers.h"
+#include "agent/faults/backtrace.h"
+#include "agent/faults/memory_map.h"
+
+namespace jdbg::agent {
+namespace {
+
+// For a dump to begin, and then for each further part of it.
+constexpr std::chrono::seconds kPatience{20};
+
+}  // namespace
+
+void GpuDumps::Enable(Environment& environment, bool is_full, bool has_flags) const {
+  environment["CUDA_ENABLE_COREDUMP_ON_EXCEPTION"] = "1";
+  environment["CUDA_ENABLE_USER_TRIGGERED_COREDUMP"] = "1";
+  environment["CUDA_COREDUMP_FILE"] = folder_ / "dump.%p";
+  environment["CUDA_COREDUMP_PIPE"] = folder_ / "pipe.%p";
+  if (has_flags) {
+    // Skipping global memory alone can cut the dump short. And with skip_abort the program would go
+    // on, and be told that its kernel had succeeded.
+    if (!is_full)
+      environment.emplace("CUDA_COREDUMP_GENERATION_FLAGS",
+                          "skip_global_memory,skip_constbank_memory");
+  } else if (!is_full) {
+    environment.emplace("CUDA_ENABLE_LIGHTWEIGHT_COREDUMP", "1");
+  }
+}
+
+void GpuDumps::Watch(v1::Evidence& evidence) {
+  if (!dump_.empty()) {
+    std::error_code gone;
+    const uintmax_t size = std::filesystem::file_size(dump_, gone);
+    if (std::exchange(size_, size) != size && was_requested_)
+      awaited_until_ = Clock::now() + kPatience;
+    // The driver ends a process once it has dumped.
+    if (ReadMemoryMap(writer_).empty()) awaited_until_ = {};
+    return;
+  }
+  for (const Path& file : ListFolder(folder_)) {
+    if (file.stem() != "dump" || !absl::SimpleAtoi(file.extension().string().substr(1), &writer_))
+      continue;
+    dump_ = file;
+    evidence.set_gpu_faulted(!was_requested_);
+    for (const Mapping& mapping : ReadMemoryMap(writer_)) {
+      if (evidence.mapped().empty() || evidence.mapped().rbegin()->end() != mapping.start) {
+        evidence.add_mapped()->set_start(mapping.start);
+      }
+      evidence.mutable_mapped()->rbegin()->set_end(mapping.end);
+    }
+    // A list that was read while the process died may lack its end.
+    if (ReadMemoryMap(writer_).empty()) evidence.clear_mapped();
+    for (const std::string& id : BuildIds(writer_)) evidence.add_build_ids(id);
+    return;
+  }
+}
+
+void GpuDumps::Request() {
+  was_requested_ = true;
+  bool is_coming = !dump_.empty();
+  for (const Path& file : ListFolder(folder_)) {
+    if (file.stem() != "pipe" || !dump_.empty()) continue;
+    const absl::StatusOr<Fd> pipe = OpenFile(file, O_WRONLY | O_NONBLOCK);
+    is_coming |= pipe.ok() && WriteAll(pipe->get(), "1");
+  }
+  if (is_coming) awaited_until_ = Clock::now() + kPatience;
+}
+
+}  // namespace jdbg::agent

@@ -1,0 +1,43 @@
+#ifndef JDBG_AGENT_FAULTS_GPU_DUMPS_H_
+#define JDBG_AGENT_FAULTS_GPU_DUMPS_H_
+
+#include <chrono>
+
+#include "base/environment.h"
+#include "jdbg/v1/faults.pb.h"
+
+namespace jdbg::agent {
+
+// The dumps that the CUDA driver writes for a program and its children. The first one counts.
+class GpuDumps {
+ public:
+  explicit GpuDumps(Path folder) : folder_(std::move(folder)) {}
+
+  // Has the driver dump here, on a fault or on request.
+  void Enable(Environment& environment, bool is_full, bool has_flags) const;
+
+  // Call it often while the program runs: a process's addresses can be read only while it dumps.
+  void Watch(v1::Evidence& evidence);
+
+  // Asks each process that uses the GPU for a dump.
+  void Request();
+  // Whether a dump that was requested is still to come, or to be finished.
+  bool is_awaited() const { return awaited_until_ > Clock::now(); }
+
+  // Empty while there is none.
+  const Path& dump() const { return dump_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  const Path folder_;
+  Path dump_;
+  pid_t writer_ = 0;
+  uintmax_t size_ = 0;
+  bool was_requested_ = false;
+  Clock::time_point awaited_until_;
+};
+
+}  // namespace jdbg::agent
+
+#endif  // JDBG_AGENT_FAULTS_GPU_DUMPS_H_

@@ -1,0 +1,51 @@
+#ifndef JDBG_CLIENT_FAULTS_FAULT_INPUT_H_
+#define JDBG_CLIENT_FAULTS_FAULT_INPUT_H_
+
+#include <memory>
+#include <optional>
+
+#include "base/temp_folder.h"
+#include "client/faults/dump_state.h"
+#include "client/faults/source_finder.h"
+#include "client/symbols/symbol_store.h"
+#include "jdbg/v1/storage.pb.h"
+
+namespace jdbg::faults {
+
+// A file that the user wants explained: a dump, a dump compressed with zstd, or a bundle.
+class FaultInput {
+ public:
+  // Unpacks it, if it is packed. Errors call it `name`.
+  static absl::StatusOr<FaultInput> Open(const Path& file, const std::string& name);
+  // For a file that `copy_to` first brings to this machine.
+  static absl::StatusOr<FaultInput> Fetch(const std::string& name,
+                                          const std::function<absl::Status(const Path&)>& copy_to);
+  // For a run that has just failed. `folder` has a bundle's files.
+  static absl::StatusOr<FaultInput> FromParts(v1::Bundle bundle, const Path& folder);
+
+  const std::optional<v1::Bundle>& bundle() const { return bundle_; }
+  // What a debugger opens: the GPU's dump, else the CPU's core file. Empty if a bundle has neither.
+  const Path& dump() const { return dump_; }
+
+  absl::StatusOr<std::unique_ptr<DumpState>> OpenGpuDump() const;
+
+  // What this machine cannot find out, for lack of source, symbols or nvdisasm, is taken from the
+  // bundle.
+  absl::StatusOr<v1::Explanation> Explain(SourceFinder sources, const SymbolStore& symbols) const;
+
+ private:
+  static absl::StatusOr<FaultInput> Create(const std::string& name);
+  absl::Status Unpack(const Path& compressed);
+  void AdoptBundle(v1::Bundle bundle, const Path& folder);
+
+  std::string name_;
+  TempFolder fetched_;
+  TempFolder temp_;
+  std::optional<v1::Bundle> bundle_;
+  Path dump_;
+  bool is_gpu_dump_ = true;
+};
+
+}  // namespace jdbg::faults
+
+#endif  // JDBG_CLIENT_FAULTS_FAULT_INPUT_H_

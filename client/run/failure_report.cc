@@ -1,0 +1,96 @@
+#include "client/run/failure_report.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/time/clock.h"
+#include "base/shell.h"
+#include "base/text.h"
+#include "client/faults/bundle.h"
+#include "client/faults/explanation_view.h"
+#include "client/faults/fault_input.h"
+#include "client/terminal/messages.h"
+
+namespace jdbg {
+namespace {
+
+v1::RunRecord DescribeRun(const std::string& target, const Launch& launch,
+                          const RunResult& result) {
+  const v1::Evidence& evidence = result.evidence.value_or(v1::Evidence());
+  v1::RunRecord run;
+  run.set_target(target);
+  run.set_program(Printable(launch.program.string()));
+  for (const std::string& argument : launch.arguments) run.add_arguments(Printable(argument));
+  run.set_outcome(result.outcome);
+  run.set_time(absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::Now(), absl::UTCTimeZone()));
+  *run.mutable_identity() = evidence.board().identity();
+  *run.mutable_telemetry() = evidence.board().telemetry();
+  *run.mutable_changes() = result.changes;
+  *run.mutable_gpu_errors() = evidence.gpu_errors();
+  return run;
+}
+
+v1::Bundle MakeBundle(const v1::Evidence& evidence, v1::RunRecord run) {
+  v1::Bundle bundle;
+  *bundle.mutable_mapped() = evidence.mapped();
+  *bundle.mutable_build_ids() = evidence.build_ids();
+  *bundle.mutable_notes() = evidence.notes();
+  *bundle.mutable_explanation()->mutable_run() = std::move(run);
+  if (evidence.has_cpu_crash())
+    *bundle.mutable_explanation()->mutable_cpu_crash() = evidence.cpu_crash();
+  return bundle;
+}
+
+absl::Status FetchParts(AgentClient& agent, const v1::Evidence& evidence, const std::string& output,
+                        const Path& folder) {
+  RETURN_IF_ERROR(WriteFileAtomically(folder / faults::kBundleOutput, output));
+  const std::string log = absl::StrJoin(evidence.kernel_log(), "\n");
+  RETURN_IF_ERROR(
+      WriteFileAtomically(folder / faults::kBundleKernelLog, log.empty() ? "" : log + "\n"));
+  for (const auto& [on_board, name] : {std::pair{evidence.gpu_dump(), faults::kBundleGpuDump},
+                                       {evidence.cpu_core(), faults::kBundleCpuCore}}) {
+    if (on_board.empty()) continue;
+    RETURN_IF_ERROR(
+        WithNextStep(agent.DownloadTo(on_board, folder / name),
+                     "The dump is still on the board: jdbg explain " + ShellQuote(":" + on_board)));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Report(AgentClient& agent, const Launch& launch, const RunResult& result,
+                    const FailureOptions& options, bool& has_fault) {
+  const v1::Evidence& evidence = result.evidence.value_or(v1::Evidence());
+  ASSIGN_OR_RETURN(const TempFolder parts,
+                   TempFolder::Create(std::filesystem::temp_directory_path()));
+  RETURN_IF_ERROR(FetchParts(agent, evidence, result.last_output, parts.path()));
+  v1::Bundle bundle = MakeBundle(evidence, DescribeRun(agent.target().name(), launch, result));
+  ASSIGN_OR_RETURN(const faults::FaultInput input,
+                   faults::FaultInput::FromParts(bundle, parts.path()));
+  ASSIGN_OR_RETURN(*bundle.mutable_explanation(), input.Explain(options.sources, options.symbols));
+  has_fault |= bundle.explanation().has_fault();
+
+  // The user has just typed the command.
+  v1::Explanation shown = bundle.explanation();
+  shown.mutable_run()->clear_program();
+  std::ignore = WriteAll(
+      STDERR_FILENO, "\n" + faults::FormatExplanation(shown, Painter::For(STDERR_FILENO)) + "\n");
+  RETURN_IF_ERROR(MakeFolders(options.bundle.parent_path()));
+  RETURN_IF_ERROR(faults::WriteBundle(bundle, parts.path(), options.bundle));
+  Tell(absl::StrCat("saved ", options.bundle.string(), "\n`jdbg explain` ",
+                    input.dump().empty() ? "opens" : "and `jdbg debug --core` open",
+                    " it, on any machine."));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+bool ReportFailure(AgentClient& agent, const Launch& launch, const RunResult& result,
+                   const FailureOptions& options) {
+  bool has_fault =
+      result.evidence && (result.evidence->gpu_faulted() || !result.evidence->gpu_errors().empty());
+  const absl::Status reported = Report(agent, launch, result, options, has_fault);
+  if (!reported.ok())
+    Warn(absl::StrCat(has_fault ? "the GPU faulted, but " : "", reported.message()));
+  return has_fault;
+}
+
+}  // namespace jdbg

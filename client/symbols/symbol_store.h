@@ -1,0 +1,41 @@
+#ifndef JDBG_CLIENT_SYMBOLS_SYMBOL_STORE_H_
+#define JDBG_CLIENT_SYMBOLS_SYMBOL_STORE_H_
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+#include "jdbg/v1/storage.pb.h"
+
+namespace jdbg {
+
+// A copy of each program and library that was deployed, by build-id. A crash can then be explained
+// after a rebuild, and though the board's copy is stripped.
+class SymbolStore {
+ public:
+  // Past this, the builds that were deployed longest ago go.
+  static constexpr uint64_t kMaxBytes = uint64_t{4} << 30;
+
+  explicit SymbolStore(const Path& jdbg_home) : folder_(jdbg_home / "symbols") {}
+
+  // Does nothing for a file without a build-id. A stripped copy never replaces one with symbols.
+  absl::Status Add(const Path& file, const Path& project_root) const;
+
+  // Adds the files under `root` that are builds of the frames' modules, as the original of one that
+  // was stripped before its deploy is.
+  void Gather(const Path& root, const v1::CpuCrash& crash) const;
+
+  std::optional<v1::SymbolRecord> Find(const std::string& build_id) const;
+
+  // `frame` has a build-id and an address in that file. Returns it with its function and line,
+  // after the calls inlined there; or as it is, if the store lacks the file.
+  std::vector<v1::Frame> Symbolize(const v1::Frame& frame) const;
+
+ private:
+  Path folder_;
+};
+
+}  // namespace jdbg
+
+#endif  // JDBG_CLIENT_SYMBOLS_SYMBOL_STORE_H_

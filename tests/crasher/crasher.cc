@@ -1,0 +1,36 @@
+// A library for the tests of crashes. The program `crashing` calls it.
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <thread>
+
+namespace {
+
+[[gnu::always_inline]] inline void Store(volatile int* place, int value) {
+  *place = value;  // store
+}
+
+void RaiseAgain(int signal) {
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+}  // namespace
+
+extern "C" void Crash(const char* how) {
+  int* place = nullptr;
+  if (std::strcmp(how, "thread") == 0) std::thread(Crash, "null").join();
+  if (std::strcmp(how, "abort") == 0) std::abort();
+  if (std::strcmp(how, "handled") == 0) std::signal(SIGSEGV, RaiseAgain);
+  if (std::strcmp(how, "recovered") == 0) std::signal(SIGSEGV, [](int) { std::_Exit(3); });
+  // As a Jetson's driver leaves managed memory while a kernel runs.
+  if (std::strcmp(how, "managed") == 0) {
+    place =
+        static_cast<int*>(mmap(nullptr, 4096, PROT_NONE, MAP_SHARED, open("nvmap", O_RDONLY), 0));
+  }
+  Store(place + 4, 42);  // call
+}
