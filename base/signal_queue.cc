@@ -7,7 +7,7 @@
 
 namespace jdbg {
 
-SignalQueue::SignalQueue(std::initializer_list<int> signals) {
+SignalQueue::SignalQueue(const std::vector<int>& signals) {
   sigset_t set;
   sigemptyset(&set);
   for (int number : signals) sigaddset(&set, number);

@@ -1,7 +1,7 @@
 #ifndef JDBG_BASE_SIGNAL_QUEUE_H_
 #define JDBG_BASE_SIGNAL_QUEUE_H_
 
-#include <initializer_list>
+#include <vector>
 
 #include "base/fd.h"
 
@@ -11,7 +11,7 @@ namespace jdbg {
 // exists, so that all inherit the mask.
 class SignalQueue {
  public:
-  explicit SignalQueue(std::initializer_list<int> signals);
+  explicit SignalQueue(const std::vector<int>& signals);
 
   int fd() const { return fd_.get(); }
   // Waits for the next one.

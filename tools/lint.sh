@@ -37,8 +37,8 @@ check_layers() {
 # Runs clang-tidy on a folder, unless it has passed before with the same headers and settings.
 # Nearly all of its time goes on library headers, so the folder's files are read as one.
 tidy() {
-  local folder=$1 files file key report others=()
-  mapfile -t files < <(sources ":(glob)$folder/*.cc")
+  local folder=$1 file key report others=()
+  local files=("$folder"/*.cc)
   key=$({
     clang-tidy --version | grep version
     cat .clang-tidy tests/.clang-tidy "${files[@]}"

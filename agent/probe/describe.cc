@@ -19,7 +19,7 @@ void AddAll(const std::vector<Message>& messages,
 
 }  // namespace
 
-v1::DescribeResponse Describe(const System& system, const v1::DescribeRequest& request) {
+v1::DescribeResponse DescribeBoard(const System& system, const v1::DescribeRequest& request) {
   const Environment environment = ToEnvironment(request.environment());
   v1::DescribeResponse response;
   if (request.telemetry()) *response.mutable_telemetry() = ReadTelemetry(system, environment);

@@ -7,7 +7,7 @@
 namespace jdbg::agent {
 
 // Runs the probes that the request asks for.
-v1::DescribeResponse Describe(const System& system, const v1::DescribeRequest& request);
+v1::DescribeResponse DescribeBoard(const System& system, const v1::DescribeRequest& request);
 
 }  // namespace jdbg::agent
 

@@ -12,8 +12,8 @@ namespace {
 using grpc::ServerContext;
 
 template <typename Message>
-grpc::Status Reply(absl::StatusOr<Message> result, Message* response) {
-  if (result.ok()) *response = *std::move(result);
+grpc::Status Reply(const absl::StatusOr<Message>& result, Message* response) {
+  if (result.ok()) *response = *result;
   return ToGrpc(result.status());
 }
 

@@ -52,7 +52,7 @@ class AgentService final : public v1::Agent::Service {
   grpc::Status Describe(ServerContext* /*context*/, const v1::DescribeRequest* request,
                         v1::DescribeResponse* response) override {
     return Handle([&] {
-      *response = agent::Describe(system_, *request);
+      *response = DescribeBoard(system_, *request);
       return absl::OkStatus();
     });
   }

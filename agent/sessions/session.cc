@@ -105,7 +105,7 @@ v1::Exit Session::Finish() {
     *request.mutable_environment() = subject_.environment();
     request.set_identity(true);
     request.set_telemetry(true);
-    *exit.mutable_evidence()->mutable_board() = Describe(system_, request);
+    *exit.mutable_evidence()->mutable_board() = DescribeBoard(system_, request);
   }
   if (lease_ != nullptr) *exit.mutable_restored() = lease_->End();
   return exit;

@@ -95,9 +95,12 @@ void DumpFile::Add(uint32_t type, const Section& section) {
   if (type <= SHT_LOUSER) return;
   const auto part = static_cast<Part>(type - SHT_LOUSER);
   if (IsOfOneLane(part)) {
-    // They come in order, so the hint nearly always holds.
-    lane_sections_.try_emplace(lane_sections_.end(), section.parent, section.index, 0)
-        ->second.second = section.index;
+    // They come in order, so the last warp is nearly always the one.
+    auto range = lane_sections_.empty() ? lane_sections_.end() : std::prev(lane_sections_.end());
+    if (range == lane_sections_.end() || range->first != section.parent) {
+      range = lane_sections_.try_emplace(section.parent, section.index, 0).first;
+    }
+    range->second.second = section.index;
     return;
   }
   parts_[part].push_back(section);

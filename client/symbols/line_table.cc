@@ -130,7 +130,7 @@ class LineTable::Program {
   Cursor code_;
   const size_t first_file_;
   unsigned instruction_length_ = 1;
-  int line_base_ = 0;
+  int8_t line_base_ = 0;
   unsigned line_range_ = 0;
   unsigned opcode_base_ = 0;
   absl::string_view operand_counts_;

@@ -5,6 +5,7 @@
 
 #include <stdexcept>
 
+#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 
 namespace jdbg::test {
@@ -54,7 +55,7 @@ std::string Terminal::Expect(const std::string& pattern) {
       return groups[1].as_string();
     }
     if (absl::Now() > deadline)
-      throw std::runtime_error("expected /" + pattern + "/ at the end of:\n" + text);
+      throw std::runtime_error(absl::StrCat("expected /", pattern, "/ at the end of:\n", text));
   }
 }
 

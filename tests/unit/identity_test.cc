@@ -26,7 +26,7 @@ class Probing : public Sandbox {
     request.set_identity(true);
     request.set_gpus(true);
     request.set_telemetry(true);
-    return agent::Describe(system_, request);
+    return agent::DescribeBoard(system_, request);
   }
 
   std::string Summary() {
