@@ -17,7 +17,8 @@ constexpr int kMaxGpuErrors = 10;
 bool ReportsGpuFault(const std::string& message, pid_t program) {
   // A Jetson's driver names no process. But the program had the board's lease.
   static const LazyRE2 kTegra = {R"((?i)(nvgpu|g[kmpva]\d\d[ab]).*(mmu.?fault|sm.?exception))"};
-  static const LazyRE2 kCard = {R"(NVRM: Xid .*: (?:13|31|43), pid=(\d+))"};
+  // Only these two name the owner of what faulted. Xid 13 names whoever ran at the time.
+  static const LazyRE2 kCard = {R"(NVRM: Xid .*: (?:31|43), pid=(\d+))"};
   pid_t named = 0;
   return RE2::PartialMatch(message, *kTegra) ||
          (RE2::PartialMatch(message, *kCard, &named) && named == program);

@@ -66,6 +66,9 @@ class Keeper {
     if (const auto evidence =
             catcher_ != nullptr ? catcher_->Finish(process_, exit_) : std::nullopt) {
       *exit_.mutable_evidence() = *evidence;
+      // Another thread can exit while the one that crashed is held, and must not hide the crash.
+      const int signal = evidence->cpu_crash().signal();
+      if (signal != 0 && exit_.has_code()) exit_.set_signal(signal);
     }
     return exit_;
   }

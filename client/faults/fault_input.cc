@@ -163,7 +163,8 @@ absl::StatusOr<v1::Explanation> FaultInput::Explain(SourceFinder sources,
   if (!dump.ok() && is_gpu_dump_) explanation.add_notes(AsNote(dump.status()));
   if (stored.has_cpu_crash()) {
     *explanation.mutable_cpu_crash() = Symbolize(stored.cpu_crash(), sources, symbols);
-    if (stored.cpu_crash().signal() != 0 && !explanation.cpu_crash().has_location()) {
+    const v1::CpuCrash& crash = explanation.cpu_crash();
+    if (crash.signal() != 0 && !crash.frames().empty() && !crash.has_location()) {
       explanation.add_notes(
           "There are no lines for this backtrace. Build with -g, and send the build with `jdbg "
           "deploy`.");

@@ -62,7 +62,7 @@ TEST_F(Board, ACrashInAStrippedLibraryGetsTheHostsLines) {
   const std::string pattern = OnBoard("cat /proc/sys/kernel/core_pattern").out;
   const Result result = Jdbg({"run", "crashing", "--bundle", "crash.jdbg"});
   EXPECT_EQ(result.code, 128 + SIGSEGV);
-  EXPECT_THAT(result.err, ContainsRegex("address 0x10.*Store[^\n]*crasher.cc:14, inlined\n.*Crash "
+  EXPECT_THAT(result.err, ContainsRegex("address 0x10.*Store[^\n]*crasher.cc:15, inlined\n.*Crash "
                                         "at.*main at [^\n]*crashing.cc:3"));
   EXPECT_THAT(Batch({"--core", "crash.jdbg"}, {"backtrace"}),
               Prints(ContainsRegex("#0 +0x[0-9a-f]+ in Crash .. from")));

@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <thread>
 
 namespace {
@@ -19,12 +20,22 @@ void RaiseAgain(int signal) {
   std::raise(signal);
 }
 
+// Ends the process while the agent, which holds the thread that crashed, writes its core file.
+void ExitDuringTheCrash() {
+  const auto folder = std::filesystem::path(std::getenv("CUDA_COREDUMP_FILE")).parent_path();
+  std::thread([folder] {
+    while (!std::filesystem::exists(folder / "core")) std::this_thread::yield();
+    std::_Exit(0);
+  }).detach();
+}
+
 }  // namespace
 
 extern "C" void Crash(const char* how) {
   int* place = nullptr;
   if (std::strcmp(how, "thread") == 0) std::thread(Crash, "null").join();
   if (std::strcmp(how, "abort") == 0) std::abort();
+  if (std::strcmp(how, "outrun") == 0) ExitDuringTheCrash();
   if (std::strcmp(how, "handled") == 0) std::signal(SIGSEGV, RaiseAgain);
   if (std::strcmp(how, "recovered") == 0) std::signal(SIGSEGV, [](int) { std::_Exit(3); });
   // As a Jetson's driver leaves managed memory while a kernel runs.

@@ -106,8 +106,8 @@ TEST_F(Catching, ATimeoutOrSigquitShowsWhereTheCpuHangs) {
 TEST_F(Catching, ACrashInAStrippedLibraryGetsTheHostsLines) {
   DeployCrasher();
   const std::string backtrace =
-      "> +14 . +.place = value.*#0 +[^\n]*Store[^\n]*crasher.cc:14, inlined\n +#1 +Crash at "
-      "[^\n]*crasher.cc:35\n";
+      "> +15 . +.place = value.*#0 +[^\n]*Store[^\n]*crasher.cc:15, inlined\n +#1 +Crash at "
+      "[^\n]*crasher.cc:46\n";
   for (const char* how : {"null", "thread"}) {
     const Result result = Jdbg({"run", "crashing", "--bundle", bundle_, "--", how});
     EXPECT_EQ(result.code, 128 + SIGSEGV);
@@ -120,12 +120,13 @@ TEST_F(Catching, ACrashInAStrippedLibraryGetsTheHostsLines) {
   EXPECT_THAT(Jdbg({"run", "crashing", "--", "handled"}).err,
               ContainsRegex("address 0x10.*Crash at.*main at"));
   EXPECT_THAT(Jdbg({"run", "crashing", "--", "abort"}).err,
-              ContainsRegex("SIGABRT.*> +27 . .*std::abort"));
+              ContainsRegex("SIGABRT.*> +37 . .*std::abort"));
   EXPECT_EQ(Jdbg({"run", "crashing", "--", "recovered"}).err, "");
+  EXPECT_EQ(Jdbg({"run", "crashing", "--", "outrun"}).code, 128 + SIGSEGV);
 
   // The store has that build, whatever happens to the project.
   ASSERT_THAT(Shell("rm -r .jdbg; touch -d tomorrow crasher.cc; cd /; jdbg run crashing 2>&1"),
-              ExitsWith(128 + SIGSEGV, ContainsRegex("crasher.cc:14.*changed after the build")));
+              ExitsWith(128 + SIGSEGV, ContainsRegex("crasher.cc:15.*changed after the build")));
 }
 
 TEST_F(Catching, ACrashsBundleOpensInTheDebugger) {
@@ -157,6 +158,14 @@ TEST_F(Catching, TheKernelsLogMayBeTheOnlyTrace) {
     return Jdbg({"run", ":/bin/sh", "--bundle", bundle_, "--", "-c",
                  "echo \"6,2,1500000,-;$0\" >>" + log.string(), message});
   };
+  const auto card_logs = [&](const std::string& xid) {
+    return Jdbg(
+        {"run", ":/bin/sh", "--", "-c",
+         "echo \"4,3,7,-;NVRM: Xid (PCI:0000:01:00): $0, pid=$$, name=sh\" >>" + log.string(),
+         xid});
+  };
+  EXPECT_EQ(card_logs("31").code, 123);
+  EXPECT_EQ(card_logs("13").code, 0);
   EXPECT_THAT(logging("usb 1-2: new device"), ExitsWith(0));
   EXPECT_THAT(logging("NVRM: Xid (PCI:0000:01:00): 31, pid=1, name=another, MMU Fault"),
               ExitsWith(0));

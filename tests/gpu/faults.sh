@@ -59,18 +59,16 @@ check() {
   printf '%-26s %-24s run: %-38s live: %s\n' "$program" "$(line_of "$program.run")" "$run" "$live"
 }
 
-checks=()
-for source in *.cu; do
-  [[ $source != spin_forever.cu ]] || continue
-  for mode in debug lineinfo; do
-    check "${source%.cu}.$mode" >"${source%.cu}.$mode.verdict" &
-    checks+=($!)
-    ((${#checks[@]} % 4 != 0)) || wait "${checks[@]: -4}" || true
+# One at a time: when two processes fault at once, the driver may dump neither.
+check_all() {
+  local source
+  for source in *.cu; do
+    [[ $source != spin_forever.cu ]] || continue
+    check "${source%.cu}.debug"
+    check "${source%.cu}.lineinfo"
   done
-done
-wait
-step cat ./*.verdict
-! grep -q FAILED output || fail 'see above'
+}
+step check_all
 # These must name their thread, and not just the warp.
 for name in block_2d block_3d graph_node late_library local_overrun one_thread_write stray_atomic trap; do
   expect "^$name.lineinfo .* run: \(.* live: \("
@@ -87,14 +85,22 @@ expect '384 at a barrier' 'Active.*waitForFlag'
 step bash -c "jdbg run :$WORK/off_the_end.lineinfo --dump full; echo exit \$?"
 expect 'thread \(31,0,0\)' 'just past the end of the nearest allocated memory' '^exit 123'
 
+# The kernel's log has the faults of all processes, and a healthy one must not get the blame.
+nvcc -arch=native -o healthy "$ROOT/examples/vectorAdd/vectorAdd.cu"
+for _ in {1..8}; do
+  jdbg run ":$WORK/one_thread_write.lineinfo" &>/dev/null &
+  jdbg run ":$WORK/block_2d.debug" &>/dev/null &
+  step jdbg run ":$WORK/healthy"
+  wait
+done
+
 if [[ -n ${2:-} ]]; then
   for source in "$ROOT"/tests/data/own_faults/*.cu; do
     for program in "$(basename "$source" .cu)".{debug,lineinfo}; do
       CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1 CUDA_COREDUMP_FILE=$2/$program.nvcudmp \
-        CUDA_COREDUMP_GENERATION_FLAGS=skip_nonrelocated_elf_images "./$program" &>/dev/null &
+        CUDA_COREDUMP_GENERATION_FLAGS=skip_nonrelocated_elf_images "./$program" &>/dev/null || true
       cp "$program.sanitizer.txt" "$2"
     done
-    wait 2>/dev/null
   done
 fi
 echo PASSED
