@@ -42,8 +42,8 @@ else
     cores/one_thread_write.debug.nvcudmp
   cp "$ROOT/tests/data/faults/one_thread_write.cu" .
   PATH=$CACHE/cuda-gdb/bin:$PATH debug --core one_thread_write.debug.nvcudmp -- \
-    'info cuda kernels' 'info cuda warps' list 'print threadIdx' \
-    'print blockIdx' 'print n' 'print out[0]@4'
+    list 'print threadIdx' 'print blockIdx' 'print n' 'print out[0]@4' 'info cuda kernels' \
+    'info cuda warps'
 fi
 
 say "Your turn: put $ROOT/build/bin on PATH, and see README.md to add a board."
