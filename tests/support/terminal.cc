@@ -11,7 +11,8 @@
 namespace jdbg::test {
 namespace {
 
-constexpr absl::Duration kPatience = absl::Seconds(90);
+// On a busy machine, gdb takes most of a minute to start on the virtual board.
+constexpr absl::Duration kPatience = absl::Seconds(180);
 
 }  // namespace
 
