@@ -100,23 +100,30 @@ std::string Plumbing::Drain(v1::Stream stream) {
 }
 
 bool Plumbing::ReadOutput(OutputLog& log) {
-  // Read first and logged last, so that whatever the program printed before it stopped comes
-  // before the debugger's report of the stop.
-  std::string from_debugger = Drain(v1::STREAM_DEBUGGER_OUTPUT);
-  bool any = !from_debugger.empty();
-  // But that the program was resumed comes before what it then printed.
+  // Pipes have no common order. Reading by turns until the program is quiet gets all that either
+  // wrote before the other's last word.
+  std::string from_debugger;
+  std::map<v1::Stream, std::string> others;
+  size_t total = 0;
+  for (size_t before = SIZE_MAX; total != before && total < 2 * kReadSize;) {
+    before = total;
+    from_debugger += Drain(v1::STREAM_DEBUGGER_OUTPUT);
+    for (v1::Stream stream :
+         {v1::STREAM_PROGRAM_OUTPUT, v1::STREAM_PROGRAM_ERRORS, v1::STREAM_DEBUGGER_ERRORS}) {
+      const std::string data = Drain(stream);
+      others[stream] += data;
+      total += data.size();
+    }
+  }
+  const bool any = total > 0 || !from_debugger.empty();
+  // The program's output goes after the news that it was resumed, and before that of its stop.
   const size_t resumed = from_debugger.find("*running");
   if (resumed < from_debugger.find("*stopped")) {
     const size_t length = from_debugger.find('\n', resumed) + 1;
     log.Append(v1::STREAM_DEBUGGER_OUTPUT, from_debugger.substr(0, length));
     from_debugger.erase(0, length);
   }
-  for (v1::Stream stream :
-       {v1::STREAM_PROGRAM_OUTPUT, v1::STREAM_PROGRAM_ERRORS, v1::STREAM_DEBUGGER_ERRORS}) {
-    std::string data = Drain(stream);
-    any = any || !data.empty();
-    log.Append(stream, std::move(data));
-  }
+  for (auto& [stream, data] : others) log.Append(stream, std::move(data));
   log.Append(v1::STREAM_DEBUGGER_OUTPUT, std::move(from_debugger));
   return any;
 }

@@ -1,6 +1,7 @@
 // `jdbg debug` as scripts use it.
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "tests/support/workspace.h"
 
 namespace jdbg::test {
@@ -65,12 +66,14 @@ TEST_P(Script, ProgramInputAndOutputNeverMixWithTheDebuggers) {
 }
 
 TEST_P(Script, RunsMultiLineCommands) {
-  EXPECT_THAT(
+  const Result result =
       Debug({"define twice\n  next\n  if $arg0\n    next\n  end\n  echo stepped\\n\nend",
              "break Square", "commands", "silent", R"(printf "value %d\n", value)", "continue",
-             "end", "tbreak SumOfSquares", "run", "twice 1", "continue", "print $_exitcode"}),
-      Prints(ContainsRegex(
-          "// sum\nstepped\nContinuing.\nvalue 1\nvalue 2\nvalue 3\nhello 14\n.*= 14\n")));
+             "end", "tbreak SumOfSquares", "run", "twice 1", "continue", "print $_exitcode"});
+  EXPECT_THAT(result, Prints(ContainsRegex("// sum\nstepped\nContinuing.\n.*hello 14\n.*= 14\n")));
+  // The debugger resumes the program by itself here, so the two write in no known order.
+  EXPECT_THAT(absl::StrReplaceAll(result.out, {{"hello 14\n", ""}}),
+              HasSubstr("Continuing.\nvalue 1\nvalue 2\nvalue 3\n"));
 }
 
 TEST_P(Script, AFailedCommandIsReportedOnceAndFailsTheBatch) {
