@@ -102,6 +102,7 @@ class Rebooting : public Control {
 
 TEST_F(Rebooting, LightdmIsBackAfterAPowerCut) {
   StartOnABoardThatBootsToText();
+  LogOut();
   ASSERT_THAT(RunCommand({.arguments = {"env", "JDBG_DEV_CACHE=" + CachePath("").string(),
                                         SourcePath("tests/board/board.sh"), "cut-power",
                                         BuildPath("board")}}),
@@ -131,6 +132,7 @@ TEST_F(Control, TrustsOnlyTheGroupAndRemoveUndoesAll) {
       "pgrep -u root jdbg";
   ASSERT_THAT(OnBoard(traces), ExitsWith(1, ""));
   ASSERT_THAT(Jdbg(AddCommand("board")), Prints(HasSubstr("can be changed")));
+  LogOut();
   const std::string rights = "grep -E '^(Uid|Gid|Groups|Cap...):' /proc/self/status";
   EXPECT_EQ(Jdbg({"run", "--display", "stop", ":/bin/sh", "--", "-c", rights}).out,
             OnBoard(rights).out);

@@ -16,16 +16,25 @@ class VirtualBoard : public Workspace {
               absl::StrReplaceAll(Read(BuildPath("board/ssh_config")), {{"Host board", "Host *"}}));
   }
 
-  ~VirtualBoard() override { Jdbg({"target", "remove", "arm", "--force"}); }
+  ~VirtualBoard() override {
+    Jdbg({"target", "remove", "arm", "--force"});
+    LogOut();
+  }
 
   Words AddCommand(const std::string& address, Words more = {}) const {
     more.insert(more.begin(), {"target", "add", "arm", address, "-F", At("ssh_config")});
     return more;
   }
 
-  // As the user `dev`, who has sudo.
-  Result OnBoard(const std::string& line) const {
-    return RunCommand({.arguments = {"ssh", "-F", BuildPath("board/ssh_config"), "board", line}});
+  // As the user `dev`, who has sudo. A login takes the board seconds, so the calls share one.
+  Result OnBoard(const std::string& line) const { return Ssh({"board", line}); }
+  void LogOut() const { Ssh({"-O", "exit", "board"}); }
+
+ private:
+  Result Ssh(Words words) const {
+    words.insert(words.begin(), {"ssh", "-F", BuildPath("board/ssh_config"), "-oControlMaster=auto",
+                                 "-oControlPath=./login", "-oControlPersist=10m"});
+    return RunCommand({.arguments = words, .folder = At("")});
   }
 };
 
