@@ -1,9 +1,9 @@
 #include "base/cuda_toolkits.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "absl/strings/match.h"
+#include "base/text.h"
 
 namespace jdbg {
 
@@ -14,7 +14,7 @@ std::vector<Path> FindCudaTools(const std::string& name, absl::string_view searc
     return !absl::StartsWith(path.filename().string(), "cuda-");
   });
   std::sort(toolkits.begin(), toolkits.end(),
-            [](const Path& a, const Path& b) { return strverscmp(a.c_str(), b.c_str()) > 0; });
+            [](const Path& a, const Path& b) { return IsOlder(b, a); });
   toolkits.insert(toolkits.begin(), root / "usr/local/cuda");
 
   std::vector<Path> tools;

@@ -2,8 +2,10 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 
 namespace jdbg {
@@ -22,6 +24,12 @@ std::vector<std::string> FormatEnvironment(const Environment& environment) {
   std::vector<std::string> entries;
   for (const auto& [name, value] : environment) entries.push_back(absl::StrCat(name, "=", value));
   return entries;
+}
+
+bool IsVariableName(absl::string_view name) {
+  const auto is_allowed = [](char c) { return absl::ascii_isalnum(c) || c == '_'; };
+  return !name.empty() && !absl::ascii_isdigit(name.front()) &&
+         std::ranges::all_of(name, is_allowed);
 }
 
 Environment CurrentEnvironment() {

@@ -15,6 +15,9 @@ using Environment = std::map<std::string, std::string>;
 Environment ParseEnvironment(const std::vector<std::string>& entries);
 std::vector<std::string> FormatEnvironment(const Environment& environment);
 
+// Whether a shell could set it.
+bool IsVariableName(absl::string_view name);
+
 Environment CurrentEnvironment();
 
 // Empty when the variable is not set.

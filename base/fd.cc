@@ -72,6 +72,18 @@ absl::StatusOr<std::string> ReadUpTo(int fd, size_t size) {
   return data;
 }
 
+absl::Status ReadAt(int fd, uint64_t offset, size_t size, std::string& buffer) {
+  buffer.resize(size);
+  for (size_t done = 0; done < buffer.size();) {
+    const ssize_t count = TEMP_FAILURE_RETRY(
+        pread(fd, buffer.data() + done, size - done, static_cast<off_t>(offset + done)));
+    if (count < 0) return ErrnoError("read");
+    if (count == 0) buffer.resize(done);
+    done += count;
+  }
+  return absl::OkStatus();
+}
+
 bool WriteAll(int fd, absl::string_view data) {
   while (!data.empty()) {
     const ssize_t count = write(fd, data.data(), data.size());

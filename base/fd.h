@@ -2,6 +2,7 @@
 #define JDBG_BASE_FD_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <optional>
 #include <string>
@@ -46,6 +47,9 @@ absl::StatusOr<std::string> ReadSome(int fd, size_t limit = kReadSize);
 
 // Returns `size` bytes, or fewer where the file ends.
 absl::StatusOr<std::string> ReadUpTo(int fd, size_t size);
+
+// Likewise from `offset`, into a buffer that the caller reuses.
+absl::Status ReadAt(int fd, uint64_t offset, size_t size, std::string& buffer);
 
 // On failure errno holds the cause, so that the caller can name the file.
 [[nodiscard]] bool WriteAll(int fd, absl::string_view data);

@@ -12,6 +12,23 @@
 #include "absl/strings/str_split.h"
 
 namespace jdbg {
+namespace {
+
+absl::Status WriteAndRename(const Path& path, absl::string_view content, mode_t mode,
+                            bool is_durable) {
+  std::string draft = path.string() + ".XXXXXX";
+  const Fd file(mkostemp(draft.data(), O_CLOEXEC));
+  if (!file.valid()) return ErrnoError("write " + path.string());
+  if (WriteAll(file.get(), content) && fchmod(file.get(), mode) == 0 &&
+      (!is_durable || fsync(file.get()) == 0) && rename(draft.c_str(), path.c_str()) == 0) {
+    return absl::OkStatus();
+  }
+  absl::Status error = ErrnoError("write " + path.string());
+  unlink(draft.c_str());
+  return error;
+}
+
+}  // namespace
 
 absl::StatusOr<Fd> OpenFile(const Path& path, int flags, mode_t mode) {
   Fd file(open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, mode));
@@ -27,16 +44,23 @@ absl::StatusOr<std::string> ReadFile(const Path& path) {
 }
 
 absl::Status WriteFileAtomically(const Path& path, absl::string_view content, mode_t mode) {
-  std::string draft = path.string() + ".XXXXXX";
-  const Fd file(mkostemp(draft.data(), O_CLOEXEC));
-  if (!file.valid()) return ErrnoError("write " + path.string());
-  if (!WriteAll(file.get(), content) || fchmod(file.get(), mode) != 0 || fsync(file.get()) != 0 ||
-      rename(draft.c_str(), path.c_str()) != 0) {
-    absl::Status error = ErrnoError("write " + path.string());
-    unlink(draft.c_str());
-    return error;
-  }
+  RETURN_IF_ERROR(WriteAndRename(path, content, mode, /*is_durable=*/true));
   return SyncFolder(path.parent_path() / ".");
+}
+
+absl::Status ReplaceFile(const Path& path, absl::string_view content, mode_t mode) {
+  return WriteAndRename(path, content, mode, /*is_durable=*/false);
+}
+
+absl::Status ReplaceLink(const Path& path, const Path& target) {
+  const std::string draft = path.string() + ".jdbg-link";
+  unlink(draft.c_str());
+  if (symlink(target.c_str(), draft.c_str()) == 0 && rename(draft.c_str(), path.c_str()) == 0) {
+    return absl::OkStatus();
+  }
+  absl::Status error = ErrnoError("make the link " + path.string());
+  unlink(draft.c_str());
+  return error;
 }
 
 absl::Status SyncFolder(const Path& path) {
@@ -89,6 +113,23 @@ std::vector<Path> SampleTree(const Path& folder) {
     }
   }
   return files;
+}
+
+struct stat Examine(const std::string& path) {
+  struct stat facts {};
+  lstat(path.c_str(), &facts);
+  return facts;
+}
+
+int64_t ModifiedNanoseconds(const struct stat& facts) {
+  return absl::ToUnixNanos(absl::TimeFromTimespec(facts.st_mtim));
+}
+
+bool IsPlainRelativePath(absl::string_view path) {
+  for (absl::string_view part : absl::StrSplit(path, '/')) {
+    if (part.empty() || part == "." || part == "..") return false;
+  }
+  return !absl::StrContains(path, '\0');
 }
 
 bool IsFile(const Path& path) {

@@ -1,7 +1,7 @@
 #ifndef JDBG_BASE_FILES_H_
 #define JDBG_BASE_FILES_H_
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #include <filesystem>
 #include <optional>
@@ -19,6 +19,10 @@ absl::StatusOr<std::string> ReadFile(const Path& path);
 
 // After a crash the file holds either its old or its new content.
 absl::Status WriteFileAtomically(const Path& path, absl::string_view content, mode_t mode = 0600);
+// Others see the old or the new content, but a power cut may leave neither. For what can be made
+// again.
+absl::Status ReplaceFile(const Path& path, absl::string_view content, mode_t mode = 0644);
+absl::Status ReplaceLink(const Path& path, const Path& target);
 // Makes the creation or removal of the folder's entries survive a power cut.
 absl::Status SyncFolder(const Path& path);
 
@@ -34,6 +38,13 @@ std::vector<Path> ListFolder(const Path& folder);
 // The files under a folder, outside hidden folders but for jdbg's own builds. It may be a home
 // folder, so this gives up after some thousands.
 std::vector<Path> SampleTree(const Path& folder);
+
+// Of the path itself, even if it is a link. All zeros if there is none.
+struct stat Examine(const std::string& path);
+int64_t ModifiedNanoseconds(const struct stat& facts);
+
+// Whether it is relative, and has no empty, `.` or `..` part.
+bool IsPlainRelativePath(absl::string_view path);
 
 // These follow symbolic links, and are false for what cannot be examined.
 bool IsFile(const Path& path);

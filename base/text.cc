@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <re2/re2.h>
+#include <cstring>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -45,6 +46,10 @@ std::string Printable(absl::string_view text) {
     printable += '?';
   }
   return printable;
+}
+
+bool IsOlder(const std::string& version, const std::string& other) {
+  return strverscmp(version.c_str(), other.c_str()) < 0;
 }
 
 std::string Count(uint64_t count, absl::string_view noun) {

@@ -24,6 +24,9 @@ std::string FormatSeconds(uint64_t seconds);
 // Valid UTF-8 with no control character but the newline. Any other byte becomes a question mark.
 std::string Printable(absl::string_view text);
 
+// For names that hold versions: 2.9 comes before 2.31.
+bool IsOlder(const std::string& version, const std::string& other);
+
 // "1 file", "2 files".
 std::string Count(uint64_t count, absl::string_view noun);
 

@@ -4,7 +4,7 @@ find_package(PkgConfig REQUIRED)
 find_program(PROTOC protoc REQUIRED)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
 
-pkg_check_modules(CORE REQUIRED grpc++ protobuf libcrypto re2 libdw libzstd absl_status
+pkg_check_modules(CORE REQUIRED grpc++ protobuf libcrypto re2 libdw libzstd libxxhash absl_status
                   absl_statusor absl_strings absl_str_format absl_time)
 list(JOIN CORE_STATIC_LIBRARIES "," core_libraries)
 add_library(jdbg_dependencies INTERFACE)

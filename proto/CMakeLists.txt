@@ -1,6 +1,6 @@
 set(services jdbg/v1/agent.proto jdbg/v1/files.proto jdbg/v1/leases.proto jdbg/v1/sessions.proto)
 
-jdbg_library(proto SOURCES findings.cc framing.cc json.cc lease_text.cc USES base)
+jdbg_library(proto SOURCES findings.cc framing.cc json.cc lease_text.cc manifest.cc USES base)
 jdbg_generate(jdbg_proto cpp ${services} jdbg/v1/board.proto jdbg/v1/faults.proto
               jdbg/v1/reports.proto jdbg/v1/storage.proto jdbg/internal/keeper.proto)
 

@@ -22,9 +22,10 @@ inline constexpr absl::string_view kFeatureSessions = "sessions";
 inline constexpr absl::string_view kFeatureLeases = "leases";
 inline constexpr absl::string_view kFeatureDiagnostics = "diagnostics";
 inline constexpr absl::string_view kFeatureFaults = "faults";
+inline constexpr absl::string_view kFeatureMirror = "mirror";
 inline constexpr std::array kAllFeatures = {kFeatureDescribe, kFeatureDeploy, kFeatureFileAccess,
                                             kFeatureSessions, kFeatureLeases, kFeatureDiagnostics,
-                                            kFeatureFaults};
+                                            kFeatureFaults,   kFeatureMirror};
 
 // What `jdbg-agent service check USER` prints.
 // The board runs neither systemd nor upstart.
@@ -42,6 +43,8 @@ inline constexpr absl::string_view kBuildOrigin = ".";
 inline constexpr int kMaxMessageBytes = 64 << 20;
 inline constexpr int kMaxDeployEntries = 100'000;
 inline constexpr size_t kFilePartBytes = size_t{256} << 10;
+inline constexpr uint64_t kContentWindowBytes = uint64_t{6} << 20;
+inline constexpr size_t kMaxPatchPrefixBytes = size_t{8} << 20;
 // Of a holder's name, a purpose or a power mode.
 inline constexpr size_t kMaxLeaseTextBytes = 200;
 

@@ -8,6 +8,8 @@ add_compile_options(-O0)
 
 add_subdirectory(programs)
 add_subdirectory(crasher)
+# So that the compiler and lint see it. Its own project needs nvcc.
+add_library(example OBJECT ${PROJECT_SOURCE_DIR}/examples/pipeline/main.cc)
 
 jdbg_library(test_support
   SOURCES support/made_up_board.cc support/paths.cc support/sandbox.cc support/serviced_board.cc
@@ -20,6 +22,9 @@ target_compile_definitions(jdbg_test_support PRIVATE JDBG_SOURCE_DIR="${PROJECT_
 add_executable(made_up_tool support/made_up_tool.cc)
 target_link_libraries(made_up_tool PRIVATE jdbg_test_support)
 
+add_executable(slow_link bench/slow_link.cc)
+target_link_libraries(slow_link PRIVATE jdbg_base)
+
 # One program of every test in a folder.
 function(jdbg_test_program folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cc)
@@ -27,7 +32,8 @@ function(jdbg_test_program folder)
   target_link_libraries(${folder}_tests PRIVATE jdbg_test_support ${ARGN})
 endfunction()
 
-jdbg_test_program(unit jdbg_agent_board jdbg_agent_faults jdbg_agent_files jdbg_board jdbg_console)
+jdbg_test_program(unit jdbg_agent_board jdbg_agent_faults jdbg_agent_files jdbg_board jdbg_build
+                  jdbg_console)
 target_sources(unit_tests PRIVATE fuzz/dump_fuzzer.cc)
 gtest_discover_tests(unit_tests PROPERTIES TIMEOUT 120)
 
@@ -49,7 +55,7 @@ set(on_board TIMEOUT 1200 FIXTURES_REQUIRED board RESOURCE_LOCK board)
 gtest_discover_tests(board_tests TEST_FILTER -*.Slow* PROPERTIES ${on_board})
 gtest_discover_tests(board_tests TEST_FILTER *.Slow* PROPERTIES ${on_board} LABELS slow)
 
-foreach(script main_job live_session doctor faults)
+foreach(script main_job project live_session doctor faults)
   add_test(NAME Gpu.${script}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gpu/${script}.sh $<TARGET_FILE:jdbg>)
   set_tests_properties(Gpu.${script} PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu LABELS needs-a-gpu)

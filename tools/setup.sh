@@ -5,7 +5,7 @@
 # The agent links these statically, so they are needed for each architecture.
 readonly AGENT_LIBRARIES=(
   libgrpc++-dev libgrpc-dev libprotobuf-dev libabsl-dev libssl-dev libre2-dev libc-ares-dev
-  zlib1g-dev libzstd-dev libelf-dev libdw-dev liblzma-dev libbz2-dev pkgconf
+  zlib1g-dev libzstd-dev libelf-dev libdw-dev liblzma-dev libbz2-dev libxxhash-dev pkgconf
 )
 
 install_packages() {
@@ -74,32 +74,54 @@ install_cuda_tools() {
   fi
 }
 
-# An ARM CUDA runtime to link examples against for the virtual board. Debian 13's is the oldest that
-# nvcc 13's code links with. It is fetched with a private apt state, and only unpacked.
-install_arm_cuda_runtime() {
-  local folder=$CACHE/arm-cudart work mirror
-  [[ ! -d $folder ]] || return 0
-  say "Fetching a CUDA runtime for aarch64"
+# unpack_arm_packages "SUITE COMPONENT" FOLDER PACKAGE...: from another release of Debian. They are
+# fetched with a private apt state, and not installed.
+unpack_arm_packages() {
+  local source=$1 folder=$2 work mirror package
+  shift 2
   work=$(mktemp -d)
   as_root apt-get -qq update
   # shellcheck disable=SC2016  # apt expands this.
   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Codename: bookworm' 'Origin: Debian')
-  mkdir -p "$work"/{lists/partial,none,runtime}
+  mkdir -p "$work"/{lists/partial,none}
   : >"$work/status"
-  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] ${mirror%%$'\n'*}" \
-    "trixie non-free" >"$work/sources.list"
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] ${mirror%%$'\n'*} $source" \
+    >"$work/sources.list"
   local apt=(
     apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list" -o "Dir::Etc::SourceParts=$work/none"
     -o "Dir::State=$work" -o "Dir::State::status=$work/status" -o "Dir::Cache=$work"
     -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o "APT::Sandbox::User=$(id -un)"
   )
-  (cd "$work" && "${apt[@]}" update && "${apt[@]}" download libcudart12 && dpkg -x ./*.deb files)
-  cp -L "$work/files/usr/lib/aarch64-linux-gnu/libcudart.so.12" "$work/runtime"
-  # nvcc and CMake ask for the static runtime, which is 900 MB away. These stand in for it.
-  echo "INPUT(\"$folder/libcudart.so.12\")" >"$work/runtime/libcudart_static.a"
-  ar rc "$work/runtime/libcudadevrt.a"
-  mv "$work/runtime" "$folder"
+  (cd "$work" && "${apt[@]}" update && "${apt[@]}" download "$@")
+  for package in "$work"/*.deb; do dpkg -x "$package" "$folder"; done
   rm -r "$work"
+}
+
+# An ARM CUDA runtime to link examples against for the virtual board. Debian 13's is the oldest that
+# nvcc 13's code links with.
+install_arm_cuda_runtime() {
+  local folder=$CACHE/arm-cudart
+  [[ ! -d $folder ]] || return 0
+  say "Fetching a CUDA runtime for aarch64"
+  rm -rf "$folder.partial"
+  unpack_arm_packages 'trixie non-free' "$folder.partial" libcudart12
+  cp -L "$folder.partial/usr/lib/aarch64-linux-gnu/libcudart.so.12" "$folder.partial"
+  rm -r "${folder:?}.partial/usr"
+  # nvcc and CMake ask for the static runtime, which is 900 MB away. These stand in for it.
+  echo "INPUT(\"$folder/libcudart.so.12\")" >"$folder.partial/libcudart_static.a"
+  ar rc "$folder.partial/libcudadevrt.a"
+  mv "$folder.partial" "$folder"
+}
+
+# An ARM root with glibc 2.31 and the headers of its g++, as JetPack 5 has: Debian 11's.
+install_old_root() {
+  local folder=$CACHE/old-root
+  [[ ! -d $folder ]] || return 0
+  say "Fetching an aarch64 system with glibc 2.31"
+  rm -rf "$folder.partial"
+  unpack_arm_packages 'bullseye main' "$folder.partial" busybox-static libc6 libc6-dev \
+    linux-libc-dev libgcc-s1 libgcc-10-dev libstdc++6 libstdc++-10-dev zlib1g zlib1g-dev
+  mv "$folder.partial" "$folder"
 }
 
 # Has the kernel hand ARM programs to QEMU, until the next boot.
@@ -113,7 +135,8 @@ register_emulators() {
 
 install_test_tools() {
   install_build_tools
-  install_packages gdb openssh-client procps socat \
+  install_packages gdb openssh-client procps socat make \
+    colcon python3-colcon-cmake python3-colcon-recursive-crawl \
     mmdebstrap e2fsprogs systemd qemu-system-arm qemu-utils qemu-user-static
   register_emulators
   install_cuda_tools
@@ -121,5 +144,6 @@ install_test_tools() {
   install_conda old-gdb gdb=8.3.1
   install_conda grpcurl grpcurl
   install_arm_cuda_runtime
+  install_old_root
   "$ROOT/tests/board/board.sh" prepare
 }

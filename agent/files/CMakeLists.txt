@@ -1,1 +1,4 @@
-jdbg_library(agent_files SOURCES deploy_store.cc deploy_update.cc manifest_check.cc USES proto)
+jdbg_library(agent_files
+  SOURCES content_receiver.cc deploy_store.cc deploy_update.cc durability.cc libraries.cc manifest_check.cc
+          next_version.cc old_versions.cc survey.cc tree_version.cc
+  USES agent_platform proto)

@@ -1,13 +1,16 @@
 #include "agent/files/deploy_store.h"
 
-#include <sys/stat.h>
+#include <fcntl.h>
+#include <sys/file.h>
 
-#include <vector>
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 
 namespace jdbg::agent {
 namespace {
 
-constexpr uint32_t kRecordFormat = 1;
 constexpr int kMaxOtherPrograms = 10;
 
 v1::DeployedProgram Describe(const DeployFolder& folder, const v1::FileEntry& entry) {
@@ -18,39 +21,80 @@ v1::DeployedProgram Describe(const DeployFolder& folder, const v1::FileEntry& en
   return program;
 }
 
-}  // namespace
-
-absl::StatusOr<v1::DeployRecord> DeployFolder::ReadRecord() const {
-  const Path file = path_ / "record";
-  v1::DeployRecord record;
-  if (!IsFile(file)) return record;
-  ASSIGN_OR_RETURN(std::string bytes, ReadFile(file));
-  if (!record.ParseFromString(bytes)) {
-    return absl::DataLossError(file.string() + " is damaged\nDelete it, then deploy again.");
-  }
-  if (record.format_version() > kRecordFormat) {
-    return absl::FailedPreconditionError(
-        file.string() + " was written by a newer agent\nUpgrade jdbg, then run `jdbg target add`.");
-  }
-  return record;
+absl::StatusOr<Fd> LockFolder(const Path& folder, int open_flag, int lock_flag) {
+  ASSIGN_OR_RETURN(Fd lock, OpenFile(folder / "lock", O_RDWR | open_flag));
+  if (flock(lock.get(), LOCK_EX | lock_flag) != 0) return ErrnoError("lock " + folder.string());
+  return lock;
 }
 
-absl::Status DeployFolder::WriteRecord(v1::DeployRecord record) const {
-  record.set_format_version(kRecordFormat);
-  return WriteFileAtomically(path_ / "record", record.SerializeAsString());
+}  // namespace
+
+std::vector<uint64_t> DeployFolder::ListNumbers() const {
+  std::vector<uint64_t> numbers;
+  for (const Path& entry : ListFolder(versions())) {
+    if (uint64_t number = 0; absl::SimpleAtoi(entry.filename().string(), &number)) {
+      numbers.push_back(number);
+    }
+  }
+  std::sort(numbers.begin(), numbers.end());
+  return numbers;
+}
+
+uint64_t DeployFolder::CurrentNumber() const {
+  std::error_code no_link;
+  uint64_t current = 0;
+  const std::string name = std::filesystem::read_symlink(tree(), no_link).filename();
+  if (absl::SimpleAtoi(name, &current)) return current;
+  // Somebody has removed the link. What programs made in the last whole version is still there.
+  for (const uint64_t number : ListNumbers()) {
+    if (IsFile(TreeVersion::RecordOf(TreeOf(number)))) current = number;
+  }
+  return current;
+}
+
+absl::StatusOr<TreeVersion> DeployFolder::OpenCurrent() const {
+  // Without the lock, a deploy may replace the version and remove its record meanwhile.
+  while (true) {
+    const uint64_t number = CurrentNumber();
+    absl::StatusOr<TreeVersion> version = TreeVersion::Open(TreeOf(number));
+    if (CurrentNumber() == number) return version;
+  }
+}
+
+absl::Status DeployFolder::MakeCurrent(uint64_t number) const {
+  return ReplaceLink(tree(), TreeOf(number).lexically_relative(path_));
+}
+
+absl::StatusOr<Fd> DeployFolder::Lock() const {
+  RETURN_IF_ERROR(MakeFolders(versions()));
+  return LockFolder(path_, O_CREAT, 0);
+}
+
+absl::StatusOr<Fd> DeployFolder::TryLock() const { return LockFolder(path_, 0, LOCK_NB); }
+
+absl::StatusOr<DeployFolder> DeployStore::Folder(const std::string& deploy) const {
+  if (IsPlainRelativePath(deploy) && !absl::StrContains(deploy, '/')) {
+    return DeployFolder(root_ / deploy);
+  }
+  return absl::InvalidArgumentError("cannot deploy '" + deploy + "': not a valid folder name");
+}
+
+std::vector<DeployFolder> DeployStore::List() const {
+  const std::vector<Path> paths = ListFolder(root_);
+  return {paths.begin(), paths.end()};
 }
 
 absl::StatusOr<v1::FindProgramResponse> DeployStore::FindProgram(const std::string& name) const {
   v1::FindProgramResponse response;
   absl::Status unreadable;
-  for (const Path& path : ListFolder(root_)) {
-    const DeployFolder folder(path);
-    const absl::StatusOr<v1::DeployRecord> record = folder.ReadRecord();
-    unreadable.Update(record.status());
-    if (!record.ok()) continue;
+  for (const DeployFolder& folder : List()) {
+    if (folder.path().filename().string().starts_with('.')) continue;
+    const absl::StatusOr<TreeVersion> version = folder.OpenCurrent();
+    unreadable.Update(version.status());
+    if (!version.ok()) continue;
     std::vector<v1::DeployedProgram> by_path;
     std::vector<v1::DeployedProgram> by_file_name;
-    for (const v1::DeployRecord::Item& item : record->items()) {
+    for (const TreeVersion::Item& item : version->items()) {
       const v1::FileEntry& entry = item.entry();
       if (entry.kind() == v1::FileEntry::KIND_FOLDER) continue;
       if (entry.path() == name) {

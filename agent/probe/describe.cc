@@ -1,12 +1,16 @@
 #include "agent/probe/describe.h"
 
+#include <sys/utsname.h>
+
 #include "agent/probe/checks.h"
 #include "agent/probe/debuggers.h"
 #include "agent/probe/gpu_access.h"
 #include "agent/probe/gpus.h"
 #include "agent/probe/identity.h"
 #include "agent/probe/telemetry.h"
+#include "base/version.h"
 #include "proto/fields.h"
+#include "proto/protocol.h"
 
 namespace jdbg::agent {
 namespace {
@@ -18,6 +22,17 @@ void AddAll(const std::vector<Message>& messages,
 }
 
 }  // namespace
+
+v1::HelloResponse MakeHello(pid_t server) {
+  utsname system{};
+  uname(&system);
+  v1::HelloResponse hello;
+  hello.set_agent_version(Version());
+  for (absl::string_view feature : kAllFeatures) hello.add_features(std::string(feature));
+  hello.set_architecture(system.machine);
+  hello.set_pid(server);
+  return hello;
+}
 
 v1::DescribeResponse DescribeBoard(const System& system, const v1::DescribeRequest& request) {
   const Environment environment = ToEnvironment(request.environment());

@@ -1,7 +1,6 @@
 #include "agent/probe/gpu_access.h"
 
 #include <fcntl.h>
-#include <re2/re2.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -13,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "agent/platform/accounts.h"
+#include "agent/platform/loader.h"
 #include "agent/platform/tegra.h"
 #include "proto/findings.h"
 
@@ -65,20 +65,13 @@ v1::Finding ExplainRefusal(const System& system, const Node& node, const struct 
   return finding;
 }
 
-// Where the loader finds a library: on LD_LIBRARY_PATH, in its cache, or in its own folders.
 std::optional<Path> FindLibrary(const System& system, const Environment& environment,
                                 const std::string& name) {
-  std::vector<std::string> folders =
-      absl::StrSplit(ValueOf(environment, "LD_LIBRARY_PATH"), ':', absl::SkipEmpty());
-  const std::string cache = system.Read("/etc/ld.so.cache").value_or("");
-  const RE2 cached(R"(\x00(/[^\x00]*)/)" + RE2::QuoteMeta(name) + R"((?:\x00|$))", RE2::Latin1);
-  if (std::string folder; RE2::PartialMatch(cache, cached, &folder)) folders.push_back(folder);
-  for (const Path& folder : system.List("/usr/lib", ".*-linux-gnu.*")) folders.push_back(folder);
-  folders.insert(folders.end(), {"/usr/lib", "/usr/lib64"});
-  for (const std::string& folder : folders) {
-    if (system.Exists(Path(folder) / name)) return Path(folder) / name;
-  }
-  return std::nullopt;
+  const std::vector<Path> found =
+      Loader(system,
+             absl::StrSplit(ValueOf(environment, "LD_LIBRARY_PATH"), ':', absl::SkipEmpty()))
+          .Find(name);
+  return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
 bool Search(const Path& file, absl::string_view text) {

@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "agent/probe/describe.h"
 #include "agent/server/rights.h"
 #include "base/desktop.h"
 #include "base/subprocess.h"
@@ -19,6 +20,12 @@
 namespace jdbg::agent {
 namespace {
 
+bool RunsThisBinary(pid_t pid) {
+  std::error_code unknown;
+  return std::filesystem::equivalent(absl::StrCat("/proc/", pid, "/exe"), "/proc/self/exe",
+                                     unknown);
+}
+
 // A server from another binary, or from a login with other groups, makes way as soon as nobody is
 // using it.
 absl::Status RetireOutdatedServer(const Home& home) {
@@ -26,9 +33,7 @@ absl::Status RetireOutdatedServer(const Home& home) {
   if (!idle.ok()) return absl::OkStatus();
   std::optional<Home::Server> server = Home::Connect();
   if (!server) return absl::OkStatus();
-  std::error_code unknown;
-  const bool is_current = std::filesystem::equivalent(absl::StrCat("/proc/", server->pid, "/exe"),
-                                                      "/proc/self/exe", unknown);
+  const bool is_current = RunsThisBinary(server->pid);
   const bool has_our_rights = Rights::Of(server->pid) == Rights::Of(getpid());
   const bool is_reachable = server->pid > 0;
   server.reset();
@@ -43,7 +48,7 @@ absl::StatusOr<Subprocess> StartServer(const Home& home) {
                             .isolation = Isolation::kSession});
 }
 
-absl::StatusOr<Fd> ConnectToServer(const Home& home) {
+absl::StatusOr<Home::Server> ConnectToServer(const Home& home) {
   // One starter at a time. The others find its server when their turn comes.
   ASSIGN_OR_RETURN(Fd turn, home.LockStarting());
   std::optional<Subprocess> started;
@@ -56,7 +61,7 @@ absl::StatusOr<Fd> ConnectToServer(const Home& home) {
             "the running agent has more rights than this login, and is in use\nWait until its "
             "sessions have ended, or end them with `jdbg-agent stop`.");
       }
-      return std::move(server->socket);
+      return *std::move(server);
     }
     if (!started) {
       // A server that holds the lock and does not answer is on its way in or out.
@@ -87,16 +92,17 @@ void CopyUntilEnd(int from, int to) {
 absl::Status RelayStdio(const Home& home) {
   RETURN_IF_ERROR(RetireOutdatedServer(home));
   ASSIGN_OR_RETURN(Fd in_use, home.LockInUse());
-  ASSIGN_OR_RETURN(Fd socket, ConnectToServer(home));
+  ASSIGN_OR_RETURN(Home::Server found, ConnectToServer(home));
 
   v1::Greeting greeting;
   *greeting.mutable_environment() = ToField(CurrentEnvironment());
   greeting.set_desktop_boot_id(DesktopBootId());
+  if (RunsThisBinary(found.pid)) *greeting.mutable_hello() = MakeHello(found.pid);
   if (!WriteAll(STDOUT_FILENO, kGreetingMarker)) return ErrnoError("greet the client");
   RETURN_IF_ERROR(WriteFrame(STDOUT_FILENO, greeting));
 
   // The thread may be stuck reading standard input until the process exits, so it keeps the socket.
-  const int server = socket.Release();
+  const int server = found.socket.Release();
   std::thread([server] {
     CopyUntilEnd(STDIN_FILENO, server);
     shutdown(server, SHUT_RDWR);

@@ -1,37 +1,20 @@
 #include "agent/server/services.h"
 
-#include <fcntl.h>
-#include <sys/utsname.h>
-
-#include <algorithm>
 #include <atomic>
 #include <thread>
 
-#include "agent/files/deploy_update.h"
+#include "agent/files/old_versions.h"
 #include "agent/probe/describe.h"
+#include "agent/server/files_service.h"
+#include "agent/server/handle.h"
 #include "agent/server/lease_service.h"
-#include "base/version.h"
 #include "jdbg/v1/agent.grpc.pb.h"
-#include "jdbg/v1/files.grpc.pb.h"
 #include "jdbg/v1/sessions.grpc.pb.h"
-#include "proto/grpc_status.h"
-#include "proto/protocol.h"
 
 namespace jdbg::agent {
 namespace {
 
 using grpc::ServerContext;
-
-// Runs a call's body. std::filesystem reports some failures by throwing, and those are the
-// caller's to see.
-template <typename Body>
-grpc::Status Handle(const Body& body) {
-  try {
-    return ToGrpc(body());
-  } catch (const std::filesystem::filesystem_error& error) {
-    return ToGrpc(ErrnoError("use " + error.path1().string(), error.code().value()));
-  }
-}
 
 class AgentService final : public v1::Agent::Service {
  public:
@@ -40,12 +23,7 @@ class AgentService final : public v1::Agent::Service {
  private:
   grpc::Status Hello(ServerContext* /*context*/, const v1::HelloRequest* /*request*/,
                      v1::HelloResponse* response) override {
-    utsname system{};
-    uname(&system);
-    response->set_agent_version(Version());
-    for (absl::string_view feature : kAllFeatures) response->add_features(std::string(feature));
-    response->set_architecture(system.machine);
-    response->set_pid(getpid());
+    *response = MakeHello(getpid());
     return grpc::Status::OK;
   }
 
@@ -58,78 +36,6 @@ class AgentService final : public v1::Agent::Service {
   }
 
   const System& system_;
-};
-
-class FilesService final : public v1::Files::Service {
- public:
-  explicit FilesService(const Home& home) : store_(home.deploys()) {}
-
- private:
-  grpc::Status Deploy(
-      ServerContext* /*context*/,
-      grpc::ServerReaderWriter<v1::DeployResponse, v1::DeployRequest>* stream) override {
-    return Handle([&] {
-      v1::DeployRequest request;
-      if (!stream->Read(&request) || !request.has_manifest()) {
-        return absl::InvalidArgumentError("a deploy begins with its manifest");
-      }
-      ASSIGN_OR_RETURN(auto update,
-                       DeployUpdate::Begin(store_, std::move(*request.mutable_manifest())));
-      v1::DeployResponse response;
-      response.mutable_needed()->mutable_entries()->Add(update->needed().begin(),
-                                                        update->needed().end());
-      stream->Write(response);
-      while (!update->has_all_content() && stream->Read(&request)) {
-        RETURN_IF_ERROR(update->AddContent(request.content()));
-      }
-      ASSIGN_OR_RETURN(*response.mutable_done(), update->Commit());
-      stream->Write(response);
-      return absl::OkStatus();
-    });
-  }
-
-  grpc::Status FindProgram(ServerContext* /*context*/, const v1::FindProgramRequest* request,
-                           v1::FindProgramResponse* response) override {
-    return Handle([&] {
-      ASSIGN_OR_RETURN(*response, store_.FindProgram(request->name()));
-      return absl::OkStatus();
-    });
-  }
-
-  grpc::Status Read(ServerContext* /*context*/, const v1::ReadRequest* request,
-                    grpc::ServerWriter<v1::ReadResponse>* writer) override {
-    return Handle([&] {
-      ASSIGN_OR_RETURN(Fd file, OpenFile(request->path(), O_RDONLY));
-      v1::ReadResponse response;
-      std::error_code unknown;
-      response.set_size(std::filesystem::file_size(request->path(), unknown));
-      uint64_t left = request->limit() == 0 ? UINT64_MAX : request->limit();
-      do {
-        absl::StatusOr<std::string> part =
-            ReadSome(file.get(), std::min<uint64_t>(left, kFilePartBytes));
-        RETURN_IF_ERROR(WithContext(part.status(), request->path()));
-        left -= part->size();
-        response.set_content(*std::move(part));
-      } while (!response.content().empty() && writer->Write(response));
-      return absl::OkStatus();
-    });
-  }
-
-  grpc::Status Write(ServerContext* /*context*/, grpc::ServerReader<v1::WriteRequest>* reader,
-                     v1::WriteResponse* /*response*/) override {
-    return Handle([&] {
-      v1::WriteRequest request;
-      if (!reader->Read(&request)) return absl::InvalidArgumentError("no path was given");
-      const std::string path = request.path();
-      ASSIGN_OR_RETURN(Fd file, OpenFile(path, O_WRONLY | O_CREAT | O_TRUNC));
-      do {
-        if (!WriteAll(file.get(), request.content())) return ErrnoError("write " + path);
-      } while (reader->Read(&request));
-      return absl::OkStatus();
-    });
-  }
-
-  const DeployStore store_;
 };
 
 class SessionsService final : public v1::Sessions::Service {
@@ -170,6 +76,8 @@ class SessionsService final : public v1::Sessions::Service {
       std::atomic<bool> reading = true;
       const std::jthread writer([&] {
         while (const std::optional<v1::SessionEvent> event = session->NextEvent(attachment)) {
+          // What the program made in a version that has been replaced moves to the current one.
+          if (event->has_exited()) RetireOldVersions(DeployStore(home_.deploys()));
           if (!stream->Write(*event)) return;
         }
         // Another client has taken over, and only a cancellation ends the Read below.
@@ -200,7 +108,7 @@ std::vector<std::unique_ptr<grpc::Service>> MakeServices(const Home& home, const
                                                          Leases& leases, SessionTable& sessions) {
   std::vector<std::unique_ptr<grpc::Service>> services;
   services.push_back(std::make_unique<AgentService>(system));
-  services.push_back(std::make_unique<FilesService>(home));
+  services.push_back(MakeFilesService(home));
   services.push_back(std::make_unique<SessionsService>(home, leases, sessions));
   services.push_back(MakeLeaseService(leases, system));
   return services;

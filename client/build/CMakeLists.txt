@@ -1,5 +1,10 @@
-jdbg_library(build SOURCES cmake_artifacts.cc cmake_build.cc USES project proto)
+jdbg_library(build
+  SOURCES board_build.cc builder.cc cmake_artifacts.cc cmake_build.cc cmake_install.cc compilers.cc
+          lone_file.cc platform.cc profiles.cc sources.cc sysroot.cc toolchain.cc
+  USES deploy)
+jdbg_embed(client/build/build_on_board.sh)
 
-foreach(file toolchains/aarch64.cmake toolchains/armhf.cmake)
+foreach(name aarch64 armhf sysroot)
+  set(file toolchains/${name}.cmake)
   configure_file(${PROJECT_SOURCE_DIR}/${file} ${PROJECT_BINARY_DIR}/share/jdbg/${file} COPYONLY)
 endforeach()

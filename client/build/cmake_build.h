@@ -1,30 +1,20 @@
 #ifndef JDBG_CLIENT_BUILD_CMAKE_BUILD_H_
 #define JDBG_CLIENT_BUILD_CMAKE_BUILD_H_
 
-#include <cstdint>
 #include <string>
+#include <vector>
 
-#include "client/project/project.h"
-#include "jdbg/v1/reports.pb.h"
+#include "client/build/toolchain.h"
 
 namespace jdbg {
 
-// What a build is for.
-struct Platform {
-  // "aarch64, sm_87".
-  std::string Describe() const;
+// Configures `source` in `folder` if that is due, and builds it. The compilers' output goes to
+// standard error.
+absl::Status BuildWithCmake(const Path& source, const std::vector<std::string>& options,
+                            const Toolchain& toolchain, const Path& folder);
 
-  std::string architecture;
-  // Zero leaves the choice to nvcc.
-  uint32_t sm = 0;
-};
-
-// Builds a CMake project with host and device debug information, in a folder of its own for each
-// platform under the project's .jdbg/. The compilers' output goes to standard error.
-absl::StatusOr<v1::BuildReport> BuildProject(const Project& project, const Platform& platform);
-
-// The host's. Empty when there is none, which only a project with CUDA code will mind.
-std::string ChooseNvcc();
+// For any kind of build.
+absl::Status BuildFailed();
 
 }  // namespace jdbg
 

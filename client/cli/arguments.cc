@@ -5,14 +5,17 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "base/version.h"
+#include "client/project/project.h"
 
 namespace jdbg::cli {
 namespace {
 
 constexpr const char* kProgramHelp =
-    "A deployed name, a file here (sent if it changed), or :/a/path on the board";
+    "A launch of jdbg.toml, a deployed name, a file here (sent if it changed; built if it is a .cu "
+    "file), or :/a/path on the board";
 
 CLI::App& AddVerb(CLI::App& parent, const char* name, const char* job, Verb verb, Arguments& out) {
   return *parent.add_subcommand(name, job)->callback([verb, &out] { out.verb = verb; });
@@ -82,16 +85,38 @@ void AddTargetVerbs(CLI::App& app, Arguments& out) {
   AddJsonFlag(remove, out);
 }
 
+void AddBuildOptions(CLI::App& app, Arguments& out) {
+  app.add_option("--profile", out.profile,
+                 "debug stops anywhere; lineinfo is optimised, and faults have lines; else debug")
+      ->type_name(absl::StrJoin(kProfiles, "|"))
+      ->check(CLI::IsMember(std::vector<std::string>(kProfiles.begin(), kProfiles.end()))
+                  .description(""));
+  app.add_option("--build-on", out.build_on, "Whose compilers to use; else the host's")
+      ->type_name("host|board")
+      ->check(CLI::IsMember({"host", "board"}).description(""));
+}
+
 void AddProjectVerbs(CLI::App& app, Arguments& out) {
-  CLI::App& build = AddVerb(
-      app, "build", "Build this project for the board, with debug information", Verb::kBuild, out);
+  CLI::App& build = AddVerb(app, "build", "Build this project, or one .cu file, for the board",
+                            Verb::kBuild, out);
+  build.add_option_function<std::string>(
+      "FILE", [&out](const std::string& file) { out.paths = {file}; }, "A .cu file to build alone");
+  CLI::App& sysroot =
+      AddVerb(app, "sysroot", "Mirror the board's headers and libraries, to build against",
+              Verb::kSysroot, out);
   CLI::App& deploy =
       AddVerb(app, "deploy", "Build this project and send it to the board; or send PATHs",
               Verb::kDeploy, out);
   // As a positional option, a name in brackets would be read as a list.
   deploy.allow_extras()->parse_complete_callback([&] { out.paths = deploy.remaining(); });
-  deploy.footer("Each further word is a PATH: a ready file or folder.\n");
-  for (CLI::App* verb : {&build, &deploy}) {
+  deploy.footer(
+      "Each further word is a PATH: a ready file or folder. One .cu file alone is built.\n");
+  deploy.add_flag("--force", out.force, "Send even what could not run there, or may not fit");
+  AddChoiceFlag(deploy, "--strip,!--no-strip", out.strip,
+                "Keep the host code's symbols off the board");
+  deploy.add_flag("--watch", out.watch, "Deploy again whenever a file is saved");
+  for (CLI::App* verb : {&build, &deploy}) AddBuildOptions(*verb, out);
+  for (CLI::App* verb : {&build, &sysroot, &deploy}) {
     AddTargetOption(*verb, out);
     AddJsonFlag(*verb, out);
   }
@@ -162,6 +187,7 @@ void AddBoardVerbs(CLI::App& app, Arguments& out) {
 void AddLaunchOptions(CLI::App& app, Arguments& out) {
   AddTargetOption(app, out);
   AddBoardOptions(app, out);
+  AddBuildOptions(app, out);
   AddSourceRoots(app, out);
   AddRepeatable(app, "--env", "NAME=VALUE", out.variables, "Set a variable for the program");
   app.add_option("--cwd", out.folder, "The program's folder on the board; else its deploy's")

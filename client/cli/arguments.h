@@ -17,6 +17,7 @@ enum class Verb {
   kTargetList,
   kTargetRemove,
   kBuild,
+  kSysroot,
   kDeploy,
   kRun,
   kDebug,
@@ -45,11 +46,18 @@ struct Arguments {
   std::string ssh_config;
   std::string agent_home;
   bool no_root = false;
-  // Also board restore
+  // Also board restore and deploy
   bool force = false;
 
-  // deploy
+  // build, deploy
   std::vector<std::string> paths;
+  // Also run and debug, for a .cu file. Empty leaves it to jdbg.toml.
+  std::string profile;
+  std::string build_on;
+
+  // deploy
+  std::optional<bool> strip;
+  bool watch = false;
 
   // run, debug
   std::string program;

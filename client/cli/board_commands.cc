@@ -146,9 +146,9 @@ absl::StatusOr<int> BoardHold(const Context& context) {
   ASSIGN_OR_RETURN(const v1::DescribeResponse board, agent->Describe(request));
   v1::StartSession start;
   start.mutable_hold();
-  ASSIGN_OR_RETURN(
-      *start.mutable_lease(),
-      MakeLeaseRequest(*agent, context.board, "hold", {board.gpus().begin(), board.gpus().end()}));
+  ASSIGN_OR_RETURN(*start.mutable_lease(),
+                   MakeLeaseRequest(*agent, context.launch.board, "hold",
+                                    {board.gpus().begin(), board.gpus().end()}));
   if (!arguments.program_arguments.empty()) {
     start.set_grace_seconds(kUnattendedGraceSeconds);
     return HoldDuringCommand(context, *agent, start);

@@ -10,6 +10,7 @@ absl::Status TargetList(const Context& context);
 absl::Status TargetRemove(const Context& context);
 
 absl::Status BuildCommand(const Context& context);
+absl::Status SysrootCommand(const Context& context);
 absl::Status DeployCommand(const Context& context);
 
 absl::Status BoardStatus(const Context& context);

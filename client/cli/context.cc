@@ -2,19 +2,52 @@
 
 #include <iostream>
 
+#include "absl/strings/numbers.h"
 #include "client/deploy/program.h"
 #include "client/terminal/progress_bar.h"
 #include "proto/json.h"
 
 namespace jdbg::cli {
+namespace {
+
+absl::StatusOr<LaunchSettings> ChooseLaunch(const Arguments& arguments, const Project& project) {
+  const auto named = project.launches.find(arguments.program);
+  LaunchSettings launch =
+      named != project.launches.end()
+          ? named->second
+          : LaunchSettings{.program = arguments.program, .board = project.board};
+  if (!arguments.program_arguments.empty()) launch.arguments = arguments.program_arguments;
+  if (!arguments.folder.empty()) launch.folder = arguments.folder;
+  if (arguments.timeout_seconds) launch.timeout_seconds = arguments.timeout_seconds;
+  for (const std::string& assignment : arguments.variables) {
+    const size_t sign = assignment.find('=');
+    if (sign == std::string::npos || !IsVariableName(assignment.substr(0, sign))) {
+      return absl::InvalidArgumentError(
+          "--env " + assignment +
+          " is not NAME=VALUE\nA name has letters, digits and underscores.");
+    }
+    launch.variables[assignment.substr(0, sign)] = assignment.substr(sign + 1);
+  }
+  for (const auto& [key, text] : arguments.board_options)
+    RETURN_IF_ERROR(launch.board.Set(key, text));
+  return launch;
+}
+
+}  // namespace
 
 absl::StatusOr<Context> Context::Create(Arguments arguments) {
   Context context{std::move(arguments)};
   ASSIGN_OR_RETURN(context.home, JdbgHome());
   ASSIGN_OR_RETURN(context.project, FindProject(std::filesystem::current_path()));
-  if (context.project) context.board = context.project->board;
-  for (const auto& [key, text] : context.arguments.board_options) {
-    RETURN_IF_ERROR(context.board.Set(key, text));
+  ASSIGN_OR_RETURN(context.launch,
+                   ChooseLaunch(context.arguments, context.project.value_or(Project())));
+  if (const std::string cap = GetEnv("JDBG_SYMBOLS_MB"); !cap.empty()) {
+    uint32_t megabytes = 0;
+    if (!absl::SimpleAtoi(cap, &megabytes)) {
+      return absl::InvalidArgumentError("JDBG_SYMBOLS_MB is '" + cap +
+                                        "'\nGive a whole number of megabytes.");
+    }
+    context.symbols_cap = megabytes * uint64_t{1'000'000};
   }
   for (const std::string& root : context.arguments.source_roots) {
     if (!IsFolder(root))
@@ -44,10 +77,21 @@ absl::StatusOr<std::unique_ptr<AgentClient>> Context::Connect(const std::string&
 }
 
 DeployOptions Context::deploy() const {
+  const Project settings = project.value_or(Project());
+  // `debug` says by itself that symbols are missing, and `run` needs none.
+  PreflightOptions preflight{.library_paths = {ValueOf(launch.variables, "LD_LIBRARY_PATH")},
+                             .expects_debug_information = arguments.verb == Verb::kDeploy};
+  for (const auto& [name, other] : settings.launches) {
+    preflight.library_paths.push_back(ValueOf(other.variables, "LD_LIBRARY_PATH"));
+  }
   return {.name = project ? project->name() : "default",
-          .symbols = SymbolStore(home),
-          .project_root = project ? project->root : Path(),
-          .on_progress = ShowProgress()};
+          .symbols = SymbolStore(home, symbols_cap),
+          .digest_cache = home / "cache/digests",
+          .project_root = settings.root,
+          .on_progress = ShowProgress(),
+          .strips = arguments.strip.value_or(settings.strips),
+          .preflight = preflight,
+          .is_forced = arguments.force};
 }
 
 absl::StatusOr<faults::FaultInput> Context::OpenFaultInput(const std::string& name) const {

@@ -38,8 +38,9 @@ struct Context {
   Arguments arguments;
   Path home;
   std::optional<Project> project;
-  // The flags, on top of the project's settings.
-  BoardOptions board;
+  // The flags, on top of the launch that PROGRAM names, on top of the project's settings.
+  LaunchSettings launch;
+  uint64_t symbols_cap = SymbolStore::kDefaultCapBytes;
   // Those of the flags, then of jdbg.toml, then the project or the working folder.
   std::vector<Path> source_roots;
 };

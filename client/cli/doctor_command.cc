@@ -83,7 +83,7 @@ absl::StatusOr<int> DoctorCommand(const Context& context) {
     report.set_target(target.target().name());
     // The login that is kept open may be from before a change of key or of groups.
     target.CloseSharedConnection();
-    doctor::Examine(target, local, context.board, [&](const Finding& finding) {
+    doctor::Examine(target, local, context.launch.board, [&](const Finding& finding) {
       *report.add_findings() = finding;
       if (!arguments.json) PrintFinding(finding);
     });

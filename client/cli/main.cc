@@ -32,6 +32,8 @@ absl::StatusOr<int> Main(std::vector<std::string> words) {
       return ZeroIfOk(TargetRemove(context));
     case Verb::kBuild:
       return ZeroIfOk(BuildCommand(context));
+    case Verb::kSysroot:
+      return ZeroIfOk(SysrootCommand(context));
     case Verb::kDeploy:
       return ZeroIfOk(DeployCommand(context));
     case Verb::kRun:

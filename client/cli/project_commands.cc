@@ -3,33 +3,16 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/text.h"
-#include "client/build/cmake_build.h"
+#include "client/build/sources.h"
 #include "client/cli/commands.h"
-#include "client/deploy/deployer.h"
+#include "client/cli/deploying.h"
+#include "client/deploy/change_watcher.h"
 #include "client/terminal/messages.h"
 
 namespace jdbg::cli {
 namespace {
 
 constexpr int kMaxProgramsNamed = 8;
-
-absl::Status RequireProject(const Context& context) {
-  if (context.project) return absl::OkStatus();
-  return absl::NotFoundError(
-      "there is no project here: no CMakeLists.txt with project() in this folder or above\nGo to "
-      "your project's folder, or send ready files with `jdbg deploy PATH...`.");
-}
-
-absl::StatusOr<v1::BuildReport> BuildFor(AgentClient& agent, const Project& project) {
-  v1::DescribeRequest request;
-  request.set_gpus(true);
-  ASSIGN_OR_RETURN(const v1::DescribeResponse board, agent.Describe(request));
-  const Platform platform{.architecture = agent.hello().architecture(),
-                          .sm = board.gpus().empty() ? 0 : board.gpus(0).sm()};
-  Tell(absl::StrCat("building ", project.name(), " for '", agent.target().name(), "' (",
-                    platform.Describe(), board.gpus().empty() ? ", no GPU found)" : ")"));
-  return BuildProject(project, platform);
-}
 
 void PrintDeployed(const v1::DeployReport& report) {
   std::cout << "Deployed to " << report.target() << ":" << report.folder() << "\n  ";
@@ -38,6 +21,9 @@ void PrintDeployed(const v1::DeployReport& report) {
   } else {
     std::cout << "Sent " << report.files_sent() << " of " << Count(report.files(), "file") << ", "
               << FormatBytes(report.bytes_sent());
+    if (report.bytes_on_link() < report.bytes_sent()) {
+      std::cout << " as " << FormatBytes(report.bytes_on_link());
+    }
   }
   if (report.files_removed() > 0) std::cout << "; removed " << report.files_removed();
   std::cout << "\n";
@@ -46,31 +32,88 @@ void PrintDeployed(const v1::DeployReport& report) {
   }
 }
 
+absl::Status DeployOnce(const Context& context) {
+  ASSIGN_OR_RETURN(const v1::DeployReport report, DeployAsAsked(context));
+  if (!context.PrintJson(report)) PrintDeployed(report);
+  std::cout.flush();
+  return absl::OkStatus();
+}
+
+// What cannot be listed just now counts as gone.
+std::vector<std::string> ListWatched(const Context& context) {
+  std::vector<std::string> watched;
+  std::vector<std::string> ready = context.arguments.paths;
+  if (const std::optional<Project> project = ProjectToBuild(context).value_or(std::nullopt)) {
+    for (const Path& source : ListSources(*project).value_or(std::vector<Path>())) {
+      watched.push_back(project->root / source);
+    }
+    ready.clear();
+    for (const std::string& path : project->deploy_paths) {
+      if (!IsPlainRelativePath(path)) ready.push_back(project->root / path);
+    }
+  }
+  for (const std::string& path : ready) {
+    const FileSet files =
+        FileSet::List(RootsOfPaths({path}).value_or(std::vector<Root>())).value_or(FileSet());
+    for (const auto& [name, item] : files.items()) {
+      if (!S_ISDIR(item.facts.st_mode)) watched.push_back(item.source);
+    }
+  }
+  return watched;
+}
+
+// Only a signal ends it.
+absl::Status DeployOnEachSave(Context context) {
+  RETURN_IF_ERROR(ProjectToBuild(context).status());
+  ChangeWatcher watcher([&] { return ListWatched(context); });
+  for (absl::Status status = DeployOnce(context);;) {
+    if (!status.ok()) ReportError(status);
+    Tell("watching for changes; Ctrl-C ends that");
+    Tell(Path(watcher.Wait()).filename().string() + " changed");
+    // jdbg.toml may be what changed.
+    absl::StatusOr<Context> fresh = Context::Create(context.arguments);
+    if (fresh.ok()) context = *fresh;
+    status = fresh.ok() ? DeployOnce(context) : fresh.status();
+  }
+}
+
 }  // namespace
 
 absl::Status BuildCommand(const Context& context) {
-  RETURN_IF_ERROR(RequireProject(context));
-  ASSIGN_OR_RETURN(const auto agent, context.Connect(context.ChosenTarget()));
-  ASSIGN_OR_RETURN(const v1::BuildReport report, BuildFor(*agent, *context.project));
-  if (context.PrintJson(report)) return absl::OkStatus();
-  for (const std::string& artifact : report.artifacts()) {
-    std::cout << (Path(report.folder()) / artifact).lexically_normal().string() << "\n";
+  ASSIGN_OR_RETURN(const std::optional<Project> project, ProjectToBuild(context));
+  if (!project) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("'", context.arguments.paths.front(),
+                     "' is no .cu file\nName one, or none to build the project."));
   }
+  ASSIGN_OR_RETURN(const auto agent, context.Connect(context.ChosenTarget()));
+  ASSIGN_OR_RETURN(const Built built, Build(context, *agent, *project));
+  if (context.PrintJson(built.report)) return absl::OkStatus();
+  for (const Root& root : built.roots) std::cout << root.source.string() << "\n";
+  return absl::OkStatus();
+}
+
+absl::Status SysrootCommand(const Context& context) {
+  ASSIGN_OR_RETURN(const auto agent, context.Connect(context.ChosenTarget()));
+  const Sysroot sysroot(context.home, agent->target().name());
+  ASSIGN_OR_RETURN(Platform platform, Platform::Of(*agent));
+  ASSIGN_OR_RETURN(
+      const v1::SysrootReport report,
+      sysroot.Update(*agent, platform, context.project.value_or(Project()).build.sysroot_folders));
+  platform.sysroot = sysroot.root();
+  if (const absl::Status usable = SysrootLayout::Of(platform).status(); !usable.ok()) {
+    Warn(usable.message());
+  }
+  if (context.PrintJson(report)) return absl::OkStatus();
+  std::cout << "Mirrored " << report.target() << " in " << report.folder() << "\n  "
+            << Count(report.files(), "file") << ", " << FormatBytes(report.bytes()) << "; fetched "
+            << report.files_fetched() << ", removed " << report.files_removed() << "\n";
+  if (!report.glibc().empty()) std::cout << "  glibc " << report.glibc() << "\n";
   return absl::OkStatus();
 }
 
 absl::Status DeployCommand(const Context& context) {
-  const bool builds = context.arguments.paths.empty();
-  if (builds) RETURN_IF_ERROR(RequireProject(context));
-  ASSIGN_OR_RETURN(FileSet files, FileSet::FromPaths(context.arguments.paths));
-  ASSIGN_OR_RETURN(const auto agent, context.Connect(context.ChosenTarget()));
-  if (builds) {
-    ASSIGN_OR_RETURN(const v1::BuildReport build, BuildFor(*agent, *context.project));
-    ASSIGN_OR_RETURN(files, FileSet::FromBuild(build));
-  }
-  ASSIGN_OR_RETURN(const v1::DeployReport report, Deploy(*agent, files, context.deploy()));
-  if (!context.PrintJson(report)) PrintDeployed(report);
-  return absl::OkStatus();
+  return context.arguments.watch ? DeployOnEachSave(context) : DeployOnce(context);
 }
 
 }  // namespace jdbg::cli

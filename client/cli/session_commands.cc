@@ -1,4 +1,3 @@
-#include <re2/re2.h>
 #include <unistd.h>
 
 #include "absl/strings/str_cat.h"
@@ -7,6 +6,7 @@
 #include "client/board/lease_messages.h"
 #include "client/board/lease_request.h"
 #include "client/cli/commands.h"
+#include "client/cli/deploying.h"
 #include "client/console/console.h"
 #include "client/deploy/program.h"
 #include "client/run/failure_report.h"
@@ -24,28 +24,20 @@ constexpr uint64_t kCrashesQuotaBytes = uint64_t{2} << 30;
 
 bool IsAtTerminal() { return isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0; }
 
-absl::StatusOr<Environment> ParseVariables(const std::vector<std::string>& assignments) {
-  static const LazyRE2 kAssignment = {"^[A-Za-z_][A-Za-z0-9_]*=", RE2::Latin1};
-  for (const std::string& assignment : assignments) {
-    if (RE2::PartialMatch(assignment, *kAssignment)) continue;
-    return absl::InvalidArgumentError(absl::StrCat(
-        "--env ", assignment, " is not NAME=VALUE\nA name has letters, digits and underscores."));
-  }
-  return ParseEnvironment(assignments);
-}
-
 absl::StatusOr<Launch> PrepareLaunch(const Context& context, AgentClient& agent,
                                      const std::string& name, bool with_terminal) {
   const Arguments& arguments = context.arguments;
-  Launch launch{.arguments = arguments.program_arguments, .folder = BoardHome(agent)};
-  ASSIGN_OR_RETURN(launch.variables, ParseVariables(arguments.variables));
+  const LaunchSettings& settings = context.launch;
+  Launch launch{
+      .arguments = settings.arguments, .variables = settings.variables, .folder = BoardHome(agent)};
   if (!name.empty()) {
-    ASSIGN_OR_RETURN(const BoardProgram program, ResolveProgram(agent, name, context.deploy()));
+    ASSIGN_OR_RETURN(const std::string built, DeployIfSource(context, agent, name));
+    ASSIGN_OR_RETURN(const BoardProgram program, ResolveProgram(agent, built, context.deploy()));
     launch.program = program.path;
     launch.folder = program.folder;
   }
-  if (!arguments.folder.empty())
-    launch.folder /= AsBoardPath(arguments.folder).value_or(arguments.folder);
+  if (!settings.folder.empty())
+    launch.folder /= AsBoardPath(settings.folder).value_or(settings.folder);
   if (with_terminal) {
     launch.terminal = CurrentTerminalSize();
     if (!GetEnv("TERM").empty()) launch.variables.emplace("TERM", GetEnv("TERM"));
@@ -58,7 +50,7 @@ absl::StatusOr<Launch> PrepareLaunch(const Context& context, AgentClient& agent,
 absl::Status AskForLease(const Context& context, const AgentClient& agent, const char* verb,
                          const std::vector<v1::Gpu>& debugged, Launch& launch) {
   const std::string purpose = absl::StrCat(verb, " ", launch.program.filename().string());
-  ASSIGN_OR_RETURN(launch.lease, MakeLeaseRequest(agent, context.board, purpose, debugged));
+  ASSIGN_OR_RETURN(launch.lease, MakeLeaseRequest(agent, context.launch.board, purpose, debugged));
   launch.on_lease = ShowLeaseEvents(agent.target().name());
   return absl::OkStatus();
 }
@@ -116,9 +108,11 @@ std::optional<Path> PlainDumpOnBoard(const std::string& name) {
              : path;
 }
 
-RunOptions ChooseRunOptions(const Arguments& arguments, const AgentClient& agent) {
+RunOptions ChooseRunOptions(const Context& context, const AgentClient& agent) {
+  const Arguments& arguments = context.arguments;
   RunOptions options;
-  if (arguments.timeout_seconds) options.timeout = absl::Seconds(*arguments.timeout_seconds);
+  if (const auto seconds = context.launch.timeout_seconds)
+    options.timeout = absl::Seconds(*seconds);
   if (arguments.dump == "off") return options;
   if (const absl::Status can = RequireFeature(agent.target(), agent.hello(), kFeatureFaults);
       can.ok()) {
@@ -155,10 +149,11 @@ absl::StatusOr<int> RunCommand(const Context& context) {
   // A terminal would merge errors into output, so any redirection means pipes.
   const bool with_terminal =
       arguments.terminal.value_or(IsAtTerminal() && isatty(STDERR_FILENO) != 0);
-  ASSIGN_OR_RETURN(Launch launch, PrepareLaunch(context, *agent, arguments.program, with_terminal));
+  ASSIGN_OR_RETURN(Launch launch,
+                   PrepareLaunch(context, *agent, context.launch.program, with_terminal));
   RETURN_IF_ERROR(AskForLease(context, *agent, "run", {}, launch));
   ASSIGN_OR_RETURN(const RunResult result,
-                   RunProgram(*agent, launch, ChooseRunOptions(arguments, *agent)));
+                   RunProgram(*agent, launch, ChooseRunOptions(context, *agent)));
   // A program may well exit 0 after its kernel has faulted.
   return result.evidence && ExplainRun(context, *agent, launch, result) ? kExitGpuFault
                                                                         : result.code;
@@ -169,7 +164,7 @@ absl::StatusOr<int> DebugCommand(const Context& context) {
   console::Options console_options = ConsoleOptions(context);
   debug::Debugger::Options options{.on_progress = ShowProgress()};
   std::string target = context.ChosenTarget();
-  std::string program = arguments.program;
+  std::string program = context.launch.program;
   const std::optional<Path> board_dump = PlainDumpOnBoard(arguments.core);
   std::optional<Core> core;
   if (!arguments.core.empty() && !board_dump) {

@@ -9,6 +9,7 @@
 #include "base/shell.h"
 #include "base/text.h"
 #include "client/board/status_view.h"
+#include "client/build/sysroot.h"
 #include "client/cli/commands.h"
 #include "client/target/board_admin.h"
 #include "client/target/installer.h"
@@ -219,6 +220,7 @@ absl::Status TargetRemove(const Context& context) {
     if (!context.arguments.force) RETURN_IF_ERROR(CheckNoSessions(transport));
     report.set_agent_removed(RemoveAgent(transport));
   }
+  RETURN_IF_ERROR(Sysroot(context.home, name).Remove());
   RETURN_IF_ERROR(store.Remove(name));
   if (!context.PrintJson(report)) std::cout << "Removed '" << name << "'\n";
   return absl::OkStatus();

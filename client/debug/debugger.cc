@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <future>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -96,7 +97,10 @@ absl::Status Debugger::Configure(const Launch& launch, const Environment& login)
   }
   for (std::string& request : requests) request = mi::ConsoleRequest(request);
 
+  program_ = launch.program;
+  auto real = std::async(std::launch::async, [this] { return agent_.RealPath(program_); });
   const std::vector<mi::Channel::Reply> replies = channel_.CallAll(requests);
+  ASSIGN_OR_RETURN(loaded_program_, real.get());
   if (!replies.front().status.ok()) text_.DistrustBoardSource();
   for (size_t i = 0; i < replies.size(); ++i) {
     const absl::Status& status = replies[i].status;
@@ -138,9 +142,23 @@ void Debugger::End() {
 }
 
 absl::Status Debugger::Execute(const std::vector<std::string>& lines) {
+  static const LazyRE2 kStart = {R"(\s*(?:r|ru|run|start|starti)(?:\s|&|$))", RE2::Latin1};
+  if (re2::StringPiece line = lines.front(); RE2::Consume(&line, *kStart)) {
+    RETURN_IF_ERROR(FollowRedeploy());
+  }
   const absl::Status status = TypeAndWait(lines);
   const std::lock_guard lock(mutex_);
   return known_failure_.ok() ? status : std::exchange(known_failure_, absl::OkStatus());
+}
+
+// gdb holds on to the version of a deploy that it loaded, and would start that one again.
+absl::Status Debugger::FollowRedeploy() {
+  if (program_.empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const Path real, agent_.RealPath(program_));
+  if (real.empty() || std::exchange(loaded_program_, real) == real) return absl::OkStatus();
+  listener_(DebuggerText{program_.filename().string() + " was deployed again; loading that.\n"});
+  if (is_running()) Capture("kill").IgnoreError();
+  return Capture(LoadCommand(program_)).status();
 }
 
 absl::Status Debugger::TypeAndWait(const std::vector<std::string>& lines) {

@@ -86,6 +86,7 @@ class Debugger {
 
   absl::Status Configure(const Launch& launch, const Environment& login);
   absl::Status OpenDump(const Dump& dump);
+  absl::Status FollowRedeploy();
   absl::Status TypeAndWait(const std::vector<std::string>& lines);
 
   void OnOutput(v1::Stream stream, absl::string_view data);
@@ -98,6 +99,9 @@ class Debugger {
   const Listener listener_;
   TextFilter text_;
   mi::Channel channel_;
+  // As the launch names it, and where that led when it was loaded.
+  Path program_;
+  Path loaded_program_;
   std::atomic<bool> end_requested_ = false;
   std::atomic<int> breakpoints_created_ = 0;
 

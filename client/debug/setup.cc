@@ -21,12 +21,6 @@ bool NeedsWrapper(const std::string& name, const std::string& value) {
          absl::StripAsciiWhitespace(value) != value;
 }
 
-// For the commands that split their arguments as gdb's `file` does.
-std::string QuoteFileName(const Path& path) {
-  return absl::StrCat("\"", absl::StrReplaceAll(path.string(), {{"\\", "\\\\"}, {"\"", "\\\""}}),
-                      "\"");
-}
-
 }  // namespace
 
 void AddToLibraryPath(const std::string& folder, const Environment& login, Launch& launch) {
@@ -51,6 +45,11 @@ v1::Process DebuggerProcess(const Path& debugger, const Environment& login, cons
   *process.mutable_environment() = ToField(environment);
   process.set_folder(launch.folder);
   return process;
+}
+
+std::string LoadCommand(const Path& program) {
+  return absl::StrCat(
+      "file \"", absl::StrReplaceAll(program.string(), {{"\\", "\\\\"}, {"\"", "\\\""}}), "\"");
 }
 
 std::vector<std::string> Preferences() {
@@ -92,7 +91,7 @@ absl::StatusOr<std::vector<std::string>> ProgramCommands(const Launch& launch,
                                     "/bin/sh -c ", ShellQuote(exports + R"(exec "$0" "$@")")));
   }
   commands.push_back("set args " + ShellJoin(launch.arguments));
-  commands.push_back("file " + QuoteFileName(launch.program));
+  commands.push_back(LoadCommand(launch.program));
   return commands;
 }
 

@@ -27,6 +27,8 @@ absl::StatusOr<std::vector<std::string>> ProgramCommands(const Launch& launch,
                                                          const Environment& login,
                                                          const std::string& terminal);
 
+std::string LoadCommand(const Path& program);
+
 }  // namespace jdbg::debug
 
 #endif  // JDBG_CLIENT_DEBUG_SETUP_H_

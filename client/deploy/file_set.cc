@@ -1,28 +1,22 @@
 #include "client/deploy/file_set.h"
 
-#include <sys/stat.h>
+#include <dirent.h>
+#include <re2/re2.h>
 
+#include <memory>
+#include <set>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "base/sha256.h"
+#include "base/digest.h"
+#include "client/deploy/digest_cache.h"
 #include "proto/protocol.h"
 
 namespace jdbg {
-namespace {
 
-using Entry = v1::FileEntry;
-
-// The deepest folder that holds `folder` and all of `paths`.
-Path CommonFolder(Path folder, const std::vector<Path>& paths) {
-  for (const Path& path : paths) {
-    while (*path.lexically_relative(folder).begin() == "..") folder = folder.parent_path();
-  }
-  return folder;
-}
-
-}  // namespace
-
-absl::StatusOr<FileSet> FileSet::FromPaths(const std::vector<std::string>& paths) {
-  FileSet files;
+absl::StatusOr<std::vector<Root>> RootsOfPaths(const std::vector<std::string>& paths) {
+  std::vector<Root> roots;
   for (const std::string& path : paths) {
     std::error_code error;
     const Path source = std::filesystem::canonical(path, error);
@@ -33,83 +27,117 @@ absl::StatusOr<FileSet> FileSet::FromPaths(const std::vector<std::string>& paths
     Path given = std::filesystem::absolute(path).lexically_normal();
     if (!given.has_filename()) given = given.parent_path();
     if (!given.has_filename()) return absl::InvalidArgumentError("cannot send the root folder");
-    RETURN_IF_ERROR(files.AddTree(source, given.filename(), given.filename()));
+    roots.push_back({source, given.filename(), given.filename()});
   }
-  RETURN_IF_ERROR(files.ComputeDigests());
-  return files;
+  return roots;
 }
 
-absl::StatusOr<FileSet> FileSet::FromBuild(const v1::BuildReport& build) {
-  if (build.artifacts().empty()) {
-    return absl::NotFoundError(
-        "the project builds no executable and no shared library\nAdd one with add_executable(), "
-        "or send files with `jdbg deploy PATH...`.");
-  }
-  std::vector<Path> sources;
-  for (const std::string& artifact : build.artifacts()) {
-    sources.push_back((Path(build.folder()) / artifact).lexically_normal());
-  }
-  // A project may put its output outside the build folder.
-  const Path top = CommonFolder(build.folder(), sources);
-  const std::string origin(kBuildOrigin);
+bool IsLibrary(const v1::FileEntry& entry) {
+  static const LazyRE2 kLibrary = {R"(\.so(\.\d+)*$)", RE2::Latin1};
+  return entry.kind() == v1::FileEntry::KIND_FILE && absl::StrContains(entry.path(), ".so") &&
+         RE2::PartialMatch(entry.path(), *kLibrary);
+}
+
+bool IsProgram(const v1::FileEntry& entry) {
+  return (entry.mode() & S_IXUSR) != 0 && !IsLibrary(entry);
+}
+
+absl::StatusOr<FileSet> FileSet::List(const std::vector<Root>& roots) {
   FileSet files;
-  for (const Path& source : sources) {
-    for (Path part = source.lexically_relative(top); !part.empty(); part = part.parent_path()) {
-      RETURN_IF_ERROR(files.Add(top / part, part, origin));
+  files.roots_ = roots;
+  struct stat folder {};
+  folder.st_mode = S_IFDIR;
+  for (const Root& root : roots) {
+    for (Path above = root.destination.parent_path(); !above.empty(); above = above.parent_path()) {
+      RETURN_IF_ERROR(files.Add(root.source, folder, above, root.origin));
     }
+    RETURN_IF_ERROR(files.AddTree(root.source, root.destination, root.origin));
   }
-  RETURN_IF_ERROR(files.ComputeDigests());
   return files;
 }
 
-absl::Status FileSet::AddTree(const Path& source, const Path& destination,
-                              const std::string& origin) {
-  RETURN_IF_ERROR(Add(source, destination, origin));
-  if (items_[destination].entry.kind() != Entry::KIND_FOLDER) return absl::OkStatus();
-  std::error_code error;
-  for (const auto& child : std::filesystem::directory_iterator(source, error)) {
-    RETURN_IF_ERROR(AddTree(child.path(), destination / child.path().filename(), origin));
+absl::StatusOr<FileSet> FileSet::Read(const std::vector<Root>& roots, const Path& cache_folder) {
+  // A project's roots come and go, so only the first names the cache.
+  const std::string name = DigestOf(roots.empty() ? "" : roots.front().source.string());
+  DigestCache cache(cache_folder / absl::BytesToHexString(name));
+  ASSIGN_OR_RETURN(FileSet files, List(roots));
+  for (auto& [path, item] : files.items_) {
+    if (item.entry.kind() != v1::FileEntry::KIND_FILE) continue;
+    RETURN_IF_ERROR(cache.Fill(item.source, item.facts, item.entry));
   }
-  return error ? ErrnoError("read " + source.string(), error.value()) : absl::OkStatus();
+  cache.Save();
+  files.is_familiar_ = !cache.has_missed();
+  return files;
 }
 
-absl::Status FileSet::Add(const Path& source, const Path& destination, const std::string& origin) {
-  if (const auto known = items_.find(destination); known != items_.end()) {
-    if (known->second.source == source) return absl::OkStatus();
-    return absl::InvalidArgumentError(absl::StrCat(
-        known->second.source.string(), " and ", source.string(), " would both become '",
-        destination.string(), "'\nRename one, or send a folder that holds both."));
-  }
-  if (items_.size() >= kMaxDeployEntries) {
-    return absl::OutOfRangeError(absl::StrCat("a deploy holds at most ", kMaxDeployEntries,
-                                              " files and folders\nSend fewer, or an archive."));
-  }
-  struct stat info {};
-  if (lstat(source.c_str(), &info) != 0) return ErrnoError("read " + source.string());
-  Entry entry;
-  entry.set_path(destination);
-  entry.set_origin(origin);
-  if (S_ISREG(info.st_mode)) {
-    entry.set_kind(Entry::KIND_FILE);
-    entry.set_mode(info.st_mode & ACCESSPERMS);
-    entry.set_size(info.st_size);
-  } else if (S_ISDIR(info.st_mode)) {
-    entry.set_kind(Entry::KIND_FOLDER);
-  } else if (S_ISLNK(info.st_mode)) {
-    entry.set_kind(Entry::KIND_SYMLINK);
-    entry.set_link_target(std::filesystem::read_symlink(source));
-  } else {
-    return absl::InvalidArgumentError(
-        source.string() + " is a device, pipe or socket\nSend only files, folders and links.");
-  }
-  items_[destination] = {std::move(entry), source};
+std::vector<std::string> FileSet::origins() const {
+  std::set<std::string> origins;
+  for (const Root& root : roots_) origins.insert(root.origin);
+  return {origins.begin(), origins.end()};
+}
+
+absl::Status FileSet::Substitute(const std::string& path, const Path& source) {
+  Item& item = items_.at(path);
+  item.source = source;
+  item.entry.set_size(Examine(source).st_size);
+  ASSIGN_OR_RETURN(*item.entry.mutable_digest(), DigestOfFile(source));
   return absl::OkStatus();
 }
 
-absl::Status FileSet::ComputeDigests() {
-  for (auto& [path, item] : items_) {
-    if (item.entry.kind() != Entry::KIND_FILE) continue;
-    ASSIGN_OR_RETURN(*item.entry.mutable_sha256(), Sha256OfFile(item.source));
+// With plain strings and readdir, since std::filesystem would double the time of an idle deploy.
+absl::Status FileSet::AddTree(const std::string& source, const std::string& destination,
+                              const std::string& origin) {
+  struct stat facts {};
+  if (lstat(source.c_str(), &facts) != 0) return ErrnoError("read " + source);
+  RETURN_IF_ERROR(Add(source, facts, destination, origin));
+  if (!S_ISDIR(facts.st_mode)) return absl::OkStatus();
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(source.c_str()), closedir);
+  if (folder == nullptr) {
+    return WithNextStep(ErrnoError("read " + source), "Mend its permissions, or leave it out.");
+  }
+  while (const dirent* const child = readdir(folder.get())) {
+    const absl::string_view name = child->d_name;
+    // The last is jdbg's own build folder.
+    if (name == "." || name == ".." || name == ".jdbg") continue;
+    RETURN_IF_ERROR(
+        AddTree(absl::StrCat(source, "/", name), absl::StrCat(destination, "/", name), origin));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status FileSet::Add(const std::string& source, const struct stat& facts,
+                          const std::string& destination, const std::string& origin) {
+  const auto [place, is_new] = items_.try_emplace(destination);
+  Item& item = place->second;
+  if (!is_new) {
+    if (S_ISDIR(facts.st_mode) ? S_ISDIR(item.facts.st_mode) : item.source == source) {
+      return absl::OkStatus();
+    }
+    return absl::InvalidArgumentError(
+        absl::StrCat(item.source, " and ", source, " would both become '", destination,
+                     "'\nRename one, or send a folder that holds both."));
+  }
+  if (items_.size() > kMaxDeployEntries) {
+    return absl::OutOfRangeError(absl::StrCat("a deploy holds at most ", kMaxDeployEntries,
+                                              " files and folders\nSend fewer, or an archive."));
+  }
+  item.original = item.source = source;
+  item.facts = facts;
+  v1::FileEntry& entry = item.entry;
+  entry.set_path(destination);
+  entry.set_origin(origin);
+  if (S_ISREG(facts.st_mode)) {
+    entry.set_kind(v1::FileEntry::KIND_FILE);
+    entry.set_mode(facts.st_mode & ACCESSPERMS);
+    entry.set_size(facts.st_size);
+  } else if (S_ISDIR(facts.st_mode)) {
+    entry.set_kind(v1::FileEntry::KIND_FOLDER);
+  } else if (S_ISLNK(facts.st_mode)) {
+    entry.set_kind(v1::FileEntry::KIND_SYMLINK);
+    entry.set_link_target(std::filesystem::read_symlink(source));
+  } else {
+    return absl::InvalidArgumentError(
+        source + " is a device, pipe or socket\nSend only files, folders and links.");
   }
   return absl::OkStatus();
 }

@@ -18,6 +18,10 @@ BoardProgram ToBoardProgram(const v1::DeployedProgram& deployed) {
   return {Path(deployed.folder()) / deployed.entry().path(), deployed.folder()};
 }
 
+bool IsBuilt(const std::string& origin) {
+  return *Path(origin).begin() == std::string(kBuildOrigin);
+}
+
 // Drops the matches that are not preferred, unless that would leave none.
 template <typename Predicate>
 void Prefer(Matches& matches, const Predicate& is_preferred) {
@@ -32,9 +36,9 @@ absl::StatusOr<BoardProgram> SendHostFile(AgentClient& agent, const std::string&
     return absl::InvalidArgumentError(absl::StrCat(
         "'", file, "' is not executable\nName the built program, or mend it with chmod +x."));
   }
-  ASSIGN_OR_RETURN(const FileSet files, FileSet::FromPaths({file}));
-  ASSIGN_OR_RETURN(const v1::DeployReport report, Deploy(agent, files, deploy));
-  return BoardProgram{Path(report.folder()) / files.items().begin()->first, report.folder()};
+  ASSIGN_OR_RETURN(const std::vector<Root> roots, RootsOfPaths({file}));
+  ASSIGN_OR_RETURN(const v1::DeployReport report, Deploy(agent, roots, deploy));
+  return BoardProgram{Path(report.folder()) / roots.front().destination, report.folder()};
 }
 
 absl::Status NotFound(const std::string& program, const std::string& target,
@@ -64,8 +68,7 @@ std::optional<Path> AsBoardPath(const std::string& text) {
 }
 
 Path BoardHome(const AgentClient& agent) {
-  const auto home = agent.login_environment().find("HOME");
-  return home == agent.login_environment().end() ? "/" : home->second;
+  return Path("/") / ValueOf(agent.login_environment(), "HOME");
 }
 
 absl::StatusOr<BoardProgram> ResolveProgram(AgentClient& agent, const std::string& program,
@@ -79,7 +82,7 @@ absl::StatusOr<BoardProgram> ResolveProgram(AgentClient& agent, const std::strin
     return match.deploy() == deploy.name;
   };
   const auto is_built_by_us = [&](const v1::DeployedProgram& match) {
-    return is_ours(match) && match.entry().origin() == kBuildOrigin;
+    return is_ours(match) && IsBuilt(match.entry().origin());
   };
   Prefer(matches, is_ours);
   Prefer(matches, is_built_by_us);

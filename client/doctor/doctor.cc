@@ -73,6 +73,7 @@ void Examine(const Transport& target, const Transport& local, const BoardOptions
   const absl::StatusOr<std::unique_ptr<AgentClient>> agent = AgentClient::Connect(target);
   report(CheckAgent(target.target(), *survey, agent));
   if (!agent.ok()) return;
+  report(CheckNvcc(**agent, target.jdbg_home()));
 
   bool has_error = false;
   const absl::StatusOr<v1::DescribeResponse> board =

@@ -1,7 +1,8 @@
 #include "client/doctor/host_checks.h"
 
 #include "absl/strings/str_cat.h"
-#include "client/build/cmake_build.h"
+#include "client/build/compilers.h"
+#include "client/build/sysroot.h"
 #include "client/doctor/board_checks.h"
 #include "client/project/resources.h"
 #include "client/target/agent_client.h"
@@ -20,18 +21,9 @@ v1::Finding CheckBuildTool(const char* check, const std::string& tool, const std
 
 v1::Finding CheckCompiler(const std::string& architecture) {
   constexpr const char* kCheck = "host compiler";
-  if (architecture == HostArchitecture()) return CheckBuildTool(kCheck, "c++", "g++");
-  const absl::StatusOr<CrossCpu> cpu = FindCrossCpu(architecture);
+  const absl::StatusOr<Cpu> cpu = FindCpu(architecture);
   if (!cpu.ok()) return Explained(kCheck, v1::Finding::SEVERITY_ERROR, cpu.status().message());
-  return CheckBuildTool(kCheck, cpu->compiler(), cpu->compiler_package());
-}
-
-v1::Finding CheckNvcc() {
-  constexpr const char* kCheck = "host nvcc";
-  const std::string nvcc = ChooseNvcc();
-  if (FindExecutable(nvcc, GetEnv("PATH"))) return Passed(kCheck, nvcc);
-  return Warning(kCheck, "nvcc is not installed, so `jdbg deploy` cannot build CUDA code",
-                 "Install the CUDA toolkit of the board's version, or set CUDACXX to its nvcc.");
+  return CheckBuildTool(kCheck, cpu->Tool("g++"), cpu->Package("g++"));
 }
 
 // Sessions use the board's debugger, so this one only opens dumps without a board.
@@ -60,8 +52,18 @@ void CheckHostDebuggers(const Transport& local, const Report& report) {
 void CheckHost(const v1::Target& target, const Transport& local, const Report& report) {
   report(CheckBuildTool("host cmake", "cmake", "cmake"));
   report(CheckCompiler(target.architecture()));
-  report(CheckNvcc());
   if (!target.has_local()) CheckHostDebuggers(local, report);
+}
+
+v1::Finding CheckNvcc(AgentClient& agent, const Path& jdbg_home) {
+  constexpr const char* kCheck = "host nvcc";
+  absl::StatusOr<Platform> platform = Platform::Of(agent);
+  if (platform.ok()) platform->sysroot = Sysroot(jdbg_home, platform->target).root();
+  const absl::StatusOr<Compilers> compilers =
+      platform.ok() ? Compilers::Choose(*platform) : platform.status();
+  const absl::Status obstacle = compilers.ok() ? compilers->cuda_obstacle : compilers.status();
+  return obstacle.ok() ? Passed(kCheck, compilers->nvcc)
+                       : Explained(kCheck, v1::Finding::SEVERITY_WARNING, obstacle.message());
 }
 
 }  // namespace jdbg::doctor

@@ -9,10 +9,9 @@
 #include "base/text.h"
 #include "client/board/lease_messages.h"
 #include "client/board/lease_request.h"
-#include "client/build/cmake_build.h"
+#include "client/build/compilers.h"
 #include "client/debug/debugger.h"
 #include "client/doctor/board_checks.h"
-#include "client/project/resources.h"
 #include "proto/fields.h"
 #include "proto/findings.h"
 
@@ -48,14 +47,12 @@ absl::Status RunOnBoard(AgentClient& agent, const Path& folder,
   return exit.ok() ? absl::OkStatus() : absl::FailedPreconditionError(printed);
 }
 
-absl::Status BuildOnHost(const std::string& architecture, const Path& folder,
-                         std::vector<std::string> words) {
-  words.front() = ChooseNvcc();
-  if (words.front().empty()) return absl::NotFoundError("nvcc is not installed");
-  if (architecture != HostArchitecture()) {
-    ASSIGN_OR_RETURN(const CrossCpu cpu, FindCrossCpu(architecture));
-    words.insert(words.end(), {"-ccbin", cpu.compiler()});
-  }
+absl::Status BuildOnHost(AgentClient& agent, const Path& folder, std::vector<std::string> words) {
+  ASSIGN_OR_RETURN(const Platform platform, Platform::Of(agent));
+  ASSIGN_OR_RETURN(const Compilers compilers, Compilers::Choose(platform));
+  RETURN_IF_ERROR(compilers.cuda_obstacle);
+  const std::vector<std::string> nvcc = compilers.NvccCommand();
+  words.insert(words.erase(words.begin()), nvcc.begin(), nvcc.end());
   ASSIGN_OR_RETURN(const CommandResult result,
                    RunAndCapture({.arguments = words, .folder = folder}, kPatience));
   return result.exit.ok() ? absl::OkStatus() : absl::FailedPreconditionError(result.errors);
@@ -71,7 +68,7 @@ absl::Status Build(AgentClient& agent, uint32_t sm, const Path& folder) {
   RETURN_IF_ERROR(agent.Upload(here.path() / "proof.cu", folder / "proof.cu"));
   const absl::Status on_board = RunOnBoard(agent, folder, nvcc);
   if (on_board.ok()) return on_board;
-  const absl::Status on_host = BuildOnHost(agent.hello().architecture(), here.path(), nvcc);
+  const absl::Status on_host = BuildOnHost(agent, here.path(), nvcc);
   if (!on_host.ok()) {
     return absl::FailedPreconditionError(
         absl::StrCat("cannot build a kernel: ", FirstLine(on_board.message()),

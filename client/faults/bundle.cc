@@ -9,7 +9,7 @@
 #include <memory>
 
 #include "absl/strings/str_cat.h"
-#include "client/symbols/bytes.h"
+#include "base/bytes.h"
 #include "proto/json.h"
 
 namespace jdbg::faults {

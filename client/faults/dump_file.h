@@ -11,8 +11,8 @@
 #include <tuple>
 #include <vector>
 
+#include "base/bytes.h"
 #include "base/status.h"
-#include "client/symbols/bytes.h"
 
 namespace jdbg::faults {
 

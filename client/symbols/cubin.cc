@@ -1,8 +1,8 @@
 #include "client/symbols/cubin.h"
 
 #include "absl/strings/match.h"
+#include "base/bytes.h"
 #include "base/text.h"
-#include "client/symbols/bytes.h"
 #include "client/symbols/inlining.h"
 #include "client/symbols/names.h"
 

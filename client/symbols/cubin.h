@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "base/elf_image.h"
 #include "client/symbols/disassembler.h"
-#include "client/symbols/elf_image.h"
 #include "client/symbols/line_table.h"
 #include "jdbg/v1/faults.pb.h"
 

@@ -3,7 +3,7 @@
 #include <lz4.h>
 #include <zstd.h>
 
-#include "client/symbols/bytes.h"
+#include "base/bytes.h"
 
 namespace jdbg {
 namespace {
@@ -69,8 +69,10 @@ std::vector<FatbinEntry> ListFatbinEntries(absl::string_view section) {
   return entries;
 }
 
+bool FatbinEntry::is_packed() const { return (flags & (kPackedWithLz4 | kPackedWithZstd)) != 0; }
+
 absl::StatusOr<std::string> FatbinEntry::Unpack() const {
-  if ((flags & (kPackedWithLz4 | kPackedWithZstd)) == 0) return std::string(stored);
+  if (!is_packed()) return std::string(stored);
   const absl::Status damaged = absl::DataLossError("its GPU code cannot be unpacked");
   if (unpacked_size > kMaxUnpackedBytes) return damaged;
   std::string bytes(unpacked_size, '\0');

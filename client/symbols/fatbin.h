@@ -16,6 +16,7 @@ inline constexpr const char* kFatbinSection = ".nv_fatbin";
 struct FatbinEntry {
   // The cubin or PTX itself.
   absl::StatusOr<std::string> Unpack() const;
+  bool is_packed() const;
 
   bool is_ptx = false;
   uint32_t sm = 0;

@@ -2,8 +2,8 @@
 
 #include <dwarf.h>
 
+#include "base/bytes.h"
 #include "base/files.h"
-#include "client/symbols/bytes.h"
 
 namespace jdbg {
 namespace {

@@ -7,10 +7,10 @@
 #include <map>
 
 #include "absl/strings/numbers.h"
+#include "base/elf_image.h"
 #include "base/quota.h"
 #include "base/temp_folder.h"
 #include "base/text.h"
-#include "client/symbols/elf_image.h"
 #include "client/symbols/inlining.h"
 #include "client/symbols/names.h"
 #include "proto/json.h"
@@ -49,7 +49,8 @@ absl::Status SymbolStore::Add(const Path& file, const Path& project_root) const 
   const Path entry = folder_ / build_id;
   std::error_code error;
   const uintmax_t stored_size = std::filesystem::file_size(entry / kBinary, error);
-  if (!error && stored_size >= static_cast<uintmax_t>(facts.st_size)) {
+  if (!error && stored_size >= static_cast<uintmax_t>(facts.st_size) &&
+      Examine(entry / kRecord).st_size > 0) {
     std::filesystem::last_write_time(entry, std::filesystem::file_time_type::clock::now(), error);
     return absl::OkStatus();
   }
@@ -63,12 +64,28 @@ absl::Status SymbolStore::Add(const Path& file, const Path& project_root) const 
   RETURN_IF_ERROR(MakeFolders(entry, S_IRWXU));
   ASSIGN_OR_RETURN(const TempFolder draft, TempFolder::Create(entry));
   if (std::filesystem::copy_file(file, draft.path() / kBinary, error)) {
-    RETURN_IF_ERROR(WriteFileAtomically(entry / kRecord, json));
+    // Neither is synced, which would hold up each deploy. A copy that a power cut has shortened is
+    // replaced by the next one.
+    RETURN_IF_ERROR(ReplaceFile(entry / kRecord, json));
     std::filesystem::rename(draft.path() / kBinary, entry / kBinary, error);
   }
   if (error) return ErrnoError("keep the symbols of " + file.string(), error.value());
-  EnforceQuota(folder_, kMaxBytes);
   return absl::OkStatus();
+}
+
+void SymbolStore::EnforceCap() const { EnforceQuota(folder_, cap_bytes_); }
+
+Path SymbolStore::StrippedCopy(const std::string& build_id, const std::string& digest) const {
+  return folder_ / (IsBuildId(build_id) ? build_id : digest) / ("stripped-" + digest);
+}
+
+std::optional<Path> SymbolStore::FindCopy(const std::string& build_id, uint64_t size) const {
+  if (!IsBuildId(build_id)) return std::nullopt;
+  for (const Path& file : ListFolder(folder_ / build_id)) {
+    const struct stat facts = Examine(file);
+    if (S_ISREG(facts.st_mode) && static_cast<uint64_t>(facts.st_size) == size) return file;
+  }
+  return std::nullopt;
 }
 
 void SymbolStore::Gather(const Path& root, const v1::CpuCrash& crash) const {

@@ -14,13 +14,21 @@ namespace jdbg {
 // after a rebuild, and though the board's copy is stripped.
 class SymbolStore {
  public:
-  // Past this, the builds that were deployed longest ago go.
-  static constexpr uint64_t kMaxBytes = uint64_t{4} << 30;
+  static constexpr uint64_t kDefaultCapBytes = 4'000'000'000;
 
-  explicit SymbolStore(const Path& jdbg_home) : folder_(jdbg_home / "symbols") {}
+  explicit SymbolStore(const Path& jdbg_home, uint64_t cap_bytes = kDefaultCapBytes)
+      : folder_(jdbg_home / "symbols"), cap_bytes_(cap_bytes) {}
 
   // Does nothing for a file without a build-id. A stripped copy never replaces one with symbols.
   absl::Status Add(const Path& file, const Path& project_root) const;
+
+  // Removes the builds that were deployed longest ago, until the rest fit.
+  void EnforceCap() const;
+
+  // Where to keep the stripped copy of a file, given that file's digest in hex.
+  Path StrippedCopy(const std::string& build_id, const std::string& digest) const;
+  // The build's file of that size, stripped or not.
+  std::optional<Path> FindCopy(const std::string& build_id, uint64_t size) const;
 
   // Adds the files under `root` that are builds of the frames' modules, as the original of one that
   // was stripped before its deploy is.
@@ -34,6 +42,7 @@ class SymbolStore {
 
  private:
   Path folder_;
+  uint64_t cap_bytes_;
 };
 
 }  // namespace jdbg

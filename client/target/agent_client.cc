@@ -1,6 +1,7 @@
 #include "client/target/agent_client.h"
 
 #include <fcntl.h>
+#include <grpc/grpc.h>
 #include <grpcpp/create_channel_posix.h>
 
 #include "absl/strings/ascii.h"
@@ -21,6 +22,8 @@ namespace jdbg {
 namespace {
 
 std::shared_ptr<grpc::Channel> MakeChannel(Fd socket) {
+  // Never undone, since shutting gRPC down would add 10 ms to each command.
+  grpc_init();
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kPingIntervalMs);
@@ -105,6 +108,20 @@ class AgentClient::Connection {
     return response;
   }
 
+  template <typename Request, typename Response>
+  absl::Status AskForMany(std::unique_ptr<grpc::ClientReader<Response>> (v1::Files::Stub::*method)(
+                              grpc::ClientContext*, const Request&),
+                          const Request& request,
+                          const std::function<absl::Status(const Response&)>& consume) {
+    grpc::ClientContext context;
+    const auto reader = (files.*method)(&context, request);
+    absl::Status status;
+    for (Response part; status.ok() && reader->Read(&part);) status = consume(part);
+    if (!status.ok()) context.TryCancel();
+    status.Update(Explain(reader->Finish()));
+    return status;
+  }
+
   template <typename Request, typename Response, typename Starter>
   std::unique_ptr<Call<Request, Response>> Stream(const Starter& start) {
     return std::make_unique<GrpcCall<Request, Response>>(
@@ -124,10 +141,13 @@ class AgentClient::Connection {
 absl::StatusOr<std::unique_ptr<AgentClient>> AgentClient::Connect(const Transport& transport) {
   ASSIGN_OR_RETURN(std::unique_ptr<Link> link, Link::Open(transport));
   auto connection = std::make_unique<Connection>(transport.target(), std::move(link));
-  v1::HelloRequest request;
-  request.set_client_version(Version());
-  ASSIGN_OR_RETURN(connection->hello,
-                   connection->Ask(connection->agent, &v1::Agent::Stub::Hello, request));
+  connection->hello = connection->link->greeting().hello();
+  if (!connection->link->greeting().has_hello()) {
+    v1::HelloRequest request;
+    request.set_client_version(Version());
+    ASSIGN_OR_RETURN(connection->hello,
+                     connection->Ask(connection->agent, &v1::Agent::Stub::Hello, request));
+  }
   return std::unique_ptr<AgentClient>(new AgentClient(std::move(connection)));
 }
 
@@ -145,7 +165,7 @@ const Environment& AgentClient::login_environment() const {
 }
 
 const std::string& AgentClient::desktop_boot_id() const {
-  return connection_->link->desktop_boot_id();
+  return connection_->link->greeting().desktop_boot_id();
 }
 
 absl::StatusOr<v1::DescribeResponse> AgentClient::Describe(v1::DescribeRequest request) {
@@ -182,22 +202,47 @@ absl::StatusOr<v1::FindProgramResponse> AgentClient::FindProgram(const std::stri
   return connection_->Ask(connection_->files, &v1::Files::Stub::FindProgram, request);
 }
 
+absl::StatusOr<v1::FindLibrariesResponse> AgentClient::FindLibraries(
+    const v1::FindLibrariesRequest& request) {
+  RETURN_IF_ERROR(connection_->Require(kFeatureDeploy));
+  return connection_->Ask(connection_->files, &v1::Files::Stub::FindLibraries, request);
+}
+
+absl::Status AgentClient::Survey(
+    const v1::SurveyRequest& request,
+    const std::function<absl::Status(const v1::SurveyResponse&)>& consume) {
+  RETURN_IF_ERROR(connection_->Require(kFeatureMirror));
+  return connection_->AskForMany(&v1::Files::Stub::Survey, request, consume);
+}
+
+absl::Status AgentClient::Fetch(
+    const v1::FetchRequest& request,
+    const std::function<absl::Status(const v1::FetchResponse&)>& consume) {
+  RETURN_IF_ERROR(connection_->Require(kFeatureMirror));
+  return connection_->AskForMany(&v1::Files::Stub::Fetch, request, consume);
+}
+
+absl::StatusOr<Path> AgentClient::RealPath(const Path& board_path) {
+  v1::SurveyRequest request;
+  v1::SurveyRequest::Root& root = *request.add_roots();
+  root.set_path(board_path);
+  root.set_skip(".");
+  Path real;
+  RETURN_IF_ERROR(Survey(request, [&](const v1::SurveyResponse& part) {
+    if (part.roots_size() > 0) real = part.roots(0);
+    return absl::OkStatus();
+  }));
+  return real;
+}
+
 absl::Status AgentClient::Download(
     const std::string& board_path,
     const std::function<absl::Status(const v1::ReadResponse&)>& consume, uint64_t limit) {
   RETURN_IF_ERROR(connection_->Require(kFeatureFileAccess));
-  grpc::ClientContext context;
   v1::ReadRequest request;
   request.set_path(board_path);
   request.set_limit(limit);
-  const auto reader = connection_->files.Read(&context, request);
-  absl::Status status;
-  for (v1::ReadResponse part; status.ok() && reader->Read(&part);) {
-    status = consume(part);
-  }
-  if (!status.ok()) context.TryCancel();
-  status.Update(connection_->Explain(reader->Finish()));
-  return status;
+  return connection_->AskForMany(&v1::Files::Stub::Read, request, consume);
 }
 
 absl::Status AgentClient::DownloadTo(const std::string& board_path, const Path& host_path,

@@ -57,6 +57,13 @@ class AgentClient {
 
   absl::StatusOr<std::unique_ptr<DeployCall>> StartDeploy();
   absl::StatusOr<v1::FindProgramResponse> FindProgram(const std::string& name);
+  absl::StatusOr<v1::FindLibrariesResponse> FindLibraries(const v1::FindLibrariesRequest& request);
+  absl::Status Survey(const v1::SurveyRequest& request,
+                      const std::function<absl::Status(const v1::SurveyResponse&)>& consume);
+  absl::Status Fetch(const v1::FetchRequest& request,
+                     const std::function<absl::Status(const v1::FetchResponse&)>& consume);
+  // Without links. Empty if it does not exist.
+  absl::StatusOr<Path> RealPath(const Path& board_path);
   // Hands the file to `consume` part by part. A `limit` of zero means all of it.
   absl::Status Download(const std::string& board_path,
                         const std::function<absl::Status(const v1::ReadResponse&)>& consume,

@@ -6,7 +6,6 @@
 #include "absl/time/clock.h"
 #include "client/target/installer.h"
 #include "client/target/link_errors.h"
-#include "jdbg/v1/agent.pb.h"
 #include "proto/fields.h"
 #include "proto/framing.h"
 #include "proto/protocol.h"
@@ -54,12 +53,10 @@ absl::StatusOr<std::unique_ptr<Link>> Link::Open(const Transport& transport) {
 }
 
 absl::Status Link::AwaitGreeting(const v1::Target& target) {
-  v1::Greeting greeting;
   absl::Status status = SkipToMarker(socket_.get());
-  if (status.ok()) status = ReadFrame(socket_.get(), greeting);
+  if (status.ok()) status = ReadFrame(socket_.get(), greeting_);
   if (status.ok()) {
-    environment_ = ToEnvironment(greeting.environment());
-    desktop_boot_id_ = greeting.desktop_boot_id();
+    environment_ = ToEnvironment(greeting_.environment());
     return status;
   }
   if (const std::optional<ExitStatus> exit = process_.WaitFor(absl::Seconds(5))) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "client/target/transport.h"
+#include "jdbg/v1/agent.pb.h"
 
 namespace jdbg {
 
@@ -17,7 +18,7 @@ class Link {
   Fd TakeSocket() { return std::move(socket_); }
   // Of the login that the link made on the board.
   const Environment& environment() const { return environment_; }
-  const std::string& desktop_boot_id() const { return desktop_boot_id_; }
+  const v1::Greeting& greeting() const { return greeting_; }
   // What the carrying process has written to its standard error.
   std::string Errors() const;
 
@@ -31,7 +32,7 @@ class Link {
   Fd socket_;
   Fd errors_;
   Environment environment_;
-  std::string desktop_boot_id_;
+  v1::Greeting greeting_;
 };
 
 }  // namespace jdbg

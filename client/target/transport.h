@@ -21,6 +21,7 @@ class Transport {
       : target_(std::move(target)), jdbg_home_(std::move(jdbg_home)) {}
 
   const v1::Target& target() const { return target_; }
+  const Path& jdbg_home() const { return jdbg_home_; }
 
   absl::StatusOr<Command> MakeCommand(const std::vector<std::string>& remote_arguments) const;
 

@@ -14,11 +14,6 @@ class Board : public VirtualBoard {
     more.emplace_back("--no-root");
     return Jdbg(AddCommand(address, more));
   }
-
-  void UseProject(const char* source) {
-    folder_ = At(Path(source).filename());
-    std::filesystem::copy(SourcePath(source), folder_);
-  }
 };
 
 TEST_F(Board, InstallsWithoutRootThenDeploysAndDebugsACrossBuiltProgram) {
@@ -47,7 +42,7 @@ TEST_F(Board, InstallsWithoutRootThenDeploysAndDebugsACrossBuiltProgram) {
   terminal.Expect("in main");
   EXPECT_EQ(terminal.Wait().code, 0);
 
-  EXPECT_THAT(Jdbg({"run", Subject()}), FailsWith({"another CPU"}));
+  EXPECT_THAT(Jdbg({"run", Subject()}), FailsWith({"another CPU", "Nothing was sent"}));
   EXPECT_THAT(Jdbg({"target", "remove", "arm"}), ExitsWith(0));
   EXPECT_THAT(OnBoard("sudo ls /home/guest/.jdbg/agent; pgrep -u guest 'jdbg|gdb|subject'"),
               ExitsWith(1, "deploys\n"));
@@ -69,18 +64,21 @@ TEST_F(Board, ACrashInAStrippedLibraryGetsTheHostsLines) {
   EXPECT_EQ(OnBoard("cat /proc/sys/kernel/core_pattern").out, pattern);
 }
 
-TEST_F(Board, CrossBuildsTheCudaExample) {
+TEST_F(Board, CrossBuildsAndStartsTheExampleWithALateLoadedCudaPlugin) {
   ASSERT_THAT(Add(), ExitsWith(0));
-  UseProject("examples/vectorAdd");
+  UseProject("examples/pipeline");
   // The headers for this machine serve, with the runtime that `./dev setup` fetched.
   environment_["CUDAFLAGS"] = "-target-dir x86_64-linux -L" + CachePath("arm-cudart").string();
-  ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"deploy"}),
+              FailsWith({"lib/plugins/libsmooth.so: needs libcudart.so.12, which 'arm' lacks"}));
   ASSERT_THAT(Jdbg({"deploy", CachePath("arm-cudart/libcudart.so.12")}), ExitsWith(0));
-  const Result session =
-      Batch({"vectorAdd", "--env", "LD_LIBRARY_PATH=."},
-            {"break copyToGpu", "run", "up", "print n", "continue", "print $_exitcode"});
-  EXPECT_THAT(session, Prints(ContainsRegex("float[*] sums = copyToGpu.*= 4096\n.*= 1\n")));
-  EXPECT_THAT(session.err, HasSubstr("CUDA failed: CUDA driver version is insufficient"));
+  ASSERT_THAT(Jdbg({"deploy"}), Prints(HasSubstr("Programs: bin/pipeline")));
+  const Result session = Batch(
+      {"smooth"}, {"break RunStage", "run", "print samples[15]", "continue", "print $_exitcode"});
+  EXPECT_THAT(session, Prints(ContainsRegex(
+                           "Read 3 weights and 16 samples\nLoaded lib/plugins/libsmooth.so\n.*"
+                           "const size_t bytes = .*= 64\n.*= 1\n")));
+  EXPECT_THAT(session.err, HasSubstr("pipeline: CUDA driver version is insufficient"));
 }
 
 TEST_F(Board, WorksThroughAJumpHostAndLeavesNothingBehind) {

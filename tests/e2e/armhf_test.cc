@@ -17,8 +17,7 @@ TEST_F(Armhf, ServesADeployARunAndADebugSession) {
   EXPECT_THAT(Jdbg({"board", "status", "--json"}),
               Prints(HasSubstr(R"("architecture": "armv7l")")));
 
-  folder_ = At("programs");
-  std::filesystem::copy(SourcePath("tests/programs"), folder_);
+  UseProject("tests/programs");
   ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));
   EXPECT_THAT(Shell("readelf -h .jdbg/build/*/subject"), Prints(HasSubstr("hard-float ABI")));
   EXPECT_THAT(Jdbg({"run", "subject", "--", "echo"}, "a line\n"),

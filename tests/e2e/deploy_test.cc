@@ -1,3 +1,9 @@
+#include <fstream>
+#include <random>
+
+#include "absl/strings/str_cat.h"
+#include "jdbg/v1/reports.pb.h"
+#include "proto/json.h"
 #include "tests/support/workspace.h"
 
 namespace jdbg::test {
@@ -5,23 +11,31 @@ namespace {
 
 class Deploy : public Workspace {
  protected:
-  Path Deployed(const Path& path, const char* deploy = "default") const {
-    return home() / "local/deploys" / deploy / "tree" / path;
+  static std::string Noise(size_t size, uint32_t seed = 1) {
+    std::mt19937 random(seed);
+    std::string bytes(size, '\0');
+    for (char& byte : bytes) byte = static_cast<char>(random());
+    return bytes;
   }
 
-  void WriteProject(const std::string& name, const std::string& main) {
-    Write(name + "/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.18)
-project(anything LANGUAGES C)
-add_subdirectory(lib)
-add_executable(app main.c)
-target_link_libraries(app answer)
-add_executable(unbuilt EXCLUDE_FROM_ALL main.c))");
-    Write(name + "/lib/CMakeLists.txt",
-          "add_library(answer SHARED answer.c)\n"
-          "set_target_properties(answer PROPERTIES VERSION 1.2 SOVERSION 1)");
-    Write(name + "/lib/answer.c", "int answer(void) { return 40; }");
-    Write(name + "/main.c", "int answer(void);\nint main(void) {\n  " + main + "\n}\n");
-    folder_ = At(name);
+  v1::DeployReport Report(Words arguments) {
+    arguments.insert(arguments.begin(), {"deploy", "--json"});
+    const Result result = Jdbg(arguments);
+    v1::DeployReport report;
+    EXPECT_TRUE(ParseJson(result.out, report)) << result;
+    return report;
+  }
+
+  // A program with a megabyte of numbers, of which `step` changes every 500th.
+  void Compile(int step) {
+    std::mt19937 random(1);
+    std::string numbers;
+    for (int i = 0; i < 250'000; ++i) {
+      absl::StrAppend(&numbers, random() + (i % 500 == 0 ? step : 0), "u,");
+    }
+    Write("work/app.c",
+          "unsigned table[] = {" + numbers + "};\nint main(void) { return *(int*)0; }");
+    ASSERT_THAT(Shell("gcc -g app.c -o app"), ExitsWith(0));
   }
 };
 
@@ -50,23 +64,22 @@ TEST_F(Deploy, ReportsWhatChangedAsJson) {
   std::filesystem::remove(At("work/data/gone"));
   WriteScript("work/data/new", "");
   EXPECT_THAT(Jdbg({"deploy", "--json", "data"}),
-              Prints("{\n \"target\": \"local\",\n \"folder\": \"" +
-                     Deployed("").parent_path().string() + R"(",
+              Prints(HasSubstr("{\n \"target\": \"local\",\n \"folder\": \"" +
+                               Deployed("").parent_path().string() + R"(",
  "files": 2,
  "files_sent": 1,
  "bytes_sent": "11",
  "files_removed": 1,
  "programs": [
   "data/new"
- ]
-}
-)"));
+ ],
+ "bytes_on_link": )")));
 }
 
 TEST_F(Deploy, ShowsAProgressBarOnlyOnATerminal) {
-  Write("work/model", std::string(5'000'000, 'x'));
+  Write("work/model", Noise(5'000'000));
   Terminal terminal(JdbgCommand({"deploy", "model"}));
-  terminal.Expect(R"(\[#*\.+\] +\d+%  [\d.]+ [kM]B of 5\.0 MB)");
+  terminal.Expect(R"(\[#*\.+\] +\d+%  [\d.]+ [kM]?B of 5\.0 MB)");
   terminal.Expect("Sent 1 of 1 file, 5.0 MB");
   Write("work/model", std::string(5'000'000, 'y'));
   EXPECT_EQ(Jdbg({"deploy", "model"}).err, "");
@@ -99,55 +112,117 @@ TEST_F(Deploy, DoesNotDisturbARunningProgram) {
   running.Expect("heard still here");
 }
 
-TEST_F(Deploy, BuildsAProjectWithItsLibraries) {
-  WriteProject("my próject", "return answer() + 2;");
-  folder_ /= "lib";
-  ASSERT_THAT(Jdbg({"deploy"}), Prints(HasSubstr("Programs: app\n")));
-  EXPECT_THAT(Jdbg({"build", "--json"}), Prints(HasSubstr(R"("app",
-  "lib/libanswer.so",
-  "lib/libanswer.so.1",
-  "lib/libanswer.so.1.2")")));
-  ASSERT_OK(RemoveTree(At("my próject/.jdbg")));
-  // A stray file of the same name does not hide what the project built.
-  WriteScript("my próject/lib/app", "exit 1");
-  EXPECT_THAT(Jdbg({"run", "app"}), ExitsWith(42));
-  EXPECT_THAT(Batch({"app", "--debugger", "gdb"}, {"break main", "run"}),
-              Prints(HasSubstr("main () at main.c:3\n3\t  return answer() + 2;\n")));
+TEST_F(Deploy, ADebuggerRunsTheBuildThatWasDeployedLast) {
+  const auto deploy = [](int code) {
+    return absl::StrCat("echo 'int main() { return ", code,
+                        "; }' >app.c && gcc -g app.c -o app && jdbg deploy app");
+  };
+  ASSERT_THAT(Shell(deploy(1)), ExitsWith(0));
+  EXPECT_THAT(Batch({"app", "--debugger", "gdb"}, {"run", "shell " + deploy(2), "run"}),
+              Prints(ContainsRegex("code 01.*app was deployed again.*code 02")));
 }
 
-TEST_F(Deploy, ProgramsOfOneNameAreToldApartByProject) {
-  for (const char* name : {"1", "2"}) {
-    WriteProject(name, std::string("return ") + name + ";");
-    ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));
+TEST_F(Deploy, WhatAProgramMakesAfterADeployIsThereWhenItEnds) {
+  WriteScript("work/app", "echo started; read line; cat data >result");
+  Write("work/data", "old");
+  ASSERT_THAT(Jdbg({"deploy", "data"}), ExitsWith(0));
+  Terminal running(JdbgCommand({"run", "app"}));
+  running.Expect("started");
+  ASSERT_THAT(Jdbg({"deploy", Write("work/data", "new")}), ExitsWith(0));
+  running.Type("\r");
+  EXPECT_EQ(running.Wait().code, 0);
+  EXPECT_TRUE(Eventually([&] { return Read(Deployed("result")) == "old"; }));
+  EXPECT_EQ(Read(Deployed("data")), "new");
+}
+
+TEST_F(Deploy, SendsOnlyTheChangedPartsOfALargeFile) {
+  std::string model = Noise(20'000'000);
+  Write("work/data/model", model);
+  EXPECT_GT(Report({"data"}).bytes_on_link(), model.size());
+  model.insert(5'000'000, "inserted");
+  model.erase(15'000'000, 100'000);
+  Write("work/data/model", model);
+  EXPECT_LT(Report({"data"}).bytes_on_link(), 150'000);
+  std::filesystem::rename(At("work/data/model"), At("work/data/renamed"));
+  EXPECT_LT(Report({"data"}).bytes_on_link(), 100);
+  EXPECT_TRUE(Read(Deployed("data/renamed")) == model);
+}
+
+TEST_F(Deploy, PatchesAProgramAgainstTheHostsCopyAndSurvivesAWrongOne) {
+  Compile(0);
+  EXPECT_GT(Report({"app"}).bytes_on_link(), 1'000'000);
+  // Every chunk has a change.
+  Compile(1);
+  EXPECT_LT(Report({"app"}).bytes_on_link(), 20'000);
+  EXPECT_TRUE(Read(Deployed("app")) == Read("work/app"));
+
+  for (const Path& entry : ListFolder(home() / "symbols")) {
+    const std::string kept = Read(entry / "binary");
+    Write(entry / "binary", kept.substr(1000) + kept.substr(0, 1000));
   }
-  folder_ = At("1");
-  EXPECT_THAT(Jdbg({"run", "app"}), ExitsWith(1));
-  folder_ = At("work");
-  EXPECT_THAT(Jdbg({"run", "app"}), FailsWith({"several", ":" + Deployed("app", "2").string()}));
+  Compile(2);
+  EXPECT_GT(Report({"app"}).bytes_on_link(), 1'000'000);
+  EXPECT_TRUE(Read(Deployed("app")) == Read("work/app"));
 }
 
-TEST_F(Deploy, AFailedBuildShowsWhyAndSendsNothing) {
-  WriteProject("app", "return oops;");
-  EXPECT_THAT(Jdbg({"deploy"}), FailsWith({"main.c:3", "oops", "the build failed"}));
-  Write("app/CMakeLists.txt", "project(app NONE)\nfind_package(NoSuchThing REQUIRED)");
-  ASSERT_OK(RemoveTree(At("app/.jdbg")));
-  EXPECT_THAT(Jdbg({"deploy"}), FailsWith({"cannot configure", "NoSuchThing"}));
-  EXPECT_FALSE(IsFolder(Deployed("", "app")));
+TEST_F(Deploy, NoticesAChangeThatKeepsSizeAndTime) {
+  const Path file = Write("work/setting", "1");
+  const auto time = std::filesystem::last_write_time(file);
+  // Until then, a file is too young to be remembered.
+  ASSERT_TRUE(Eventually([&] {
+    return Report({"setting"}).files() == 1 &&
+           Examine(ListFolder(home() / "cache/digests").at(0)).st_size > 32;
+  }));
+  EXPECT_EQ(Report({"setting"}).files_sent(), 0);
+  Write(Deployed("setting"), "changed on the board");
+  EXPECT_EQ(Report({"setting"}).files_sent(), 1);
+  std::ofstream(file) << "2";
+  std::filesystem::last_write_time(file, time);
+  EXPECT_EQ(Report({"setting"}).files_sent(), 1);
+  EXPECT_EQ(Read(Deployed("setting")), "2");
 }
 
-// The GPU is made up; nvcc and the cubin are real.
-TEST_F(Deploy, BuildsTheExampleForTheTargetsGpuWithDeviceDebugInformation) {
-  std::filesystem::copy(SourcePath("examples/vectorAdd"), folder_);
-  environment_["PATH"] = At("bin").string() + ":" + environment_["PATH"];
-  WriteScript("bin/nvidia-smi", "echo '8.7, Orin'");
-  ASSERT_THAT(Jdbg({"deploy"}), Prints(HasSubstr("Programs: vectorAdd")));
-  EXPECT_THAT(RunCommand({.arguments = {CachePath("cuda-gdb/bin/cuobjdump"), "--dump-elf",
-                                        Deployed("vectorAdd", "work")}}),
-              Prints(AllOf(HasSubstr("arch = sm_87"), HasSubstr(".debug_info"),
-                           Not(HasSubstr("\ncompressed")))));
+TEST_F(Deploy, GoesOnByItselfAfterTheLinkIsCut) {
+  const Path via = WriteScript(
+      "via", "if rm " + At("cut").string() +
+                 R"( 2>/dev/null; then stdbuf -o0 head -c 30000000 | "$@"; else exec "$@"; fi)");
+  ASSERT_THAT(Jdbg({"target", "add", "far", "--no-root", "--agent-home", At("far"), "--via", via}),
+              ExitsWith(0));
+  const std::string model = Noise(40'000'000);
+  Write("work/model", model);
+  Write("cut", "");
+  const v1::DeployReport report = Report({"model"});
+  EXPECT_THAT(report.bytes_on_link(), AllOf(::testing::Gt(9'000'000), ::testing::Lt(20'000'000)));
+  EXPECT_TRUE(Read("far/deploys/default/tree/model") == model);
+}
 
-  WriteScript("bin/nvidia-smi", "echo '2.0, Ancient'");
-  EXPECT_THAT(Jdbg({"build"}), FailsWith({"cannot build for sm_20", "CUDACXX"}));
+TEST_F(Deploy, StripKeepsSymbolsHereAndCrashesStillHaveLines) {
+  Compile(0);
+  ASSERT_THAT(Jdbg({"deploy", "--strip", "app"}), ExitsWith(0));
+  EXPECT_THAT(Shell("readelf -S " + Deployed("app").string()),
+              Prints(AllOf(HasSubstr(".text"), Not(ContainsRegex("debug_info|symtab")))));
+  EXPECT_EQ(Report({"--strip", "app"}).files_sent(), 0);
+  Compile(1);
+  EXPECT_LT(Report({"--strip", "app"}).bytes_on_link(), 20'000);
+  std::filesystem::remove(At("work/app"));
+  EXPECT_THAT(Jdbg({"run", "app"}).err, ContainsRegex("main at [^\n]*app.c:2"));
+}
+
+TEST_F(Deploy, TheSymbolStoreDropsItsOldestBuildsAtItsCap) {
+  environment_["JDBG_SYMBOLS_MB"] = "3";
+  std::vector<std::string> builds;
+  for (int step = 0; step < 3; ++step) {
+    Compile(step);
+    builds.push_back(Read("work/app"));
+    ASSERT_THAT(Jdbg({"deploy", "app"}), ExitsWith(0));
+  }
+  std::vector<ptrdiff_t> kept;
+  for (const Path& entry : ListFolder(home() / "symbols")) {
+    kept.push_back(std::ranges::find(builds, Read(entry / "binary")) - builds.begin());
+  }
+  EXPECT_THAT(kept, ::testing::UnorderedElementsAre(1, 2));
+  environment_["JDBG_SYMBOLS_MB"] = "4G";
+  EXPECT_THAT(Jdbg({"deploy", "app"}), FailsWith({"JDBG_SYMBOLS_MB", "megabytes"}));
 }
 
 }  // namespace

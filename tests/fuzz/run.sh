@@ -12,10 +12,12 @@ mkdir -p "$ROOT/build/fuzz/corpus"
 cd "$ROOT/build/fuzz"
 tar -xf "$ROOT/tests/data/faults/cores.tar.xz" -C corpus --no-same-owner --strip-components=1 \
   --wildcards --exclude='*one_thread*' --exclude='*spin*' '*.nvcudmp'
-for source in "$ROOT"/client/{symbols,faults}/*.cc; do echo "#include \"$source\""; done >readers.cc
+for source in "$ROOT"/base/elf_image.cc "$ROOT"/client/{symbols,faults}/*.cc; do
+  echo "#include \"$source\""
+done >readers.cc
 # shellcheck disable=SC2046  # The flags are words.
 clang++ -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
   -I"$ROOT" -isystem ../generated readers.cc "$ROOT/tests/fuzz/dump_fuzzer.cc" -o dump_fuzzer \
   ../client/terminal/libjdbg_terminal.a ../proto/libjdbg_proto.a ../base/libjdbg_base.a \
-  $(pkg-config --libs protobuf re2 libdw libzstd liblz4 libarchive absl_statusor absl_str_format absl_time)
+  $(pkg-config --libs protobuf re2 libdw libzstd libxxhash liblz4 libarchive absl_statusor absl_str_format absl_time)
 JDBG_NVDISASM=none ./dump_fuzzer corpus -max_total_time="${1:-300}" -timeout=10 -malloc_limit_mb=1100

@@ -108,6 +108,25 @@ Result Workspace::Batch(Words arguments, const Words& commands, const std::strin
   return Jdbg(arguments, input);
 }
 
+void Workspace::UseProject(const char* source) {
+  folder_ = At(Path(source).filename());
+  EXPECT_THAT(RunCommand({.arguments = {"cp", "-a", SourcePath(source), folder_}}), ExitsWith(0));
+  // A developer may have tried it where it is.
+  EXPECT_OK(RemoveTree(folder_ / ".jdbg"));
+}
+
+void Workspace::RemoveDeploys() const {
+  // The agent goes on tidying after a deploy has returned.
+  EXPECT_THAT(
+      Shell(R"(jdbg-agent stop --home "$JDBG_HOME/local" && rm -rf "$JDBG_HOME/local/deploys")"),
+      ExitsWith(0));
+}
+
+void Workspace::PretendGpu(const std::string& compute_capability) {
+  environment_["PATH"] = At("bin").string() + ":" + environment_["PATH"];
+  WriteScript("bin/nvidia-smi", "echo '" + compute_capability + ", Made up'");
+}
+
 std::string Workspace::UnpackDump(const std::string& name) const {
   std::string file = name + ".nvcudmp";
   EXPECT_THAT(RunCommand({.arguments = {"tar", "-xf", SourcePath("tests/data/faults/cores.tar.xz"),

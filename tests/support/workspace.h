@@ -50,10 +50,21 @@ class Workspace : public Sandbox {
   // jdbg debug ARGUMENTS --batch, with an --ex for each command.
   Result Batch(Words arguments, const Words& commands, const std::string& input = "") const;
 
+  // Copies a project of the source tree, and makes that the working folder.
+  void UseProject(const char* source);
+  // Of the target `local`.
+  void RemoveDeploys() const;
+  // Has nvidia-smi report a GPU, as in "8.7".
+  void PretendGpu(const std::string& compute_capability);
+
   // Unpacks a recorded GPU dump into the working folder, and returns its name.
   std::string UnpackDump(const std::string& name) const;
 
   Path home() const { return At("state"); }
+  // Where the target `local` has it.
+  Path Deployed(const Path& path, const char* deploy = "default") const {
+    return home() / "local/deploys" / deploy / "tree" / path;
+  }
   // What agents here take for the board's root, so that no test meets this machine's own service.
   Path board_root() const { return At("board"); }
 

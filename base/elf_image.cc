@@ -1,10 +1,10 @@
-#include "client/symbols/elf_image.h"
+#include "base/elf_image.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 
 #include "absl/strings/escaping.h"
-#include "client/symbols/bytes.h"
+#include "base/bytes.h"
 
 namespace jdbg {
 

@@ -1,5 +1,5 @@
-#ifndef JDBG_CLIENT_SYMBOLS_BYTES_H_
-#define JDBG_CLIENT_SYMBOLS_BYTES_H_
+#ifndef JDBG_BASE_BYTES_H_
+#define JDBG_BASE_BYTES_H_
 
 // Reading little-endian binary formats that may be damaged.
 
@@ -33,4 +33,4 @@ inline absl::string_view StringAt(absl::string_view bytes, uint64_t offset) {
 
 }  // namespace jdbg
 
-#endif  // JDBG_CLIENT_SYMBOLS_BYTES_H_
+#endif  // JDBG_BASE_BYTES_H_

@@ -1,5 +1,5 @@
-#ifndef JDBG_CLIENT_SYMBOLS_ELF_IMAGE_H_
-#define JDBG_CLIENT_SYMBOLS_ELF_IMAGE_H_
+#ifndef JDBG_BASE_ELF_IMAGE_H_
+#define JDBG_BASE_ELF_IMAGE_H_
 
 #include <gelf.h>
 
@@ -39,6 +39,9 @@ class ElfImage {
   absl::string_view BytesOf(absl::string_view section_name) const;
   // By index, from the first table of this type.
   std::vector<Symbol> Symbols(uint32_t table_type = SHT_SYMTAB) const;
+  bool HasDebugInformation() const {
+    return !BytesOf(".debug_info").empty() || !BytesOf(".zdebug_info").empty();
+  }
   // In hex. Empty when there is none.
   std::string BuildId() const;
 
@@ -54,4 +57,4 @@ class ElfImage {
 
 }  // namespace jdbg
 
-#endif  // JDBG_CLIENT_SYMBOLS_ELF_IMAGE_H_
+#endif  // JDBG_BASE_ELF_IMAGE_H_

@@ -1,0 +1,63 @@
+#include "agent/files/libraries.h"
+
+#include <map>
+#include <set>
+
+#include "agent/platform/loader.h"
+#include "base/link_facts.h"
+#include "proto/fields.h"
+
+namespace jdbg::agent {
+namespace {
+
+// By file name.
+std::multimap<std::string, Path> ListKeptFiles(const DeployStore& store,
+                                               const v1::FindLibrariesRequest& request) {
+  std::multimap<std::string, Path> files;
+  const absl::StatusOr<DeployFolder> folder = store.Folder(request.deploy());
+  const absl::StatusOr<TreeVersion> version = folder.ok() ? folder->OpenCurrent() : folder.status();
+  if (!version.ok()) return files;
+  const std::set<absl::string_view> replaced(request.replaced_origins().begin(),
+                                             request.replaced_origins().end());
+  for (const TreeVersion::Item& item : version->items()) {
+    if (replaced.contains(item.entry().origin())) continue;
+    const Path path = folder->tree() / item.entry().path();
+    files.emplace(path.filename(), path);
+  }
+  return files;
+}
+
+}  // namespace
+
+v1::FindLibrariesResponse FindLibraries(const DeployStore& store,
+                                        const v1::FindLibrariesRequest& request) {
+  const System system("/");
+  std::vector<std::string> folders = ToVector(request.folders());
+  // ROS's programs are started after its setup script, which adds these.
+  for (const Path& release : system.List("/opt/ros", ".*")) {
+    folders.push_back(release / "lib");
+    for (const Path& more : system.List(release / "lib", ".*-linux-gnu.*")) folders.push_back(more);
+  }
+  const Loader loader(system, folders);
+  const std::multimap<std::string, Path> kept = ListKeptFiles(store, request);
+
+  v1::FindLibrariesResponse response;
+  for (const std::string& name : request.names()) {
+    std::vector<Path> candidates = loader.Find(name);
+    for (auto [it, end] = kept.equal_range(name); it != end; ++it) candidates.push_back(it->second);
+    for (const Path& path : candidates) {
+      const absl::StatusOr<ElfImage> image = ElfImage::Open(path);
+      if (!image.ok() || (request.machine() != 0 && image->header().e_machine != request.machine()))
+        continue;
+      v1::FindLibrariesResponse::Library& library = *response.add_libraries();
+      library.set_name(name);
+      library.set_path(path);
+      *library.mutable_versions() = ToField(LinkFacts::Of(*image).defined_versions);
+      if (name == "libc.so.6") library.set_release(GlibcRelease(*image));
+      break;
+    }
+  }
+  return response;
+}
+
+}  // namespace jdbg::agent

@@ -1,0 +1,13 @@
+#ifndef JDBG_AGENT_FILES_LIBRARIES_H_
+#define JDBG_AGENT_FILES_LIBRARIES_H_
+
+#include "agent/files/deploy_store.h"
+
+namespace jdbg::agent {
+
+v1::FindLibrariesResponse FindLibraries(const DeployStore& store,
+                                        const v1::FindLibrariesRequest& request);
+
+}  // namespace jdbg::agent
+
+#endif  // JDBG_AGENT_FILES_LIBRARIES_H_

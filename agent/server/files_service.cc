@@ -1,0 +1,110 @@
+#include "agent/server/files_service.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "agent/files/deploy_update.h"
+#include "agent/files/libraries.h"
+#include "agent/files/old_versions.h"
+#include "agent/files/survey.h"
+#include "agent/server/handle.h"
+#include "jdbg/v1/files.grpc.pb.h"
+#include "proto/protocol.h"
+
+namespace jdbg::agent {
+namespace {
+
+using grpc::ServerContext;
+
+class FilesService final : public v1::Files::Service {
+ public:
+  explicit FilesService(const Home& home) : store_(home.deploys()) {
+    // After a power cut, before anything is run.
+    RetireOldVersions(store_);
+  }
+
+ private:
+  grpc::Status Deploy(
+      ServerContext* /*context*/,
+      grpc::ServerReaderWriter<v1::DeployResponse, v1::DeployRequest>* stream) override {
+    return Handle([&] {
+      return UpdateDeploy(store_,
+                          {[&](v1::DeployRequest& request) { return stream->Read(&request); },
+                           [&](const v1::DeployResponse& response) { stream->Write(response); }});
+    });
+  }
+
+  grpc::Status FindProgram(ServerContext* /*context*/, const v1::FindProgramRequest* request,
+                           v1::FindProgramResponse* response) override {
+    return Handle([&] {
+      ASSIGN_OR_RETURN(*response, store_.FindProgram(request->name()));
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status FindLibraries(ServerContext* /*context*/, const v1::FindLibrariesRequest* request,
+                             v1::FindLibrariesResponse* response) override {
+    return Handle([&] {
+      *response = agent::FindLibraries(store_, *request);
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status Survey(ServerContext* /*context*/, const v1::SurveyRequest* request,
+                      grpc::ServerWriter<v1::SurveyResponse>* writer) override {
+    return Handle([&] {
+      return SurveyFolders(*request, [&](const auto& part) { return writer->Write(part); });
+    });
+  }
+
+  grpc::Status Fetch(ServerContext* /*context*/, const v1::FetchRequest* request,
+                     grpc::ServerWriter<v1::FetchResponse>* writer) override {
+    return Handle([&] {
+      return FetchFiles(*request, [&](const auto& part) { return writer->Write(part); });
+    });
+  }
+
+  grpc::Status Read(ServerContext* /*context*/, const v1::ReadRequest* request,
+                    grpc::ServerWriter<v1::ReadResponse>* writer) override {
+    return Handle([&] {
+      ASSIGN_OR_RETURN(Fd file, OpenFile(request->path(), O_RDONLY));
+      v1::ReadResponse response;
+      std::error_code unknown;
+      response.set_size(std::filesystem::file_size(request->path(), unknown));
+      uint64_t left = request->limit() == 0 ? UINT64_MAX : request->limit();
+      do {
+        absl::StatusOr<std::string> part =
+            ReadSome(file.get(), std::min<uint64_t>(left, kFilePartBytes));
+        RETURN_IF_ERROR(WithContext(part.status(), request->path()));
+        left -= part->size();
+        response.set_content(*std::move(part));
+      } while (!response.content().empty() && writer->Write(response));
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status Write(ServerContext* /*context*/, grpc::ServerReader<v1::WriteRequest>* reader,
+                     v1::WriteResponse* /*response*/) override {
+    return Handle([&] {
+      v1::WriteRequest request;
+      if (!reader->Read(&request)) return absl::InvalidArgumentError("no path was given");
+      const std::string path = request.path();
+      ASSIGN_OR_RETURN(Fd file, OpenFile(path, O_WRONLY | O_CREAT | O_TRUNC));
+      do {
+        if (!WriteAll(file.get(), request.content())) return ErrnoError("write " + path);
+      } while (reader->Read(&request));
+      return absl::OkStatus();
+    });
+  }
+
+  const DeployStore store_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeFilesService(const Home& home) {
+  return std::make_unique<FilesService>(home);
+}
+
+}  // namespace jdbg::agent

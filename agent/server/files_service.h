@@ -1,0 +1,16 @@
+#ifndef JDBG_AGENT_SERVER_FILES_SERVICE_H_
+#define JDBG_AGENT_SERVER_FILES_SERVICE_H_
+
+#include <grpcpp/impl/service_type.h>
+
+#include <memory>
+
+#include "agent/server/home.h"
+
+namespace jdbg::agent {
+
+std::unique_ptr<grpc::Service> MakeFilesService(const Home& home);
+
+}  // namespace jdbg::agent
+
+#endif  // JDBG_AGENT_SERVER_FILES_SERVICE_H_

@@ -1,0 +1,19 @@
+#!/bin/sh
+# Builds a CMake project on the board, and stages what it installs in FOLDER/install. Its commands
+# are those that an old JetPack's CMake 3.5 has.
+# Usage: build_on_board.sh SOURCE FOLDER [CMAKE_OPTION...]
+set -e
+source=$1 folder=$2
+shift 2
+command -v cmake >/dev/null || exit 127
+mkdir -p "$folder/build"
+cd "$folder/build"
+# CMake would keep an option that has been taken back.
+if [ "$(cat ../options 2>/dev/null)" != "$source $*" ]; then
+  rm -f CMakeCache.txt ../options
+  cmake --no-warn-unused-cli -G 'Unix Makefiles' "$@" "$source"
+  printf '%s\n' "$source $*" >../options
+fi
+cmake --build . -- -j"${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+rm -rf ../install
+DESTDIR=$folder/install cmake -P cmake_install.cmake >/dev/null

@@ -1,0 +1,212 @@
+#include "client/project/settings_file.h"
+
+#include <toml++/toml.h>
+
+#include <algorithm>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/text.h"
+
+namespace jdbg {
+namespace {
+
+using Names = std::vector<std::string>;
+
+// Each Read leaves its result alone if the key is absent. The first mistake is kept.
+class Reader {
+ public:
+  Reader(Path file, Project& project) : file_(std::move(file)), project_(project) {}
+
+  absl::Status ReadAll(const std::string& text) {
+    try {
+      ReadTop(toml::parse(text));
+    } catch (const toml::parse_error& error) {
+      Fail(error.source(), std::string(error.description()) +
+                               "\nThe file must be TOML in UTF-8, such as: target = \"orin\"");
+    }
+    return status_;
+  }
+
+ private:
+  void Fail(const toml::source_region& place, absl::string_view problem) {
+    status_.Update(absl::InvalidArgumentError(
+        absl::StrCat(file_.string(), ":", place.begin.line, ": ", problem)));
+  }
+
+  void Refuse(const toml::node& value, const std::string& key, const char* kind,
+              const std::string& example) {
+    Fail(value.source(), absl::StrCat("'", key, "' must be ", kind, "\nWrite it as in: ", example));
+  }
+
+  void CheckKeys(const toml::table& table, const std::string& title, const Names& known) {
+    for (const auto& [key, value] : table) {
+      if (std::ranges::find(known, key.str()) != known.end()) continue;
+      Fail(key.source(),
+           absl::StrCat("unknown key '", Printable(std::string(key.str())), "'\nThe keys ", title,
+                        " are ", absl::StrJoin(known, ", "), "."));
+    }
+  }
+
+  const toml::table& Table(const toml::table& parent, const std::string& key,
+                           const std::string& title) {
+    const toml::node* const value = parent.get(key);
+    if (value != nullptr && value->is_table()) return *value->as_table();
+    if (value != nullptr) Refuse(*value, key, "a table", "[" + title + "]");
+    return empty_;
+  }
+
+  static bool IsText(const toml::node& value) {
+    return value.is_string() && !absl::StrContains(value.as_string()->get(), '\0');
+  }
+
+  void Read(const toml::table& table, const std::string& key, const char* example,
+            std::string& text) {
+    const toml::node* const value = table.get(key);
+    if (value == nullptr) return;
+    if (!IsText(*value)) {
+      return Refuse(*value, key, "text in quotes", absl::StrCat(key, " = \"", example, "\""));
+    }
+    text = value->as_string()->get();
+  }
+
+  void Read(const toml::table& table, const std::string& key, const char* example, Names& list) {
+    const toml::node* const value = table.get(key);
+    if (value == nullptr) return;
+    const toml::array* const items = value->as_array();
+    if (items == nullptr || !std::all_of(items->begin(), items->end(), IsText)) {
+      return Refuse(*value, key, "a list of texts in quotes",
+                    absl::StrCat(key, " = [\"", example, "\"]"));
+    }
+    for (const toml::node& item : *items) list.push_back(item.as_string()->get());
+  }
+
+  void Read(const toml::table& table, const std::string& key, bool& flag) {
+    const toml::node* const value = table.get(key);
+    if (value == nullptr) return;
+    if (!value->is_boolean()) {
+      return Refuse(*value, key, "true or false, without quotes", key + " = true");
+    }
+    flag = value->as_boolean()->get();
+  }
+
+  void ReadChoice(const toml::table& table, const std::string& key, const Names& choices,
+                  std::string& text) {
+    Read(table, key, choices.front().c_str(), text);
+    if (std::ranges::find(choices, text) != choices.end()) return;
+    Fail(table.get(key)->source(),
+         absl::StrCat("'", Printable(text), "' is no value for ", key, "\nGive one of ",
+                      absl::StrJoin(choices, ", "), "."));
+  }
+
+  void ReadTop(const toml::table& top) {
+    CheckKeys(top, "at the top", {"target", "source_roots", "board", "build", "deploy", "launch"});
+    Read(top, "target", "orin", project_.target);
+    Names roots;
+    Read(top, "source_roots", "../engine", roots);
+    for (const std::string& root : roots) {
+      project_.source_roots.push_back((project_.root / root).lexically_normal());
+    }
+    ReadBoard(Table(top, "board", "board"), project_.board);
+    const toml::table& build = Table(top, "build", "build");
+    ReadBuild(build, project_.build);
+    ReadDeploy(Table(top, "deploy", "deploy"));
+    if (!project_.build.command.empty() && project_.deploy_paths.empty()) {
+      Fail(build.get("command")->source(),
+           "with a build command, jdbg cannot tell what to send\nList that under [deploy], as in: "
+           "paths = [\"install\"]");
+    }
+    const toml::table& launches = Table(top, "launch", "launch.NAME");
+    for (const auto& [key, value] : launches) {
+      const std::string name(key.str());
+      ReadLaunch(Table(launches, name, "launch.NAME"), name, project_.launches[name]);
+    }
+  }
+
+  // Each value goes through what the flag of the same name does.
+  void ReadBoard(const toml::table& table, BoardOptions& options) {
+    for (const auto& [key, value] : table) {
+      const std::string name(key.str());
+      if (const absl::Status known = BoardOptions::CheckKey(name); !known.ok()) {
+        return Fail(key.source(), known.message());
+      }
+      std::string text;
+      if (bool flag = false; name == "software_preemption") {
+        Read(table, name, flag);
+        text = flag ? "true" : "false";
+      } else if (name != "wait") {
+        Read(table, name, "keep", text);
+      } else if (value.is_integer()) {
+        text = std::to_string(value.as_integer()->get());
+      } else {
+        Refuse(value, name, "a whole number of seconds, without quotes", "wait = 60");
+      }
+      const absl::Status status = options.Set(name, text);
+      if (!status.ok()) Fail(key.source(), status.message());
+    }
+  }
+
+  void ReadBuild(const toml::table& table, BuildSettings& build) {
+    CheckKeys(table, "of [build]",
+              {"profile", "command", "on", "cmake_options", "sysroot_folders"});
+    ReadChoice(table, "profile", {kProfiles.begin(), kProfiles.end()}, build.profile);
+    Read(table, "command", "make -j4", build.command);
+    std::string place = "host";
+    ReadChoice(table, "on", {"host", "board"}, place);
+    build.is_on_board = place == "board";
+    Read(table, "cmake_options", "-DWITH_CAMERA=ON", build.cmake_options);
+    Read(table, "sysroot_folders", "/opt/ros/humble", build.sysroot_folders);
+    for (const std::string& folder : build.sysroot_folders) {
+      if (folder.starts_with('/')) continue;
+      Refuse(*table.get("sysroot_folders"), "sysroot_folders", "absolute paths on the board",
+             R"(sysroot_folders = ["/opt/ros/humble"])");
+    }
+  }
+
+  void ReadDeploy(const toml::table& table) {
+    CheckKeys(table, "of [deploy]", {"paths", "strip"});
+    Read(table, "paths", "config", project_.deploy_paths);
+    Read(table, "strip", project_.strips);
+  }
+
+  void ReadLaunch(const toml::table& table, const std::string& name, LaunchSettings& launch) {
+    const std::string title = "launch." + name;
+    CheckKeys(table, "of a launch", {"program", "args", "env", "cwd", "timeout", "board"});
+    launch.program = name;
+    Read(table, "program", "bin/tracker", launch.program);
+    Read(table, "args", "--verbose", launch.arguments);
+    Read(table, "cwd", "data", launch.folder);
+    const toml::table& variables = Table(table, "env", title + ".env");
+    for (const auto& [key, value] : variables) {
+      const std::string variable(key.str());
+      if (!IsVariableName(variable)) {
+        Fail(key.source(), absl::StrCat("'", Printable(variable), "' is no variable's name\n",
+                                        "A name has letters, digits and underscores."));
+      }
+      Read(variables, variable, "1", launch.variables[variable]);
+    }
+    if (const toml::node* const timeout = table.get("timeout")) {
+      launch.timeout_seconds = timeout->value_or(0.0);
+      if (!timeout->is_number() || !(*launch.timeout_seconds > 0)) {
+        Refuse(*timeout, "timeout", "a number of seconds above zero", "timeout = 60");
+      }
+    }
+    launch.board = project_.board;
+    ReadBoard(Table(table, "board", title + ".board"), launch.board);
+  }
+
+  const Path file_;
+  Project& project_;
+  const toml::table empty_;
+  absl::Status status_;
+};
+
+}  // namespace
+
+absl::Status ReadSettings(const Path& file, Project& project) {
+  ASSIGN_OR_RETURN(const std::string text, ReadFile(file));
+  return Reader(file, project).ReadAll(text);
+}
+
+}  // namespace jdbg
