@@ -145,5 +145,4 @@ install_test_tools() {
   install_conda grpcurl grpcurl
   install_arm_cuda_runtime
   install_old_root
-  "$ROOT/tests/board/board.sh" prepare
 }

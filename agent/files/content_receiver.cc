@@ -79,7 +79,7 @@ absl::Status ContentReceiver::ReadBase(uint64_t offset, size_t size, std::string
 
 absl::Status ContentReceiver::Copy(const v1::Piece::Range& range) {
   for (uint64_t done = 0; done < range.size();) {
-    const size_t size = std::min<uint64_t>(range.size() - done, kFilePartBytes);
+    const size_t size = std::min<uint64_t>(range.size() - done, 4 * kFilePartBytes);
     RETURN_IF_ERROR(ReadBase(range.offset() + done, size, prefix_));
     RETURN_IF_ERROR(Append(prefix_));
     done += size;

@@ -16,13 +16,15 @@ Path MarkOf(const DeployFolder& folder, uint64_t number) {
 
 std::string BootId() { return ReadFile(kBootIdFile).value_or("unknown"); }
 
-// Returns whether there was any. A file with a later time is a program's doing.
-bool RemoveDamagedFiles(const TreeVersion& version) {
+// Returns whether there was any. Those shared with the earlier tree are safe, and a file with a
+// later time is a program's doing.
+bool RemoveDamagedFiles(const TreeVersion& version, const Path& earlier) {
   bool has_damage = false;
   for (const TreeVersion::Item& item : version.items()) {
     const std::string file = version.At(item.entry().path());
     const struct stat facts = Examine(file);
     if (facts.st_mode == 0) has_damage = true;
+    if (facts.st_ino == Examine(earlier / item.entry().path()).st_ino) continue;
     if (S_ISREG(facts.st_mode) && ModifiedNanoseconds(facts) <= item.modified_nanoseconds() &&
         DigestOfFile(file).value_or("") != item.entry().digest()) {
       unlink(file.c_str());
@@ -58,7 +60,8 @@ absl::Status Settle(const DeployFolder& folder) {
   if (no_mark) return absl::OkStatus();
   if (boot != BootId()) {
     ASSIGN_OR_RETURN(const TreeVersion version, folder.OpenCurrent());
-    if (RemoveDamagedFiles(version)) RETURN_IF_ERROR(RollBack(folder, number));
+    if (RemoveDamagedFiles(version, folder.TreeOf(number - 1)))
+      RETURN_IF_ERROR(RollBack(folder, number));
   }
   // One call, where a call for each of thousands of files would take minutes.
   ASSIGN_OR_RETURN(const Fd disk, OpenFile(folder.path(), O_RDONLY));

@@ -108,7 +108,7 @@ absl::Status NextVersion::CarryOver(const std::string& folder, const std::string
       if (real_folders_.contains(path)) RETURN_IF_ERROR(CarryOver(path + "/", tree, record));
       continue;
     }
-    const std::string place = tree + "/" + path;
+    const std::string place = absl::StrCat(tree, "/", path);
     const struct stat facts = Examine(it->path());
     const TreeVersion::Item* const item = current_.Find(path);
     if (item != nullptr && !IsObsolete(*item)) *record.add_items() = *item;

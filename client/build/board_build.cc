@@ -40,7 +40,6 @@ absl::StatusOr<Path> SendSources(AgentClient& agent, const Project& project,
 
 std::vector<std::string> CmakeOptions(const Project& project, const Platform& platform) {
   std::map<std::string, std::string> variables = CmakeVariables(project.build.profile, platform.sm);
-  variables["CMAKE_INSTALL_PREFIX"] = absl::StrCat("/", kInstallFolder);
   if (platform.sm != 0) {
     // Before 3.18, CMake knows of no GPUs.
     variables["CMAKE_CUDA_ARCHITECTURES"] = "OFF";
@@ -76,7 +75,8 @@ absl::StatusOr<BoardBuild> BoardBuild::Run(AgentClient& agent, const Project& pr
     words.push_back("mkdir -p \"$JDBG_BUILD_FOLDER\"\n" + project.build.command);
   } else {
     const Path lists = (source / cmake_source.lexically_relative(project.root)).lexically_normal();
-    words.insert(words.end(), {kScript, "sh", lists, build.folder()});
+    words.insert(words.end(),
+                 {kScript, "sh", lists, build.folder(), absl::StrCat("/", kInstallFolder)});
     for (const std::string& option : CmakeOptions(project, platform)) words.push_back(option);
   }
 

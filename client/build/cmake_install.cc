@@ -2,8 +2,10 @@
 
 #include <set>
 
+#include "absl/strings/str_cat.h"
 #include "base/subprocess.h"
 #include "base/text.h"
+#include "client/build/profiles.h"
 
 namespace jdbg {
 namespace {
@@ -44,7 +46,8 @@ absl::Status StageInstall(const Path& build_folder, const Path& stage) {
   environment["DESTDIR"] = stage;
   environment.erase("CMAKE_INSTALL_MODE");
   ASSIGN_OR_RETURN(const CommandResult result,
-                   RunAndCapture({.arguments = {"cmake", "--install", build_folder},
+                   RunAndCapture({.arguments = {"cmake", "--install", build_folder, "--prefix",
+                                                absl::StrCat("/", kInstallFolder)},
                                   .environment = environment}));
   if (!result.exit.ok()) {
     return absl::FailedPreconditionError("CMake cannot install the project\n" + result.errors);

@@ -1,10 +1,14 @@
 #include "client/build/toolchain.h"
 
+#include <re2/re2.h>
+
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "base/shell.h"
 #include "base/subprocess.h"
+#include "base/text.h"
 #include "client/build/profiles.h"
 #include "client/build/sysroot.h"
 
@@ -44,7 +48,25 @@ class Writer {
     ASSIGN_OR_RETURN(const SysrootLayout layout, SysrootLayout::Of(platform_));
     out_.identity += Sysroot::RevisionOf(platform_.sysroot);
     RETURN_IF_ERROR(Wrap(compilers_.c, layout, {}));
-    return Wrap(compilers_.cxx, layout, layout.cxx_headers);
+    ASSIGN_OR_RETURN(std::vector<Path> headers, ChooseCxxHeaders(layout));
+    return Wrap(compilers_.cxx, layout, std::move(headers));
+  }
+
+  // A compiler cannot read a later one's headers. But what it builds with its own runs on the later
+  // one's library.
+  absl::StatusOr<std::vector<Path>> ChooseCxxHeaders(const SysrootLayout& layout) const {
+    ASSIGN_OR_RETURN(
+        const CommandResult told,
+        RunAndCapture({.arguments = {compilers_.cxx, "-xc++", "-dM", "-E", "-v", "-"}}));
+    int major = 0;
+    RE2::PartialMatch(told.output, R"(#define __GNUC__ (\d+))", &major);
+    if (major >= std::atoi(layout.gcc_version.c_str())) return layout.cxx_headers;
+    std::vector<Path> own;
+    for (const std::string& line : SplitLines(told.errors)) {
+      if (line.starts_with(" /") && absl::StrContains(line, "/c++/"))
+        own.emplace_back(line.substr(1));
+    }
+    return own;
   }
 
   // Puts a script in the compiler's place that gives it the mirror's folders instead of its own.

@@ -49,7 +49,9 @@ std::vector<std::string> ListWatched(const Context& context) {
     }
     ready.clear();
     for (const std::string& path : project->deploy_paths) {
-      if (!IsPlainRelativePath(path)) ready.push_back(project->root / path);
+      // A build command's results are no reason to run it again.
+      const bool may_be_built = !project->build.command.empty() && !path.starts_with("..");
+      if (!may_be_built) ready.push_back(project->root / path);
     }
   }
   for (const std::string& path : ready) {

@@ -114,7 +114,7 @@ absl::Status Debugger::Configure(const Launch& launch, const Environment& login)
   if (absl::StrContains(absl::AsciiStrToLower(replies.back().printed), "no debugging symbols")) {
     listener_(DebuggerText{absl::StrCat(launch.program.filename().string(),
                                         " has no debug information. Build it with -g -G, as `jdbg "
-                                        "deploy` does.\n"),
+                                        "deploy` does, and do not strip it.\n"),
                            /*is_warning=*/true});
   }
   return absl::OkStatus();

@@ -22,16 +22,16 @@ absl::Status Contradiction(const std::string& path) {
 }
 
 // With its folders, so that no path of the listing leads through a link.
-absl::Status AddItem(const std::string& path, Item item, Listing& listing) {
+absl::Status AddItem(const std::string& path, const Item& item, Listing& listing) {
   if (!IsPlainRelativePath(path)) return Contradiction(path);
   const v1::FileEntry::Kind kind = item.entry().kind();
-  const auto [place, is_new] = listing.try_emplace(path, std::move(item));
+  const auto [place, is_new] = listing.try_emplace(path, item);
   if (place->second.entry().kind() != kind) return Contradiction(path);
   const size_t slash = path.rfind('/');
   if (!is_new || slash == std::string::npos) return absl::OkStatus();
   Item folder;
   folder.mutable_entry()->set_kind(v1::FileEntry::KIND_FOLDER);
-  return AddItem(path.substr(0, slash), std::move(folder), listing);
+  return AddItem(path.substr(0, slash), folder, listing);
 }
 
 absl::StatusOr<Listing> List(AgentClient& agent, const MirrorOptions& options) {
@@ -50,7 +50,7 @@ absl::StatusOr<Listing> List(AgentClient& agent, const MirrorOptions& options) {
             Path(entry.link_target()).lexically_relative(Path(entry.path()).parent_path()));
       }
       const std::string path(absl::StripPrefix(entry.path(), top));
-      if (!path.empty()) RETURN_IF_ERROR(AddItem(path, std::move(item), listing));
+      if (!path.empty()) RETURN_IF_ERROR(AddItem(path, item, listing));
     }
     return absl::OkStatus();
   }));

@@ -100,14 +100,23 @@ class Rebooting : public Control {
   }
 };
 
-TEST_F(Rebooting, LightdmIsBackAfterAPowerCut) {
+TEST_F(Rebooting, AfterAPowerCutLightdmIsBackAndADeployIsWhole) {
   StartOnABoardThatBootsToText();
   LogOut();
+  // The second may not have reached the disk.
+  for (const char mark : {'1', '2'}) {
+    for (const char* name : {"a", "b"})
+      Write(Path("work/data") / name, std::string(3'000'000, mark));
+    ASSERT_THAT(Jdbg({"deploy", "data"}), ExitsWith(0));
+  }
   ASSERT_THAT(RunCommand({.arguments = {"env", "JDBG_DEV_CACHE=" + CachePath("").string(),
                                         SourcePath("tests/board/board.sh"), "cut-power",
                                         BuildPath("board")}}),
               ExitsWith(0));
   ExpectDesktopBackAfterBoot();
+  EXPECT_THAT(Jdbg({"run", "--cwd", ".jdbg/agent/deploys/default/tree/data", ":/bin/sh", "--", "-c",
+                    "cat a b | wc -c; cat a b | tr -s 12"}),
+              Prints(ContainsRegex("^6000000\n[12]$")));
 }
 
 // systemd starts nothing while it shuts down, so this too is left to the next boot.

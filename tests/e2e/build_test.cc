@@ -90,6 +90,7 @@ TEST_F(Build, DeploysWhatTheProjectInstallsAndNoMore) {
   Write("app/config/a b.yaml", "1");
   Write("app/config/old.yaml", "");
   AddToProject(
+      "set(CMAKE_INSTALL_PREFIX ${CMAKE_SOURCE_DIR}/installed)\n"
       "add_executable(test_only main.c)\ntarget_link_libraries(test_only answer)\n"
       "install(TARGETS app answer)\ninstall(DIRECTORY config DESTINATION share)\n"
       "install(FILES main.c DESTINATION /etc)");

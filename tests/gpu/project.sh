@@ -19,7 +19,7 @@ done
 stop_in_plugin() {
   step jdbg debug smooth --batch --ex 'break smooth.cu:12' --ex run --ex 'cuda thread 15' \
     --ex 'print sum' --ex delete --ex continue
-  expect '^Loaded lib/plugins' 'hit Breakpoint 1.* at smooth.cu:12' "^[$]1 = $1$" 'exited normally'
+  expect 'pending' 'hit Breakpoint 1.* at smooth.cu:12' "^[$]1 = $1$" 'exited normally'
 }
 stop_in_plugin 61
 sed -i 's/float sum = 0;/float sum = 1;/' smooth.cu
