@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "client/terminal/messages.h"
 
 namespace jdbg {
 namespace {
@@ -42,6 +43,10 @@ std::string ChangeWatcher::Wait() {
   for (const std::string& path : TakeChanges()) {
     streaks_[path] = 1 + (streaks.contains(path) ? streaks.at(path) : 0);
     if (streaks_[path] < kStreakOfAnOutput) changed = path;
+    if (streaks_[path] != kStreakOfAnOutput) continue;
+    Warn(path +
+         " changes during each build, so that change is not deployed\nIf it was yours, save it "
+         "again.");
   }
   // An editor saves in several steps, and a checkout writes many files.
   for (absl::Duration pause = kInterval;;) {
@@ -52,8 +57,11 @@ std::string ChangeWatcher::Wait() {
     pause = std::max(kInterval, 10 * (absl::Now() - start));
     // A log that never settles must not hold the rest up.
     const bool is_settled = paths.empty() || std::ranges::find(paths, changed) != paths.end();
+    // Rather than an editor's draft, which is gone again.
+    const auto present =
+        std::ranges::find_if(paths, [&](const auto& path) { return known_.contains(path); });
+    if (!paths.empty()) changed = present != paths.end() ? *present : paths.front();
     if (!changed.empty() && is_settled) return changed;
-    if (!paths.empty()) changed = paths.front();
   }
 }
 

@@ -167,6 +167,9 @@ class Reader {
   void ReadDeploy(const toml::table& table) {
     CheckKeys(table, "of [deploy]", {"paths", "strip"});
     Read(table, "paths", "config", project_.deploy_paths);
+    if (std::ranges::count(project_.deploy_paths, "") > 0) {
+      Refuse(*table.get("paths"), "paths", "names of files or folders", R"(paths = ["config"])");
+    }
     Read(table, "strip", project_.strips);
   }
 
@@ -175,6 +178,9 @@ class Reader {
     CheckKeys(table, "of a launch", {"program", "args", "env", "cwd", "timeout", "board"});
     launch.program = name;
     Read(table, "program", "bin/tracker", launch.program);
+    if (launch.program.empty() && table.contains("program")) {
+      Refuse(*table.get("program"), "program", "a program's name", R"(program = "bin/tracker")");
+    }
     Read(table, "args", "--verbose", launch.arguments);
     Read(table, "cwd", "data", launch.folder);
     const toml::table& variables = Table(table, "env", title + ".env");

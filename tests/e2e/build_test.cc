@@ -199,6 +199,12 @@ TEST_F(Build, WatchDeploysEachSaveAndOutlastsMistakes) {
   watch.Expect("Sent 1 of");
   EXPECT_THAT(Jdbg({"run", "app"}), ExitsWith(2));
 
+  Write("make/jdbg.toml",
+        "[build]\ncommand = 'date +%N >version.h'\n[deploy]\npaths = ['version.h']");
+  folder_ = At("make");
+  Terminal restless(JdbgCommand({"deploy", "--watch"}));
+  restless.Expect("version.h changes during each build");
+
   Terminal ready(JdbgCommand({"deploy", "--watch", Write("data/first", "").parent_path()}));
   ready.Expect("watching");
   Write("data/second", "");

@@ -40,7 +40,8 @@ class OldBoard : public Workspace {
                 ExitsWith(0));
     const Path via = WriteScript(
         "via",
-        "exec unshare --map-root-user --mount sh -c 'cd \"$0\" && mount --rbind /proc proc && "
+        "[ $(id -u) = 0 ] || as_root=--map-root-user\n"
+        "exec unshare $as_root --mount sh -c 'cd \"$0\" && mount --rbind /proc proc && "
         "mount --rbind /dev dev && exec env -i PATH=/bin HOME=/ /usr/sbin/chroot . \"$@\"' " +
             At("old").string() + " \"$@\"");
     ASSERT_THAT(Jdbg({"target", "add", "old", "--no-root", "--agent-home", "/agent", "--via", via}),

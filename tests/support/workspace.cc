@@ -19,6 +19,14 @@ std::istringstream ProcessFields(pid_t pid) {
   return std::istringstream(stat.substr(stat.rfind(')') + 1));
 }
 
+// An agent may still be removing folders.
+void FindAgentHomes(const Path& folder, std::vector<Path>& homes) {
+  for (const Path& path : ListFolder(folder)) {
+    if (path.filename() == "serving.lock") homes.push_back(folder.parent_path().parent_path());
+    if (S_ISDIR(Examine(path).st_mode)) FindAgentHomes(path, homes);
+  }
+}
+
 bool HasOneErrorWithNextStep(const std::string& errors) {
   const std::vector<std::string> parts = absl::StrSplit(errors, "jdbg: error: ");
   return parts.size() == 2 && parts.back().find("\n  ") != std::string::npos;
@@ -69,11 +77,7 @@ Workspace::Workspace() : environment_(CurrentEnvironment()) {
 
 Workspace::~Workspace() {
   std::vector<Path> homes;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(At(""))) {
-    if (entry.path().filename() == "serving.lock") {
-      homes.push_back(entry.path().parent_path().parent_path().parent_path());
-    }
-  }
+  FindAgentHomes(At(""), homes);
   for (const Path& agent_home : homes) {
     EXPECT_THAT(
         RunCommand({.arguments = {BuildPath("bin/jdbg-agent"), "stop", "--home", agent_home}}),

@@ -53,6 +53,8 @@ TEST_F(Settings, NamesTheLineOfAMistakeInJdbgToml) {
         {"[build]\nsysroot_folders = ['opt']", "jdbg.toml:2: 'sysroot_folders' must be absolute"},
         {"[deploy]\npaths = 'config'", "jdbg.toml:2: 'paths' must be a list"},
         {"[deploy]\nstrip = 'yes'", "jdbg.toml:2: 'strip' must be true or false"},
+        {"[deploy]\npaths = ['']", "jdbg.toml:2: 'paths' must be names"},
+        {"[launch.a]\nprogram = ''", "jdbg.toml:2: 'program' must be a program's name"},
         {"[launch]\nprogram = 'app'", "jdbg.toml:2: 'program' must be a table"},
         {"[launch.a]\nargs = ['-n', 3]", "jdbg.toml:2: 'args' must be a list of texts"},
         {"[launch.a]\nargs = [\"\\u0000\"]", "jdbg.toml:2: 'args' must be a list of texts"},
