@@ -118,17 +118,28 @@ absl::StatusOr<Toolkit> ChooseToolkit(const Platform& platform, const Path& root
   return NoNvcc(platform, absl::StrJoin(causes, "; "));
 }
 
+// conda's nvcc looks for its own programs in the target's folder too.
+absl::Status JoinTargets(const Path& board, const Path& host, const Path& joined) {
+  RETURN_IF_ERROR(MakeFolders(joined));
+  for (const Path& part : {board / "include", board / "lib", host / "bin", host / "nvvm"}) {
+    RETURN_IF_ERROR(ReplaceLink(joined / part.filename(), part));
+  }
+  return absl::OkStatus();
+}
+
 // The headers and runtime for the board's CPU: those of NVIDIA's cross package, or the board's own.
 absl::StatusOr<std::string> ChooseTargetFolder(const Platform& platform, const Toolkit& toolkit) {
   const std::string flags = GetEnv("CUDAFLAGS");
   if (platform.cpu.is_host() || absl::StrContains(flags, "-target-dir")) return "";
   const std::string name = TargetFolderName(platform.cpu, toolkit.version);
+  const Path targets = toolkit.top / "targets";
+  if (IsFile(targets / name / "include/cuda_runtime.h")) return name;
   const Path mirrored = platform.sysroot / ("usr/local/cuda-" + toolkit.version) / "targets" / name;
-  for (const Path& folder : {toolkit.top / "targets" / name, mirrored}) {
-    if (folder.is_absolute() && IsFile(folder / "include/cuda_runtime.h")) {
-      // nvcc takes only a path from its own folder of targets.
-      return std::filesystem::relative(folder, toolkit.top / "targets").string();
-    }
+  if (!platform.sysroot.empty() && IsFile(mirrored / "include/cuda_runtime.h")) {
+    const Path joined = platform.sysroot.parent_path() / ("cuda-" + toolkit.version);
+    RETURN_IF_ERROR(JoinTargets(mirrored, targets / (HostArchitecture() + "-linux"), joined));
+    // nvcc takes only a path from its own folder of targets.
+    return std::filesystem::relative(joined, targets).string();
   }
   return absl::NotFoundError(absl::StrCat(
       toolkit.nvcc.string(), " has no CUDA runtime for ", platform.architecture,

@@ -76,8 +76,8 @@ TEST_F(Board, CrossBuildsAndStartsTheExampleWithALateLoadedCudaPlugin) {
   const Result session = Batch(
       {"smooth"}, {"break RunStage", "run", "print samples[15]", "continue", "print $_exitcode"});
   EXPECT_THAT(session, Prints(ContainsRegex(
-                           "Read 3 weights and 16 samples\nLoaded lib/plugins/libsmooth.so\n.*"
-                           "const size_t bytes = .*= 64\n.*= 1\n")));
+                           "pending.*const size_t bytes = .*= 64\n.*Read 3 weights and 16 samples\n"
+                           "Loaded lib/plugins/libsmooth.so\n.*= 1\n")));
   EXPECT_THAT(session.err, HasSubstr("pipeline: CUDA driver version is insufficient"));
 }
 

@@ -32,7 +32,7 @@ TEST_F(RunProgram, GetsTheEnvironmentOfThisLoginNotTheAgentsFirst) {
 TEST_F(RunProgram, StartsInItsDeployOrTheGivenFolder) {
   const Result result = Jdbg({"run", Subject(), "--", "describe"});
   EXPECT_EQ(result.out, "terminal=0 size=0x0 folder=" +
-                            (home() / "local/deploys/default/tree").string() + "\n");
+                            std::filesystem::canonical(Deployed("")).string() + "\n");
   EXPECT_EQ(result.err, "to errors\n");
   EXPECT_THAT(Jdbg({"run", "--cwd", "/usr", ":/bin/pwd"}), Prints("/usr\n"));
   EXPECT_THAT(Jdbg({"run", "--cwd", "/no/where", ":/bin/pwd"}),

@@ -122,7 +122,7 @@ TEST_F(OldBoard, TheMirrorHasWhatABuildNeedsAndLinksThatStayInside) {
 TEST_F(OldBoard, ACompilerOlderThanTheBoardsUsesItsOwnCxxHeaders) {
   Write("old/usr/include/c++/99/vector", "#error for a later compiler");
   ASSERT_THAT(Shell("cd ../old/usr/lib/gcc/aarch64-linux-gnu && mv 10 99"), ExitsWith(0));
-  Write("work/main.cc", "#include <vector>\nint main() { return std::vector<int>(7).size(); }");
+  Write("work/main.cc", "#include <vector>\nint main() { return std::max(7, 1); }");
   Write("work/CMakeLists.txt", "project(app CXX)\nadd_executable(app main.cc)");
   ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));
   EXPECT_THAT(Jdbg({"run", "--dump", "off", "app"}), ExitsWith(7));
