@@ -137,7 +137,7 @@ absl::StatusOr<std::string> ChooseTargetFolder(const Platform& platform, const T
   const Path mirrored = platform.sysroot / ("usr/local/cuda-" + toolkit.version) / "targets" / name;
   if (!platform.sysroot.empty() && IsFile(mirrored / "include/cuda_runtime.h")) {
     const Path joined = platform.sysroot.parent_path() / ("cuda-" + toolkit.version);
-    RETURN_IF_ERROR(JoinTargets(mirrored, targets / (HostArchitecture() + "-linux"), joined));
+    RETURN_IF_ERROR(JoinTargets(mirrored, toolkit.top, joined));
     // nvcc takes only a path from its own folder of targets.
     return std::filesystem::relative(joined, targets).string();
   }
