@@ -106,7 +106,8 @@ absl::StatusOr<Path> BoardBuild::Fetch(const Path& path, const Path& into, bool 
   if (only_code) root.set_skip("(^|/)(CMakeFiles|_deps/[^/]*-src)$");
   RETURN_IF_ERROR(Mirror(*agent_, options).status());
   const std::vector<Path> copies = ListFolder(into);
-  return copies.empty() ? Path() : copies.front();
+  // A root is never reported as a link. One here could lead the deploy to the host's own files.
+  return copies.empty() || S_ISLNK(Examine(copies.front()).st_mode) ? Path() : copies.front();
 }
 
 }  // namespace jdbg

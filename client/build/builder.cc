@@ -173,7 +173,7 @@ class Builder {
   absl::Status AddCmakeResults(
       const Path& stage, const std::function<absl::StatusOr<std::vector<Path>>()>& list_artifacts) {
     for (const Path& top : ListFolder(stage)) {
-      if (top.filename() != kInstallFolder) {
+      if (top.filename() != kInstallFolder || !S_ISDIR(Examine(top).st_mode)) {
         Warn(absl::StrCat("what the project installs under /", top.filename().string(),
                           " is not deployed\nGive install() a relative DESTINATION."));
         continue;
