@@ -5,6 +5,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 
@@ -25,6 +26,18 @@ std::string ReadWaiting(int fd, bool& ended) {
     data.append(buffer.data(), count);
   }
   return data;
+}
+
+// A program's output goes before the news of its stop. But it goes after the news that it was
+// resumed, and after what the debugger says while it holds the program to read a library.
+size_t LengthBeforeProgramOutput(const std::string& from_debugger) {
+  const size_t stop = from_debugger.find("*stopped");
+  size_t length = 0;
+  for (const char* news : {"*running", "=library-loaded", "libthread_db"}) {
+    const size_t at = from_debugger.rfind(news, stop);
+    if (at != std::string::npos) length = std::max(length, from_debugger.find('\n', at) + 1);
+  }
+  return length;
 }
 
 }  // namespace
@@ -116,13 +129,9 @@ bool Plumbing::ReadOutput(OutputLog& log) {
     }
   }
   const bool any = total > 0 || !from_debugger.empty();
-  // The program's output goes after the news that it was resumed, and before that of its stop.
-  const size_t resumed = from_debugger.find("*running");
-  if (resumed < from_debugger.find("*stopped")) {
-    const size_t length = from_debugger.find('\n', resumed) + 1;
-    log.Append(v1::STREAM_DEBUGGER_OUTPUT, from_debugger.substr(0, length));
-    from_debugger.erase(0, length);
-  }
+  const size_t length = LengthBeforeProgramOutput(from_debugger);
+  log.Append(v1::STREAM_DEBUGGER_OUTPUT, from_debugger.substr(0, length));
+  from_debugger.erase(0, length);
   for (auto& [stream, data] : others) log.Append(stream, std::move(data));
   log.Append(v1::STREAM_DEBUGGER_OUTPUT, std::move(from_debugger));
   return any;
