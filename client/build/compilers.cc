@@ -28,9 +28,18 @@ std::string Ask(const std::vector<std::string>& arguments) {
   return result.ok() && result->exit.ok() ? result->output : "";
 }
 
+// The nvcc on PATH may be a script that starts the real one, which knows where it is.
+Path TopOf(const Path& nvcc) {
+  const absl::StatusOr<CommandResult> steps = RunAndCapture(
+      {.arguments = {nvcc, "--dryrun", "-E", "-x", "cu", "/dev/null"}}, absl::Seconds(30));
+  std::string folder = nvcc.parent_path();
+  if (steps.ok()) RE2::PartialMatch(steps->errors, R"(#\$ _HERE_=(.+))", &folder);
+  return std::filesystem::weakly_canonical(folder / nvcc.filename()).parent_path().parent_path();
+}
+
 struct Toolkit {
   static Toolkit Of(const Path& nvcc) {
-    Toolkit toolkit{nvcc, std::filesystem::canonical(nvcc).parent_path().parent_path()};
+    Toolkit toolkit{nvcc, TopOf(nvcc)};
     RE2::PartialMatch(Ask({nvcc, "--version"}), R"(release (\d+\.\d+))", &toolkit.version);
     return toolkit;
   }

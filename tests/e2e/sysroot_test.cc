@@ -159,7 +159,8 @@ TEST_F(OldBoard, CudaBuildsWithTheBoardsOwnRuntimeWhenTheHostHasNone) {
       Shell(R"sh(set -e; nvcc=$(PATH=$PATH:/usr/local/cuda/bin command -v "${CUDACXX:-nvcc}")
       to=../old/usr/local/cuda-$("$nvcc" --version | grep -oP 'release \K[0-9.]+')/targets/sbsa-linux
       mkdir -p "$to/lib"
-      cp -rL "$(dirname "$(realpath "$nvcc")")/../targets/x86_64-linux/include" "$to"
+      headers=$("$nvcc" --dryrun -E -x cu /dev/null 2>&1 | grep -oP ' INCLUDES="-I\K[^"]+')
+      cp -rL "$headers" "$to/include"
       cp "$RUNTIME/libcudadevrt.a" "$to/lib"
       cp "$RUNTIME/libcudart.so.12" ../old/usr/lib/aarch64-linux-gnu
       echo 'INPUT(libcudart.so.12)' >"$to/lib/libcudart_static.a"

@@ -49,6 +49,14 @@ class Choosing : public Sandbox {
   const Environment saved_;
 };
 
+TEST_F(Choosing, FindsTheToolkitBehindAScript) {
+  AddToolkit("12.6", "sm_87", 13, "aarch64-linux");
+  WriteScript("bin/nvcc", "echo 'release 12.6, sm_87'; echo '#$ _HERE_=" +
+                              At("usr/local/cuda-12.6/bin").string() + "' >&2");
+  EXPECT_EQ(For("12.6", 87)->nvcc, At("bin/nvcc"));
+  EXPECT_EQ(For("12.6", 87)->target_folder, "aarch64-linux");
+}
+
 TEST_F(Choosing, TakesTheToolkitNearestToTheBoards) {
   AddToolkit("13.0", "sm_87 sm_110", 15, "sbsa-linux");
   for (const char* version : {"12.2", "12.6", "12.9"})
