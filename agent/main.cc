@@ -10,6 +10,7 @@
 #include "agent/server/home.h"
 #include "agent/server/relay.h"
 #include "agent/server/serve.h"
+#include "agent/sessions/follower.h"
 #include "agent/sessions/keeper.h"
 #include "base/environment.h"
 #include "base/version.h"
@@ -71,6 +72,7 @@ absl::Status RunAsUser(const System& system, const std::vector<std::string>& arg
 absl::Status Main(const std::vector<std::string>& arguments) {
   const std::string command = arguments.empty() ? "" : arguments.front();
   if (command == "keep") return RunKeeper();
+  if (command == "follow" && arguments.size() == 2) return FollowAndDebug(arguments[1]);
   if (command == "idle") {
     while (true) pause();
   }

@@ -1,6 +1,9 @@
 #include "base/process_status.h"
 
+#include <re2/re2.h>
+
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "base/files.h"
@@ -16,6 +19,30 @@ std::map<std::string, std::string> ReadProcessStatus(pid_t pid) {
     status[field.first] = std::string(absl::StripAsciiWhitespace(field.second));
   }
   return status;
+}
+
+bool IsInSignalMask(const std::string& hex_mask, int signal) {
+  uint64_t mask = 0;
+  return absl::SimpleHexAtoi(hex_mask, &mask) && (mask >> (signal - 1) & 1) != 0;
+}
+
+std::vector<std::string> ProcessNames(pid_t pid) {
+  const Path folder = absl::StrCat("/proc/", pid);
+  const std::string line = ReadFile(folder / "cmdline").value_or("");
+  std::vector<std::string> words = absl::StrSplit(line, '\0');
+  words.resize(2);
+  std::vector<Path> files = {words[0]};
+  static const LazyRE2 kInterpreter = {R"(python[\d.]*|perl|(?:ba|da)?sh)"};
+  if (RE2::FullMatch(files[0].filename().string(), *kInterpreter) && !words[1].empty() &&
+      !words[1].starts_with('-')) {
+    files.emplace(files.begin(), words[1]);
+  }
+  std::error_code hidden;
+  const Path program = std::filesystem::read_symlink(folder / "exe", hidden);
+  if (!hidden) files.push_back(program);
+  std::vector<std::string> names;
+  for (const Path& file : files) names.insert(names.end(), {file.filename(), file});
+  return names;
 }
 
 }  // namespace jdbg

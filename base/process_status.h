@@ -5,11 +5,19 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 namespace jdbg {
 
 // The lines of /proc/PID/status by name: "PPid", "Groups". Empty when the process is gone.
 std::map<std::string, std::string> ReadProcessStatus(pid_t pid);
+
+// For the lines SigCgt and SigIgn.
+bool IsInSignalMask(const std::string& hex_mask, int signal);
+
+// What a person might call it, the best first: the script that it runs, or its program's file, by
+// name and by path. Never empty.
+std::vector<std::string> ProcessNames(pid_t pid);
 
 }  // namespace jdbg
 

@@ -23,9 +23,13 @@ inline constexpr absl::string_view kFeatureLeases = "leases";
 inline constexpr absl::string_view kFeatureDiagnostics = "diagnostics";
 inline constexpr absl::string_view kFeatureFaults = "faults";
 inline constexpr absl::string_view kFeatureMirror = "mirror";
-inline constexpr std::array kAllFeatures = {kFeatureDescribe, kFeatureDeploy, kFeatureFileAccess,
-                                            kFeatureSessions, kFeatureLeases, kFeatureDiagnostics,
-                                            kFeatureFaults,   kFeatureMirror};
+inline constexpr absl::string_view kFeatureResume = "resume";
+inline constexpr absl::string_view kFeatureAttach = "attach";
+inline constexpr absl::string_view kFeatureDebugServer = "debug-server";
+inline constexpr std::array kAllFeatures = {
+    kFeatureDescribe, kFeatureDeploy,      kFeatureFileAccess, kFeatureSessions,
+    kFeatureLeases,   kFeatureDiagnostics, kFeatureFaults,     kFeatureMirror,
+    kFeatureResume,   kFeatureAttach,      kFeatureDebugServer};
 
 // What `jdbg-agent service check USER` prints.
 // The board runs neither systemd nor upstart.

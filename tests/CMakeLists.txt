@@ -55,7 +55,7 @@ set(on_board TIMEOUT 1200 FIXTURES_REQUIRED board RESOURCE_LOCK board)
 gtest_discover_tests(board_tests TEST_FILTER -*.Slow* PROPERTIES ${on_board})
 gtest_discover_tests(board_tests TEST_FILTER *.Slow* PROPERTIES ${on_board} LABELS slow)
 
-foreach(script main_job project live_session doctor faults)
+foreach(script main_job project live_session sessions doctor faults)
   add_test(NAME Gpu.${script}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gpu/${script}.sh $<TARGET_FILE:jdbg>)
   set_tests_properties(Gpu.${script} PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu LABELS needs-a-gpu)

@@ -28,7 +28,7 @@ install_build_tools() {
     protobuf-compiler protobuf-compiler-grpc \
     "${AGENT_LIBRARIES[@]/%/:$(dpkg --print-architecture)}" "${AGENT_LIBRARIES[@]/%/:arm64}" \
     "${AGENT_LIBRARIES[@]/%/:armhf}" \
-    libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libedit-dev liblz4-dev libarchive-dev \
+    libcli11-dev libtomlplusplus-dev nlohmann-json3-dev libedit-dev liblz4-dev libarchive-dev libpng-dev \
     libgtest-dev libgmock-dev
 }
 
@@ -113,6 +113,22 @@ install_arm_cuda_runtime() {
   mv "$folder.partial" "$folder"
 }
 
+# A cuda-gdbserver for the virtual board, and a cuda-gdb of its version that knows its CPU. Debian
+# 13's needs that release's libraries, so they come along.
+install_arm_debug_server() {
+  local folder=$CACHE/arm-server lib
+  install_conda cuda-gdb-12 cuda-gdb=12.4.127
+  [[ ! -d $folder ]] || return 0
+  say "Fetching a cuda-gdbserver for aarch64"
+  rm -rf "$folder.partial"
+  unpack_arm_packages 'trixie main non-free' "$folder.partial" nvidia-cuda-gdb libc6 libstdc++6 libgcc-s1
+  lib=$folder.partial/usr/lib/aarch64-linux-gnu
+  cp -L "$folder.partial/usr/bin/cuda-gdbserver" \
+    "$lib"/{ld-linux-aarch64.so.1,lib{c,m,stdc++}.so.6,lib{gcc_s,thread_db}.so.1} "$folder.partial"
+  rm -r "${folder:?}.partial"/*/
+  mv "$folder.partial" "$folder"
+}
+
 # An ARM root with glibc 2.31 and the headers of its g++, as JetPack 5 has: Debian 11's.
 install_old_root() {
   local folder=$CACHE/old-root
@@ -144,5 +160,6 @@ install_test_tools() {
   install_conda old-gdb gdb=8.3.1
   install_conda grpcurl grpcurl
   install_arm_cuda_runtime
+  install_arm_debug_server
   install_old_root
 }

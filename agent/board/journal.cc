@@ -27,7 +27,9 @@ absl::StatusOr<std::vector<Entry>> LoadJournal(const System& system) {
   }
   std::vector<Entry> entries(journal.entries().begin(), journal.entries().end());
   if (journal.boot_id() != system.Read(kBootIdFile).value_or("")) {
-    std::erase_if(entries, [](const Entry& entry) { return entry.kind() == Entry::KIND_FILE; });
+    std::erase_if(entries, [](const Entry& entry) {
+      return entry.kind() == Entry::KIND_FILE || entry.kind() == Entry::KIND_SERVICE_WATCHDOGS;
+    });
   }
   return entries;
 }

@@ -71,6 +71,13 @@ Plan PlanWatchdog(const System& system) {
   return {.lack = "this GPU's driver has no such control"};
 }
 
+absl::StatusOr<Plan> PlanServiceWatchdogs(const System& system,
+                                          const std::vector<Entry>& /*in_force*/) {
+  Entry entry = MakeEntry(Entry::KIND_SERVICE_WATCHDOGS, "", "no");
+  ASSIGN_OR_RETURN(*entry.mutable_old_value(), ReadValue(system, entry));
+  return Plan{.state = "off", .entries = {entry}};
+}
+
 }  // namespace
 
 std::vector<Setting> RequestedSettings(const v1::LeaseRequest& request) {
@@ -86,6 +93,9 @@ std::vector<Setting> RequestedSettings(const v1::LeaseRequest& request) {
   // Before the clocks, which are pinned at the mode's ceilings.
   if (!wanted.power_mode().empty()) {
     settings.push_back({"power mode", std::bind_front(PlanPowerMode, wanted.power_mode())});
+  }
+  if (wanted.disable_service_watchdogs()) {
+    settings.push_back({"service watchdogs", PlanServiceWatchdogs});
   }
   add(wanted.disable_watchdog(), "GPU watchdog", PlanWatchdog);
   add(wanted.disable_rail_gating(), "rail gating", PlanRailGating);

@@ -1,5 +1,7 @@
 #include "agent/board/values.h"
 
+#include <re2/re2.h>
+
 #include <cmath>
 
 #include "absl/strings/numbers.h"
@@ -35,6 +37,13 @@ absl::StatusOr<std::string> ReadValue(const System& system, const Entry& entry) 
     ASSIGN_OR_RETURN(const PowerMode mode, CurrentPowerMode(system));
     return mode.id;
   }
+  if (entry.kind() == Entry::KIND_SERVICE_WATCHDOGS) {
+    ASSIGN_OR_RETURN(const CommandResult shown,
+                     system.Run({"systemctl", "show", "--property=ServiceWatchdogs"}));
+    std::string value;
+    if (RE2::PartialMatch(shown.output, "ServiceWatchdogs=(yes|no)", &value)) return value;
+    return absl::UnimplementedError("this systemd cannot turn them off, as 237 and later can");
+  }
   const std::string& file = entry.shown_in().empty() ? entry.path() : entry.shown_in();
   if (const std::optional<std::string> value = system.Read(file)) return *value;
   return absl::NotFoundError("cannot read " + file);
@@ -45,6 +54,10 @@ absl::Status WriteValue(System& system, const Entry& entry, const std::string& v
     return SetDisplayRunning(system, value == kDisplayRunning);
   }
   if (entry.kind() == Entry::KIND_POWER_MODE) return SetPowerMode(system, value);
+  if (entry.kind() == Entry::KIND_SERVICE_WATCHDOGS) {
+    // systemctl has this verb only since version 246.
+    return system.RunChecked({"systemd-analyze", "service-watchdogs", value});
+  }
   return system.Write(entry.path(), value);
 }
 

@@ -9,7 +9,6 @@
 #include <sys/xattr.h>
 
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "base/process_status.h"
 
 namespace jdbg::agent {
@@ -17,11 +16,6 @@ namespace {
 
 // The names of the symbols that a program imports are near its start.
 constexpr size_t kStartBytes = 256 << 10;
-
-bool IsInMask(const std::string& hex_mask, int signal) {
-  uint64_t mask = 0;
-  return absl::SimpleHexAtoi(hex_mask, &mask) && (mask >> (signal - 1) & 1) != 0;
-}
 
 }  // namespace
 
@@ -50,6 +44,14 @@ std::string ReasonNotToTrace(const Path& program) {
   return "";
 }
 
+void ResumeTraced(pid_t thread, int status) {
+  const int signal = WSTOPSIG(status);
+  const int event = status >> 16;
+  // After SIGSTOP or Ctrl-Z the thread stays stopped, as it would untraced.
+  const bool is_job_stop = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
+  ptrace(is_job_stop ? PTRACE_LISTEN : PTRACE_CONT, thread, nullptr, event == 0 ? signal : 0);
+}
+
 absl::Status Tracer::Seize(pid_t pid) {
   if (ptrace(PTRACE_SEIZE, pid, nullptr, PTRACE_O_TRACECLONE) != 0) return ErrnoError("trace it");
   pid_ = pid;
@@ -61,20 +63,16 @@ void Tracer::Interrupt() {
 }
 
 void Tracer::OnStop(pid_t thread, int status) {
-  const int signal = WSTOPSIG(status);
-  const int event = status >> 16;
   if (thread == pid_ && std::exchange(is_interrupting_, false)) listener_(thread, std::nullopt);
-  if (event == 0) OnSignal(thread, signal);
-  // After SIGSTOP or Ctrl-Z the thread stays stopped, as it would untraced.
-  const bool is_job_stop = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
-  ptrace(is_job_stop ? PTRACE_LISTEN : PTRACE_CONT, thread, nullptr, event == 0 ? signal : 0);
+  if (status >> 16 == 0) OnSignal(thread, WSTOPSIG(status));
+  ResumeTraced(thread, status);
 }
 
 void Tracer::OnSignal(pid_t thread, int signal) {
   siginfo_t info{};
   if (!IsCrash(signal) || ptrace(PTRACE_GETSIGINFO, thread, nullptr, &info) != 0) return;
   std::map<std::string, std::string> status = ReadProcessStatus(thread);
-  if (IsInMask(status["SigCgt"], signal) || IsInMask(status["SigIgn"], signal)) {
+  if (IsInSignalMask(status["SigCgt"], signal) || IsInSignalMask(status["SigIgn"], signal)) {
     last_handled_ = info;
     return;
   }

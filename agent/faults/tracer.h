@@ -14,6 +14,9 @@ bool IsCrash(int signal);
 // Why tracing would change what the program does. Empty if it would not.
 std::string ReasonNotToTrace(const Path& program);
 
+// Lets a seized thread go on as if untraced, from the stop that waitpid gave this status for.
+void ResumeTraced(pid_t thread, int status);
+
 // Traces one process and its threads, only to see it at the moment of a crash. Its children and
 // system calls are left alone, and every signal is passed on.
 class Tracer {

@@ -60,4 +60,23 @@ v1::FindLibrariesResponse FindLibraries(const DeployStore& store,
   return response;
 }
 
+v1::IdentifyResponse IdentifyFiles(const v1::IdentifyRequest& request) {
+  v1::IdentifyResponse response;
+  for (const std::string& path : request.paths()) {
+    v1::IdentifyResponse::File& file = *response.add_files();
+    std::error_code missing;
+    const Path real = std::filesystem::canonical(path, missing);
+    const struct stat facts = Examine(real);
+    if (!S_ISREG(facts.st_mode)) continue;
+    file.set_real_path(real);
+    file.set_size(facts.st_size);
+    file.set_modified_nanoseconds(ModifiedNanoseconds(facts));
+    if (const absl::StatusOr<ElfImage> image = ElfImage::Open(real); image.ok()) {
+      file.set_build_id(image->BuildId());
+      file.set_has_debug_information(image->HasDebugInformation());
+    }
+  }
+  return response;
+}
+
 }  // namespace jdbg::agent

@@ -8,6 +8,8 @@ namespace jdbg::agent {
 v1::FindLibrariesResponse FindLibraries(const DeployStore& store,
                                         const v1::FindLibrariesRequest& request);
 
+v1::IdentifyResponse IdentifyFiles(const v1::IdentifyRequest& request);
+
 }  // namespace jdbg::agent
 
 #endif  // JDBG_AGENT_FILES_LIBRARIES_H_

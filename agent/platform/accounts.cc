@@ -1,7 +1,5 @@
 #include "agent/platform/accounts.h"
 
-#include <unistd.h>
-
 #include <vector>
 
 #include "absl/strings/numbers.h"
@@ -42,8 +40,8 @@ std::optional<Group> FindGroup(const System& system, gid_t id) {
   return FindGroupBy(system, kId, std::to_string(id));
 }
 
-std::string UserName(const System& system) {
-  const auto row = FindRow(system, "/etc/passwd", kId, std::to_string(geteuid()));
+std::string UserName(const System& system, uid_t id) {
+  const auto row = FindRow(system, "/etc/passwd", kId, std::to_string(id));
   return row ? (*row)[kName] : "";
 }
 

@@ -4,6 +4,7 @@
 // The board's groups, from its own files. A static program cannot use the name service.
 
 #include <sys/types.h>
+#include <unistd.h>
 
 #include <optional>
 #include <set>
@@ -22,8 +23,8 @@ struct Group {
 std::optional<Group> FindGroup(const System& system, const std::string& name);
 std::optional<Group> FindGroup(const System& system, gid_t id);
 
-// Of this process's user. Empty when /etc/passwd lacks it.
-std::string UserName(const System& system);
+// Empty when /etc/passwd lacks it.
+std::string UserName(const System& system, uid_t id = geteuid());
 
 }  // namespace jdbg::agent
 

@@ -4,24 +4,21 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "agent/probe/tool_memory.h"
 #include "base/cuda_toolkits.h"
-#include "base/subprocess.h"
 
 namespace jdbg::agent {
 namespace {
 
 absl::Status ReadVersion(const Environment& environment, v1::Debugger& debugger) {
-  ASSIGN_OR_RETURN(CommandResult result, RunAndCapture({.arguments = {debugger.path(), "--version"},
-                                                        .environment = environment,
-                                                        .isolation = Isolation::kProcessGroup},
-                                                       absl::Seconds(60)));
+  ASSIGN_OR_RETURN(CommandResult result, AskOnce({debugger.path(), "--version"}, environment));
   if (!result.exit.ok()) {
     return absl::UnavailableError(absl::StrCat(debugger.path(), " ", result.exit.Describe(), ": ",
                                                absl::StripAsciiWhitespace(result.errors)));
   }
   // "NVIDIA (R) cuda-gdb 12.4"; before that, "[CUDA Toolkit ]10.2 release" on the second line.
   static const LazyRE2 kCuda = {
-      R"(NVIDIA \(R\) (?:cuda-gdb |CUDA Debugger\s+(?:CUDA Toolkit )?)(\d+\.\d+))"};
+      R"(NVIDIA \(R\) (?:cuda-gdb(?:server)? |CUDA (?:Debugger|gdbserver)\s+(?:CUDA Toolkit )?)(\d+\.\d+))"};
   static const LazyRE2 kPlain = {R"(GNU gdb (?:\([^)]*\) )?\D*(\d+(?:\.\d+)+))"};
   debugger.set_cuda(RE2::PartialMatch(result.output, *kCuda, debugger.mutable_version()));
   if (debugger.cuda() || RE2::PartialMatch(result.output, *kPlain, debugger.mutable_version())) {
@@ -51,6 +48,14 @@ std::vector<v1::Debugger> FindDebuggers(const Path& root, const Environment& env
     if (!all && debuggers.back().problem().empty()) break;
   }
   return debuggers;
+}
+
+std::vector<v1::Debugger> FindDebugServers(const Path& root, const Environment& environment) {
+  std::vector<v1::Debugger> servers;
+  for (const Path& path : FindCudaTools("cuda-gdbserver", ValueOf(environment, "PATH"), root)) {
+    servers.push_back(ExamineDebugger(path, environment));
+  }
+  return servers;
 }
 
 }  // namespace jdbg::agent

@@ -14,6 +14,9 @@ namespace jdbg::agent {
 std::vector<v1::Debugger> FindDebuggers(const Path& root, const Environment& environment,
                                         bool all = false);
 
+// Every cuda-gdbserver, in the same order.
+std::vector<v1::Debugger> FindDebugServers(const Path& root, const Environment& environment);
+
 // Runs the debugger with this name or path to learn its kind and version.
 v1::Debugger ExamineDebugger(const std::string& name, const Environment& environment);
 

@@ -8,6 +8,7 @@
 #include "agent/probe/gpus.h"
 #include "agent/probe/identity.h"
 #include "agent/probe/telemetry.h"
+#include "agent/probe/tool_memory.h"
 #include "base/version.h"
 #include "proto/fields.h"
 #include "proto/protocol.h"
@@ -37,6 +38,8 @@ v1::HelloResponse MakeHello(pid_t server) {
 v1::DescribeResponse DescribeBoard(const System& system, const v1::DescribeRequest& request) {
   const Environment environment = ToEnvironment(request.environment());
   v1::DescribeResponse response;
+  // Whoever looks for what is wrong must not get an old answer.
+  if (request.all_checks()) ForgetToolAnswers();
   if (request.telemetry()) *response.mutable_telemetry() = ReadTelemetry(system, environment);
   if (request.identity()) *response.mutable_identity() = Identify(system, environment);
   if (request.gpus()) AddAll(FindGpus(system, environment), response.mutable_gpus());
@@ -45,6 +48,10 @@ v1::DescribeResponse DescribeBoard(const System& system, const v1::DescribeReque
   } else if (request.debuggers()) {
     AddAll(FindDebuggers(system.root(), environment, request.all_debuggers()),
            response.mutable_debuggers());
+  }
+  if (request.debuggers()) response.set_available_memory_bytes(AvailableMemory(system));
+  if (request.debug_servers()) {
+    AddAll(FindDebugServers(system.root(), environment), response.mutable_debug_servers());
   }
   if (request.gpu_access() || request.all_checks()) {
     AddAll(CheckDeviceNodes(system), response.mutable_findings());

@@ -5,17 +5,20 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "agent/platform/tegra.h"
+#include "agent/probe/tool_memory.h"
 #include "base/text.h"
 
 namespace jdbg::agent {
 
-std::vector<std::vector<std::string>> AskNvidiaSmi(const std::vector<std::string>& fields,
-                                                   const Environment& environment) {
-  const absl::StatusOr<CommandResult> result =
-      RunAndCapture({.arguments = {"nvidia-smi", "--query-gpu=" + absl::StrJoin(fields, ","),
-                                   "--format=csv,noheader,nounits"},
-                     .environment = environment},
-                    absl::Seconds(30));
+namespace {
+
+std::vector<std::string> SmiQuery(const std::vector<std::string>& fields) {
+  return {"nvidia-smi", "--query-gpu=" + absl::StrJoin(fields, ","),
+          "--format=csv,noheader,nounits"};
+}
+
+std::vector<std::vector<std::string>> SmiRows(const std::vector<std::string>& fields,
+                                              const absl::StatusOr<CommandResult>& result) {
   std::vector<std::vector<std::string>> rows;
   if (!result.ok() || !result->exit.ok()) return rows;
   for (const std::string& line : SplitLines(Printable(result->output))) {
@@ -24,6 +27,14 @@ std::vector<std::vector<std::string>> AskNvidiaSmi(const std::vector<std::string
     if (row.size() == fields.size()) rows.push_back(std::move(row));
   }
   return rows;
+}
+
+}  // namespace
+
+std::vector<std::vector<std::string>> AskNvidiaSmi(const std::vector<std::string>& fields,
+                                                   const Environment& environment) {
+  return SmiRows(fields, RunAndCapture({.arguments = SmiQuery(fields), .environment = environment},
+                                       absl::Seconds(30)));
 }
 
 std::vector<v1::Gpu> FindGpus(const System& system, const Environment& environment) {
@@ -35,7 +46,8 @@ std::vector<v1::Gpu> FindGpus(const System& system, const Environment& environme
     return {gpu};
   }
   std::vector<v1::Gpu> gpus;
-  for (const std::vector<std::string>& row : AskNvidiaSmi({"compute_cap", "name"}, environment)) {
+  const std::vector<std::string> fields = {"compute_cap", "name"};
+  for (const auto& row : SmiRows(fields, AskOnce(SmiQuery(fields), environment))) {
     uint32_t sm = 0;
     if (!absl::SimpleAtoi(absl::StrReplaceAll(row[0], {{".", ""}}), &sm)) continue;
     gpu.set_name(row[1]);

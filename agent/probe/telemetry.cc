@@ -86,18 +86,16 @@ void AddRail(const std::string& name, double watts, v1::Telemetry& telemetry) {
   rail.set_watts(watts);
 }
 
+uint64_t MemoryFigure(const System& system, const std::string& name) {
+  uint64_t kib = 0;
+  RE2::PartialMatch(system.Read("/proc/meminfo").value_or(""), "(?m)^" + name + R"(: +(\d+))",
+                    &kib);
+  return kib * 1024;
+}
+
 void AddSystemMemory(const System& system, v1::Telemetry& telemetry) {
-  const std::string info = system.Read("/proc/meminfo").value_or("");
-  const auto bytes = [&](const std::string& name) {
-    uint64_t kib = 0;
-    RE2::PartialMatch(info, "(?m)^" + name + R"(: +(\d+))", &kib);
-    return kib * 1024;
-  };
-  const uint64_t total = bytes("MemTotal");
-  // Linux 3.10 does not estimate what is available.
-  uint64_t available = bytes("MemAvailable");
-  if (available == 0) available = bytes("MemFree") + bytes("Buffers") + bytes("Cached");
-  if (total > 0) AddMemory("RAM", total - available, total, telemetry);
+  const uint64_t total = MemoryFigure(system, "MemTotal");
+  if (total > 0) AddMemory("RAM", total - AvailableMemory(system), total, telemetry);
 }
 
 void AddThermalZones(const System& system, v1::Telemetry& telemetry) {
@@ -186,6 +184,14 @@ void AddLoadFromNvidiaSmi(const Environment& environment, v1::Telemetry::Process
 }
 
 }  // namespace
+
+uint64_t AvailableMemory(const System& system) {
+  const uint64_t estimate = MemoryFigure(system, "MemAvailable");
+  // Linux 3.10 makes none.
+  return estimate != 0 ? estimate
+                       : MemoryFigure(system, "MemFree") + MemoryFigure(system, "Buffers") +
+                             MemoryFigure(system, "Cached");
+}
 
 v1::Telemetry ReadTelemetry(const System& system, const Environment& environment) {
   v1::Telemetry telemetry;

@@ -6,6 +6,9 @@
 
 namespace jdbg::agent {
 
+// In bytes. Zero when unknown.
+uint64_t AvailableMemory(const System& system);
+
 // What any user can read. It takes a fifth of a second, over which the CPUs' load is measured.
 v1::Telemetry ReadTelemetry(const System& system, const Environment& environment);
 

@@ -65,6 +65,12 @@ class FilesService final : public v1::Files::Service {
     });
   }
 
+  grpc::Status Identify(ServerContext* /*context*/, const v1::IdentifyRequest* request,
+                        v1::IdentifyResponse* response) override {
+    *response = IdentifyFiles(*request);
+    return grpc::Status::OK;
+  }
+
   grpc::Status Read(ServerContext* /*context*/, const v1::ReadRequest* request,
                     grpc::ServerWriter<v1::ReadResponse>* writer) override {
     return Handle([&] {

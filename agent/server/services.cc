@@ -5,6 +5,7 @@
 
 #include "agent/files/old_versions.h"
 #include "agent/probe/describe.h"
+#include "agent/probe/processes.h"
 #include "agent/server/files_service.h"
 #include "agent/server/handle.h"
 #include "agent/server/lease_service.h"
@@ -31,6 +32,14 @@ class AgentService final : public v1::Agent::Service {
                         v1::DescribeResponse* response) override {
     return Handle([&] {
       *response = DescribeBoard(system_, *request);
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status ListProcesses(ServerContext* /*context*/, const v1::ListProcessesRequest* request,
+                             v1::ListProcessesResponse* response) override {
+    return Handle([&] {
+      ASSIGN_OR_RETURN(*response, agent::ListProcesses(system_, *request));
       return absl::OkStatus();
     });
   }

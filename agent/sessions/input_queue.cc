@@ -33,9 +33,8 @@ void InputQueue::Flush() {
 }
 
 std::optional<uint64_t> InputQueue::TakeAcknowledgement() {
-  const uint64_t taken = received_ - pending_.size();
-  if (taken - acknowledged_ < kAcknowledgeEveryBytes) return std::nullopt;
-  return acknowledged_ = taken;
+  if (taken() - acknowledged_ < kAcknowledgeEveryBytes) return std::nullopt;
+  return acknowledged_ = taken();
 }
 
 }  // namespace jdbg::agent

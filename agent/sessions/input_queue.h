@@ -18,6 +18,7 @@ class InputQueue {
 
   int fd() const { return fd_.get(); }
   uint64_t received() const { return received_; }
+  uint64_t taken() const { return received_ - pending_.size(); }
   bool has_pending() const { return !pending_.empty(); }
 
   absl::Status Add(const v1::Chunk& chunk);

@@ -50,7 +50,9 @@ absl::StatusOr<Plumbing> Plumbing::Create(const v1::StartSession& request) {
     RETURN_IF_ERROR(plumbing.AddOutputPipe(v1::STREAM_DEBUGGER_ERRORS));
   }
   if (request.has_terminal()) {
-    RETURN_IF_ERROR(plumbing.AddTerminal(request.terminal(), request.has_program()));
+    RETURN_IF_ERROR(plumbing.AddTerminal(request.terminal(), request.has_program() ||
+                                                                 request.has_follow() ||
+                                                                 request.is_debug_server()));
   } else {
     RETURN_IF_ERROR(plumbing.AddInputPipe(v1::STREAM_PROGRAM_INPUT));
     RETURN_IF_ERROR(plumbing.AddOutputPipe(v1::STREAM_PROGRAM_OUTPUT));

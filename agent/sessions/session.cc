@@ -34,6 +34,32 @@ absl::StatusOr<TempFolder> MakeScratchFolder(const v1::StartSession& request) {
   return folder;
 }
 
+absl::Status PutFollowerFirst(const v1::StartSession& request, const Path& scratch,
+                              v1::Process& process) {
+  const Path file = scratch / "follow";
+  *process.mutable_arguments() =
+      ToField(std::vector<std::string>{"/proc/self/exe", "follow", file});
+  return ReplaceFile(file, request.SerializeAsString());
+}
+
+// The part that never changes.
+v1::SessionSummary Summarize(const v1::StartSession& request) {
+  using Summary = v1::SessionSummary;
+  Summary summary;
+  *summary.mutable_arguments() = Subject(request).arguments();
+  summary.set_kind(request.has_program() ? Summary::KIND_PROGRAM : Summary::KIND_HOLD);
+  if (request.has_debugger()) {
+    summary.set_kind(request.is_debug_server() ? Summary::KIND_DEBUG_SERVER
+                                               : Summary::KIND_DEBUGGER);
+  }
+  summary.set_holder(request.lease().holder());
+  summary.set_purpose(request.lease().purpose());
+  summary.set_grace_seconds(request.grace_seconds());
+  summary.set_has_terminal(request.has_terminal());
+  *summary.mutable_note() = request.note();
+  return summary;
+}
+
 void AddCatching(const SessionHome& home, const v1::StartSession& request,
                  internal::KeeperStart& start) {
   Environment environment = ToEnvironment(request.program().environment());
@@ -45,6 +71,11 @@ void AddCatching(const SessionHome& home, const v1::StartSession& request,
   start.set_no_dump_reason(support.obstacle);
   AppendToPath(support.library_folder, "LD_LIBRARY_PATH", environment);
   *start.mutable_process()->mutable_environment() = ToField(environment);
+}
+
+absl::Status TakenOver() {
+  return absl::AbortedError(
+      "another jdbg has taken the session over, or ended it\nSee `jdbg session list`.");
 }
 
 v1::StreamPosition Position(v1::Stream stream, uint64_t offset) {
@@ -66,6 +97,9 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Start(const SessionHome& home,
   if (lease != nullptr && lease->software_preemption() && request.has_debugger()) {
     start.mutable_process()->add_environment("CUDA_DEBUGGER_SOFTWARE_PREEMPTION=1");
   }
+  if (request.has_debugger() && request.has_follow()) {
+    RETURN_IF_ERROR(PutFollowerFirst(request, scratch.path(), *start.mutable_process()));
+  }
   start.set_controls_terminal(request.has_program() && request.has_terminal());
   start.set_scratch_folder(scratch.path());
   if (request.has_program() && request.has_catch_faults()) AddCatching(home, request, start);
@@ -86,6 +120,7 @@ Session::Session(const System& system, std::string id, const v1::StartSession& r
     : system_(system),
       id_(std::move(id)),
       subject_(Subject(request)),
+      summary_(Summarize(request)),
       // At least long enough for the first client to attach.
       grace_(std::max<uint32_t>(request.grace_seconds(), 1)),
       scratch_(std::move(scratch)),
@@ -183,17 +218,19 @@ void Session::Notify() {
 
 absl::StatusOr<Session::Attachment> Session::Attach(const v1::ResumeSession& resume) {
   const std::lock_guard lock(mutex_);
-  if (ending_) return absl::NotFoundError("session " + id_ + " has ended");
+  if (resume.turn() != 0 && resume.turn() != turn_) return TakenOver();
   for (const v1::StreamPosition& position : resume.received()) {
     RETURN_IF_ERROR(output_.Acknowledge(position));
   }
   output_.Rewind();
   v1::SessionEvent::Opened& opened = *replies_.emplace_front().mutable_opened();
   opened.set_id(id_);
+  opened.set_turn(resume.turn() != 0 ? turn_ : ++turn_);
   opened.set_terminal(plumbing_.terminal_path());
   opened.set_scratch_folder(scratch_.path());
   for (const auto& [stream, input] : plumbing_.inputs()) {
     *opened.add_received() = Position(stream, input.received());
+    *opened.add_taken() = Position(stream, input.taken());
   }
   alone_since_.reset();
   exit_sent_ = false;
@@ -211,7 +248,7 @@ void Session::Detach(Attachment attachment) {
 
 absl::Status Session::Apply(Attachment attachment, const v1::SessionRequest& request) {
   const std::lock_guard lock(mutex_);
-  if (attachment != attachment_) return absl::AbortedError("another client took the session over");
+  if (attachment != attachment_) return TakenOver();
   Notify();
   switch (request.request_case()) {
     case v1::SessionRequest::kInput: {
@@ -278,9 +315,11 @@ void Session::Abort(const std::string& reason) {
 
 v1::SessionSummary Session::Summary() const {
   const std::lock_guard lock(mutex_);
-  v1::SessionSummary summary;
+  v1::SessionSummary summary = summary_;
   summary.set_id(id_);
-  *summary.mutable_arguments() = subject_.arguments();
+  summary.set_age_seconds((Clock::now() - started_) / std::chrono::seconds(1));
+  summary.set_seconds_left(GraceLeft().value_or(std::chrono::milliseconds(0)) /
+                           std::chrono::seconds(1));
   summary.set_pid(process_.pid());
   summary.set_has_client(!alone_since_);
   if (exit_) *summary.mutable_exit() = *exit_;

@@ -33,7 +33,7 @@ struct SessionHome {
 // client has two more: one calls Apply and one NextEvent. Nothing blocks while holding the mutex.
 class Session {
  public:
-  // Stands for one client's turn. It is void once that client has left or another has taken over.
+  // Stands for one client's call. It is void once that client has left or another has taken over.
   using Attachment = uint64_t;
 
   // `lease` may be null.
@@ -74,6 +74,8 @@ class Session {
   const System& system_;
   const std::string id_;
   const v1::Process subject_;
+  const v1::SessionSummary summary_;
+  const Clock::time_point started_ = Clock::now();
   const std::chrono::seconds grace_;
   const TempFolder scratch_;
   KeptProcess process_;
@@ -87,6 +89,8 @@ class Session {
   // Events other than output, which they may overtake.
   std::deque<v1::SessionEvent> replies_;
   Attachment attachment_ = 0;
+  // Counts clients. One that comes back has a new attachment, and its old turn.
+  uint64_t turn_ = 0;
   // Unset while there is a client.
   std::optional<Clock::time_point> alone_since_ = Clock::now();
   bool ending_ = false;

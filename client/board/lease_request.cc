@@ -9,7 +9,6 @@
 #include "absl/strings/str_replace.h"
 #include "base/desktop.h"
 #include "base/text.h"
-#include "client/target/link_errors.h"
 #include "client/terminal/messages.h"
 #include "proto/protocol.h"
 
@@ -94,7 +93,7 @@ absl::StatusOr<v1::LeaseRequest> MakeLeaseRequest(const AgentClient& agent,
   settings.set_disable_rail_gating(options.disable_rail_gating);
   // An agent that has no leases would run the program and ignore these.
   if (settings.ByteSizeLong() > 0 || request.software_preemption()) {
-    RETURN_IF_ERROR(RequireFeature(agent.target(), agent.hello(), kFeatureLeases));
+    RETURN_IF_ERROR(agent.Require(kFeatureLeases));
   }
   return request;
 }

@@ -44,6 +44,13 @@ void AddRepeatable(CLI::App& app, const char* name, const char* type,
   app.add_option(name, values, help)->allow_extra_args(false)->type_name(type);
 }
 
+void AddChoice(CLI::App& app, const char* name, const std::vector<std::string>& choices,
+               std::string& value, const char* help) {
+  app.add_option(name, value, help)
+      ->type_name(absl::StrJoin(choices, "|"))
+      ->check(CLI::IsMember(choices).description(""));
+}
+
 void AddSourceRoots(CLI::App& app, Arguments& out) {
   AddRepeatable(app, "--source-root", "FOLDER", out.source_roots,
                 "Look for source files and unstripped builds here");
@@ -56,19 +63,15 @@ void AddTargetVerbs(CLI::App& app, Arguments& out) {
   CLI::App& add = AddVerb(target, "add", "Install or upgrade the agent, and remember the board",
                           Verb::kTargetAdd, out);
   add.add_option("NAME", out.name, "What to call it")->required();
-  CLI::Option* via =
-      add.add_option("--via", out.via,
-                     "Reach it through this command instead of ssh, as in 'docker exec -i NAME'")
-          ->type_name("COMMAND");
-  add.add_option("ADDRESS", out.destination, "[USER@]HOST for ssh; else the known one, or NAME")
-      ->excludes(via);
-  add.add_option("-p,--port", out.port, "ssh's port")->check(CLI::Range(1, 65535))->excludes(via);
-  add.add_option("-i,--identity", out.identity_file, "ssh's key")
-      ->check(CLI::ExistingFile)
-      ->excludes(via);
+  add.add_option("ADDRESS", out.destination, "[USER@]HOST for ssh; else the known one, or NAME");
+  add.add_option("--via", out.via,
+                 "Reach it through this command, as in 'docker exec -i NAME'. With an ADDRESS, "
+                 "the command runs there")
+      ->type_name("COMMAND");
+  add.add_option("-p,--port", out.port, "ssh's port")->check(CLI::Range(1, 65535));
+  add.add_option("-i,--identity", out.identity_file, "ssh's key")->check(CLI::ExistingFile);
   add.add_option("-F,--ssh-config", out.ssh_config, "Instead of ~/.ssh/config")
-      ->check(CLI::ExistingFile)
-      ->excludes(via);
+      ->check(CLI::ExistingFile);
   add.add_option("--agent-home", out.agent_home,
                  "Where the agent and deploys go on the board; else ~/.jdbg/agent")
       ->type_name("FOLDER");
@@ -86,14 +89,10 @@ void AddTargetVerbs(CLI::App& app, Arguments& out) {
 }
 
 void AddBuildOptions(CLI::App& app, Arguments& out) {
-  app.add_option("--profile", out.profile,
-                 "debug stops anywhere; lineinfo is optimised, and faults have lines; else debug")
-      ->type_name(absl::StrJoin(kProfiles, "|"))
-      ->check(CLI::IsMember(std::vector<std::string>(kProfiles.begin(), kProfiles.end()))
-                  .description(""));
-  app.add_option("--build-on", out.build_on, "Whose compilers to use; else the host's")
-      ->type_name("host|board")
-      ->check(CLI::IsMember({"host", "board"}).description(""));
+  AddChoice(app, "--profile", {kProfiles.begin(), kProfiles.end()}, out.profile,
+            "debug stops anywhere; lineinfo is optimised, and faults have lines; else debug");
+  AddChoice(app, "--build-on", {"host", "board"}, out.build_on,
+            "Whose compilers to use; else the host's");
 }
 
 void AddProjectVerbs(CLI::App& app, Arguments& out) {
@@ -184,17 +183,28 @@ void AddBoardVerbs(CLI::App& app, Arguments& out) {
   }
 }
 
-void AddLaunchOptions(CLI::App& app, Arguments& out) {
+void AddSessionOptions(CLI::App& app, Arguments& out) {
   AddTargetOption(app, out);
   AddBoardOptions(app, out);
-  AddBuildOptions(app, out);
   AddSourceRoots(app, out);
+  app.add_option("--grace", out.grace_seconds,
+                 "How long the session outlives a lost link or jdbg: 600 at a terminal, else 30")
+      ->type_name("SECONDS");
+}
+
+void AddConsoleOptions(CLI::App& app, Arguments& out) {
+  AddRepeatable(app, "--ex", "COMMAND", out.commands, "Run this command of the debugger's first");
+  app.add_flag("--batch", out.batch, "Exit after the commands: with 1 if any failed");
+}
+
+void AddLaunchOptions(CLI::App& app, Arguments& out) {
+  AddSessionOptions(app, out);
+  AddBuildOptions(app, out);
+  AddRepeatable(app, "--setup", "SCRIPT", out.setup,
+                "Source this script on the board first, as in /opt/ros/humble/setup.bash");
   AddRepeatable(app, "--env", "NAME=VALUE", out.variables, "Set a variable for the program");
   app.add_option("--cwd", out.folder, "The program's folder on the board; else its deploy's")
       ->type_name("FOLDER");
-  app.add_option("--grace", out.grace_seconds,
-                 "How long the program outlives a lost jdbg: 600 at a terminal, else 30")
-      ->type_name("SECONDS");
   app.footer("The program's own arguments follow --.\n");
 }
 
@@ -205,11 +215,9 @@ void AddSessionVerbs(CLI::App& app, Arguments& out) {
   run.add_option("--timeout", out.timeout_seconds,
                  "After this long, show where the program is, end it, and exit 124")
       ->type_name("SECONDS");
-  run.add_option(
-         "--dump", out.dump,
-         "What to catch of a fault: full has the GPU's memory too; off leaves the program alone")
-      ->type_name("small|full|off")
-      ->check(CLI::IsMember({"small", "full", "off"}).description(""));
+  AddChoice(
+      run, "--dump", {"small", "full", "off"}, out.dump,
+      "What to catch of a fault: full has the GPU's memory too; off leaves the program alone");
   run.add_option("--bundle", out.bundle, "Where a failure's bundle goes; else in ~/.jdbg/crashes")
       ->type_name("FILE");
   AddChoiceFlag(run, "--tty,!--no-tty", out.terminal,
@@ -219,15 +227,54 @@ void AddSessionVerbs(CLI::App& app, Arguments& out) {
       AddVerb(app, "debug", "Debug a program on the board, or open a dump", Verb::kDebug, out);
   debug.add_option("PROGRAM", out.program, kProgramHelp);
   AddLaunchOptions(debug, out);
-  AddRepeatable(debug, "--ex", "COMMAND", out.commands,
-                "Run this command, instead of running to the first kernel");
-  debug.add_flag("--batch", out.batch, "Exit after the commands: with 1 if any failed");
+  AddConsoleOptions(debug, out);
+  debug.footer(
+      "With no --ex, it runs to the first kernel. The program's own arguments follow --.\n");
+  debug
+      .add_option("--child", out.child, "PROGRAM is a launcher: debug this program that it starts")
+      ->type_name("NAME");
+  AddChoice(debug, "--debugger-on", {"auto", "board", "host"}, out.debugger_on,
+            "Where cuda-gdb runs; on the host, it has cuda-gdbserver on the board");
   debug
       .add_option("--core", out.core,
                   "Open a GPU dump, a bundle or a core file: here, or :/a/path on the board")
       ->type_name("FILE");
-  debug.add_option("--debugger", out.debugger, "The board's cuda-gdb or gdb to use")
+  debug.add_option("--debugger", out.debugger, "The cuda-gdb or gdb to use, where it runs")
       ->type_name("PATH");
+}
+
+void AddProcessVerbs(CLI::App& app, Arguments& out) {
+  CLI::App& ps = AddVerb(app, "ps", "List the board's processes", Verb::kPs, out);
+  ps.add_option("TEXT", out.name, "Only those that have this in their command or unit");
+  ps.add_flag("--gpu", out.only_gpu, "Only those that use the GPU");
+
+  CLI::App& attach = AddVerb(app, "attach", "Debug a running process, which lives on afterwards",
+                             Verb::kAttach, out);
+  attach.add_option("PROCESS", out.name, "A pid, a program's name, or a unit as NAME.service")
+      ->required();
+  AddSessionOptions(attach, out);
+  AddConsoleOptions(attach, out);
+  attach.add_option("--debugger", out.debugger, "The board's cuda-gdb or gdb to use")
+      ->type_name("PATH");
+  AddChoice(attach, "--service-watchdog", {"off", "keep"}, out.service_watchdog,
+            "For a service that systemd would kill while it is paused; else ask");
+
+  CLI::App& session = *app.add_subcommand("session", "List, take up and end your sessions");
+  session.require_subcommand(1);
+  CLI::App& list = AddVerb(session, "list", "Show them", Verb::kSessionList, out);
+  CLI::App& resume = AddVerb(session, "resume", "Take one up, from any jdbg that has it",
+                             Verb::kSessionResume, out);
+  resume.add_option("ID", out.name, "Or its start; else the only session");
+  AddTargetOption(resume, out);
+  AddSourceRoots(resume, out);
+  AddConsoleOptions(resume, out);
+  CLI::App& kill = AddVerb(session, "kill", "End one. A process that was attached to lives on",
+                           Verb::kSessionKill, out);
+  kill.add_option("ID", out.name, "Or its start")->required();
+  for (CLI::App* verb : {&ps, &list, &kill}) {
+    AddTargetOption(*verb, out);
+    AddJsonFlag(*verb, out);
+  }
 }
 
 void AddFaultVerbs(CLI::App& app, Arguments& out) {
@@ -267,6 +314,7 @@ absl::StatusOr<Arguments> ParseArguments(std::vector<std::string> words) {
   AddTargetVerbs(app, out);
   AddProjectVerbs(app, out);
   AddSessionVerbs(app, out);
+  AddProcessVerbs(app, out);
   AddFaultVerbs(app, out);
   AddBoardVerbs(app, out);
 
@@ -308,6 +356,10 @@ absl::StatusOr<Arguments> ParseArguments(std::vector<std::string> words) {
   }
   if (out.verb == Verb::kDebug && out.program.empty() && out.core.empty()) {
     return refuse("give a PROGRAM, or --core FILE");
+  }
+  if (out.via && out.destination.empty() &&
+      (out.port != 0 || !out.identity_file.empty() || !out.ssh_config.empty())) {
+    return refuse("with --via, ssh's options need an ADDRESS");
   }
   if (out.timeout_seconds && !(*out.timeout_seconds > 0))
     return refuse("--timeout must be above zero");

@@ -21,6 +21,11 @@ enum class Verb {
   kDeploy,
   kRun,
   kDebug,
+  kPs,
+  kAttach,
+  kSessionList,
+  kSessionResume,
+  kSessionKill,
   kBoardStatus,
   kBoardWatch,
   kBoardHold,
@@ -37,8 +42,10 @@ struct Arguments {
   std::string target;
   bool json = false;
 
-  // target add, target remove
+  // target add and remove, ps, attach, session resume and kill: what it is about
   std::string name;
+
+  // target add
   std::string destination;
   std::optional<std::string> via;
   uint32_t port = 0;
@@ -46,7 +53,8 @@ struct Arguments {
   std::string ssh_config;
   std::string agent_home;
   bool no_root = false;
-  // Also board restore and deploy
+
+  // target remove, board restore, deploy
   bool force = false;
 
   // build, deploy
@@ -63,6 +71,7 @@ struct Arguments {
   std::string program;
   std::vector<std::string> variables;
   std::string folder;
+  std::vector<std::string> setup;
 
   // run, debug, board hold
   std::vector<std::string> program_arguments;
@@ -76,10 +85,19 @@ struct Arguments {
   std::string dump = "small";
   std::string bundle;
 
+  // ps
+  bool only_gpu = false;
+
+  // attach. Empty asks.
+  std::string service_watchdog;
+
   // debug
+  std::string core;
+  std::string child;
+  std::string debugger_on;
+  // Also attach and session resume
   std::vector<std::string> commands;
   bool batch = false;
-  std::string core;
   std::string debugger;
   // Also run, explain and symbolize
   std::vector<std::string> source_roots;

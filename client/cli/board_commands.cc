@@ -140,7 +140,7 @@ absl::Status BoardWatch(const Context& context) {
 absl::StatusOr<int> BoardHold(const Context& context) {
   const Arguments& arguments = context.arguments;
   ASSIGN_OR_RETURN(const auto agent, context.Connect(context.ChosenTarget()));
-  RETURN_IF_ERROR(RequireFeature(agent->target(), agent->hello(), kFeatureLeases));
+  RETURN_IF_ERROR(agent->Require(kFeatureLeases));
   v1::DescribeRequest request;
   request.set_gpus(true);
   ASSIGN_OR_RETURN(const v1::DescribeResponse board, agent->Describe(request));

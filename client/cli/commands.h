@@ -20,11 +20,17 @@ absl::Status BoardRestore(const Context& context);
 absl::Status ExplainCommand(const Context& context);
 absl::Status SymbolizeCommand(const Context& context);
 
+absl::Status ProcessList(const Context& context);
+absl::Status SessionList(const Context& context);
+absl::Status SessionKill(const Context& context);
+
 // These return the code to exit with.
 absl::StatusOr<int> BoardHold(const Context& context);
 absl::StatusOr<int> DoctorCommand(const Context& context);
 absl::StatusOr<int> RunCommand(const Context& context);
 absl::StatusOr<int> DebugCommand(const Context& context);
+absl::StatusOr<int> AttachCommand(const Context& context);
+absl::StatusOr<int> SessionResume(const Context& context);
 
 }  // namespace jdbg::cli
 

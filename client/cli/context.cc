@@ -18,6 +18,9 @@ absl::StatusOr<LaunchSettings> ChooseLaunch(const Arguments& arguments, const Pr
           : LaunchSettings{.program = arguments.program, .board = project.board};
   if (!arguments.program_arguments.empty()) launch.arguments = arguments.program_arguments;
   if (!arguments.folder.empty()) launch.folder = arguments.folder;
+  if (!arguments.setup.empty()) launch.setup = arguments.setup;
+  if (!arguments.child.empty()) launch.child = arguments.child;
+  if (!arguments.debugger_on.empty()) launch.debugger_on = arguments.debugger_on;
   if (arguments.timeout_seconds) launch.timeout_seconds = arguments.timeout_seconds;
   for (const std::string& assignment : arguments.variables) {
     const size_t sign = assignment.find('=');

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <iostream>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/text.h"
@@ -12,6 +11,7 @@
 #include "client/doctor/repairs.h"
 #include "client/terminal/messages.h"
 #include "client/terminal/style.h"
+#include "client/terminal/tty.h"
 #include "jdbg/v1/reports.pb.h"
 
 namespace jdbg::cli {
@@ -47,11 +47,7 @@ absl::StatusOr<bool> Confirm(const Arguments& arguments, const std::string& acti
     return absl::FailedPreconditionError(absl::StrCat(
         "there is no terminal to ask whether to ", action, "\nTo agree to every fix, add --yes."));
   }
-  std::cerr << "Shall jdbg " << action << "? [y/N] ";
-  std::string answer;
-  std::getline(std::cin, answer);
-  answer = absl::AsciiStrToLower(absl::StripAsciiWhitespace(answer));
-  return answer == "y" || answer == "yes";
+  return AskYesOrNo("Shall jdbg " + action + "?");
 }
 
 // Returns whether it made any.

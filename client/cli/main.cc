@@ -40,6 +40,16 @@ absl::StatusOr<int> Main(std::vector<std::string> words) {
       return RunCommand(context);
     case Verb::kDebug:
       return DebugCommand(context);
+    case Verb::kPs:
+      return ZeroIfOk(ProcessList(context));
+    case Verb::kAttach:
+      return AttachCommand(context);
+    case Verb::kSessionList:
+      return ZeroIfOk(SessionList(context));
+    case Verb::kSessionResume:
+      return SessionResume(context);
+    case Verb::kSessionKill:
+      return ZeroIfOk(SessionKill(context));
     case Verb::kBoardStatus:
       return ZeroIfOk(BoardStatus(context));
     case Verb::kBoardWatch:

@@ -31,10 +31,14 @@ v1::TargetSummary Summarize(const Context& context, const v1::Target& target) {
   return summary;
 }
 
-absl::Status SetVia(const std::string& command, v1::Target& target) {
+absl::Status SetVia(const std::string& command, bool is_on_board, v1::Target& target) {
   ASSIGN_OR_RETURN(std::vector<std::string> words, ShellSplit(command));
   if (words.empty())
     return absl::InvalidArgumentError("--via is empty\nGive a command, such as env.");
+  if (is_on_board) {
+    *target.mutable_ssh()->mutable_via() = ToField(words);
+    return absl::OkStatus();
+  }
   // Later commands run in other folders.
   if (absl::StrContains(words.front(), '/'))
     words.front() = std::filesystem::absolute(words.front());
@@ -55,7 +59,8 @@ absl::StatusOr<v1::Target> DescribeNewTarget(const Context& context) {
   }
   target.set_name(arguments.name);
   if (!arguments.agent_home.empty()) target.set_agent_home(arguments.agent_home);
-  if (arguments.via) RETURN_IF_ERROR(SetVia(*arguments.via, target));
+  if (arguments.via)
+    RETURN_IF_ERROR(SetVia(*arguments.via, !arguments.destination.empty(), target));
   if (target.has_via()) return target;
 
   v1::Target::Ssh& ssh = *target.mutable_ssh();

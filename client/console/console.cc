@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/text.h"
+#include "client/console/gpu_commands.h"
 #include "client/console/host_commands.h"
 #include "client/console/line_editor.h"
 #include "client/faults/explanation_view.h"
@@ -56,15 +57,25 @@ class Console {
   }
 
   absl::StatusOr<int> Run(AgentClient& agent, debug::Debugger::Options debugger_options) {
-    const bool runs_to_start = options_.commands.empty() && !debugger_options.dump;
-    ASSIGN_OR_RETURN(debugger_, debug::Debugger::Start(agent, std::move(debugger_options),
-                                                       std::bind_front(&Console::OnEvent, this)));
-    host_.emplace(agent, *debugger_, source_, printer_);
+    const bool runs_to_start = options_.commands.empty() && !debugger_options.dump &&
+                               !debugger_options.process && !debugger_options.kept;
+    can_pause_ = debugger_options.kept.has_value();
+    debugger_options.find_source = [this](const std::string& file) {
+      return source_.map().Find(file);
+    };
+    ASSIGN_OR_RETURN(debugger_, debug::Debugger::Open(agent, std::move(debugger_options),
+                                                      std::bind_front(&Console::OnEvent, this)));
+    host_.emplace(debugger_->agent(), *debugger_, source_, printer_);
     const SignalWatcher signals({SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGWINCH},
                                 std::bind_front(&Console::OnSignal, this));
     std::unique_ptr<InputForwarder> input;
     if (options_.mode == Mode::kBatch) input = ForwardInputTo(debugger_->session());
     if (options_.mode == Mode::kPiped) debugger_->session().CloseInput(v1::STREAM_PROGRAM_INPUT);
+
+    const absl::Status prepared = WithKeyboard([this] { return debugger_->Prepare(); });
+    if (ending_signal_ == 0) RETURN_IF_ERROR(prepared);
+    can_pause_ = true;
+    if (editor_) debugger_->session().Resize(CurrentTerminalSize());
 
     if (options_.explanation) Report(Present(*options_.explanation));
     if (runs_to_start) Report(RunProgram([this] { return RunToStart(); }));
@@ -110,7 +121,7 @@ class Console {
     if (signal == SIGWINCH) {
       debugger_->session().Resize(CurrentTerminalSize());
       if (editor_) editor_->Resize();
-    } else if (signal == SIGINT) {
+    } else if (signal == SIGINT && can_pause_) {
       interrupted_ = true;
       debugger_->Interrupt();
       if (editor_) editor_->CancelLine();
@@ -171,6 +182,7 @@ class Console {
     if ((command.Is("source", 2) || command.Is("directory", 3)) && typed != command.word) {
       return CompleteHostFile(typed, typed.substr(typed.rfind(' ') + 1));
     }
+    if (command.word == "gpu" && typed != command.word) return CompleteGpuCommand(typed);
     return debugger_->Complete(typed).value_or(std::vector<std::string>());
   }
 
@@ -188,6 +200,10 @@ class Console {
     if (command.Is("quit", 1) || command.word == "exit") return Quit(command.rest);
     if (command.Is("source", 2)) return RunScript(command.rest, script_depth + 1);
     if (std::optional<absl::Status> status = host_->TryRun(command)) return *status;
+    if (std::optional<absl::Status> status =
+            TryGpuCommand(command, *debugger_, printer_, source_)) {
+      return *status;
+    }
     return RunProgram([&] { return debugger_->Execute(lines); });
   }
 
@@ -279,6 +295,8 @@ class Console {
   bool has_failed_ = false;
   std::optional<int> quit_code_;
 
+  // Until then, Ctrl-C leaves.
+  std::atomic<bool> can_pause_ = false;
   std::atomic<bool> interrupted_ = false;
   std::atomic<int> ending_signal_ = 0;
   std::atomic<bool> is_over_ = false;

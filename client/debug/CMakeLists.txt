@@ -1,4 +1,5 @@
 jdbg_library(debug
-  SOURCES debugger.cc debugger_choice.cc decode.cc dump.cc known_failures.cc live_gpu.cc
-          setup.cc text_filter.cc
-  USES faults mi target)
+  SOURCES array_reader.cc break_command.cc breakpoint_book.cc breakpoints.cc debugger.cc
+          debugger_choice.cc debugger_events.cc debugger_life.cc decode.cc dump.cc gpu_views.cc
+          known_builds.cc known_failures.cc live_gpu.cc placement.cc setup.cc text_filter.cc
+  USES arrays faults mi remote target)

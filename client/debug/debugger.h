@@ -9,36 +9,57 @@
 #include <string>
 #include <vector>
 
+#include "client/debug/array_reader.h"
+#include "client/debug/breakpoints.h"
 #include "client/debug/debugger_choice.h"
 #include "client/debug/dump.h"
+#include "client/debug/gpu_views.h"
 #include "client/debug/text_filter.h"
 #include "client/debug/types.h"
 #include "client/faults/source_finder.h"
 #include "client/mi/channel.h"
+#include "client/remote/tunnel.h"
 #include "client/target/launch.h"
 #include "client/target/remote_session.h"
 
 namespace jdbg::debug {
 
-// The debug core: cuda-gdb or gdb on a board, behind typed operations and events.
+// The debug core: cuda-gdb or gdb, on a board or on the host, behind typed operations and events.
 //
 // Operations block, and may come from any thread but the listener's. The listener runs on the
-// session's receiving thread. When the debugger refuses something, the status is
-// FailedPrecondition with its own words; after Ended, every operation fails.
+// sessions' receiving threads, and on those of operations. When the debugger refuses something, the
+// status is FailedPrecondition with its own words; after Ended, every operation fails.
 class Debugger {
  public:
+  // At most one of `dump`, `process`, `child` and `kept` is set. With none, the launch's program is
+  // loaded and not started.
   struct Options {
     DebuggerChoice choice;
-    // With a dump, the program may be empty.
     Launch launch;
     std::optional<Dump> dump;
-    // For a dump that must first be sent to the board.
+    // To attach to.
+    std::optional<v1::RunningProcess> process;
+    // The launch starts at once, and the first of its descendants that has this name is debugged.
+    std::string child;
+    // A session to take up.
+    std::optional<v1::SessionSummary> kept;
+
+    // Has the symbol store, and the cache of libraries. A debugger on the host needs it.
+    Path jdbg_home;
+    SourceLookup find_source;
+    // For a dump that is sent to the board, and libraries that are fetched from it.
     ProgressCallback on_progress;
   };
 
-  // Loads the program, without starting it, and the dump.
-  static absl::StatusOr<std::unique_ptr<Debugger>> Start(AgentClient& agent, Options options,
+  // Open, then Prepare.
+  static absl::StatusOr<std::unique_ptr<Debugger>> Start(AgentClient& board, Options options,
                                                          Listener listener);
+  // Waits for the board, and starts the session.
+  static absl::StatusOr<std::unique_ptr<Debugger>> Open(AgentClient& board, Options options,
+                                                        Listener listener);
+  // Waits until the debugger has what the options name. Until then, only Interrupt, End and the
+  // accessors may be used.
+  absl::Status Prepare();
   ~Debugger();
 
   // Runs one of the debugger's own commands: a line, or a block up to its `end`. If it resumes the
@@ -59,8 +80,12 @@ class Debugger {
   void Interrupt();
   bool is_running() const;
 
-  // Returns its number. One whose location is not known yet waits for a library that has it.
+  // Returns its number. One whose location is not known yet waits for a library that has it. A
+  // program that runs is paused for the moment.
   absl::StatusOr<int> InsertBreakpoint(const std::string& location);
+  absl::Status BreakOnLaunch(bool is_on);
+  absl::Status BreakOnApiError(bool is_on);
+
   absl::StatusOr<std::vector<Frame>> Backtrace(int max_frames);
   absl::StatusOr<std::vector<Variable>> Variables();
   absl::StatusOr<std::string> Evaluate(const std::string& expression);
@@ -74,49 +99,101 @@ class Debugger {
   // Where a function, FILE:LINE or *ADDRESS is.
   absl::StatusOr<SourceLocation> Locate(const std::string& location);
 
-  // For commands that need a file on the board. It is removed with the session.
+  absl::StatusOr<std::vector<ThreadGroup>> GroupThreads();
+  absl::StatusOr<Comparison> CompareThreads(const std::string& expression, Neighbours neighbours);
+  absl::StatusOr<ReadArrayResult> ReadArray(const ArrayRequest& request);
+
+  // For people: which debugger runs where, and why.
+  std::string DescribePlacement() const;
+  // For commands that need a file where the debugger runs. It is removed with the session.
   Path ScratchPath(const std::string& name) const;
+  // Of that machine.
+  AgentClient& agent() const { return choice_.host != nullptr ? *choice_.host : board_; }
   // For the program's input and terminal.
-  RemoteSession& session() { return *session_; }
-  // Ends the debugger and the program, and waits until they are gone.
+  RemoteSession& session() { return tunnel_ != nullptr ? tunnel_->session() : *session_; }
+  // Ends the debugger, and waits until it is gone. The program is ended too, unless it was attached
+  // to.
   void End();
 
  private:
-  Debugger(AgentClient& agent, DebuggerChoice choice, Listener listener);
+  Debugger(AgentClient& board, Options options, Listener listener);
 
-  absl::Status Configure(const Launch& launch, const Environment& login);
+  // debugger_life.cc
+  absl::Status OpenSession();
+  absl::Status OpenTunnel();
+  absl::StatusOr<std::vector<mi::Channel::Reply>> Configure(std::vector<std::string> needed);
+  absl::Status Load();
   absl::Status OpenDump(const Dump& dump);
+  absl::Status AwaitProcess();
+  absl::Status TakeUp();
   absl::Status FollowRedeploy();
+  void TakeLeave();
+  bool is_attached() const;
+
+  // debugger.cc
+  absl::Status Dispatch(const std::vector<std::string>& lines);
   absl::Status TypeAndWait(const std::vector<std::string>& lines);
+  absl::StatusOr<bool> HasRunningThread();
+  absl::Status WhilePaused(const std::function<absl::Status()>& action);
+  absl::Status RequireCuda() const;
+  void Review();
+  absl::Status ShowApiCaller();
 
+  // debugger_events.cc
   void OnOutput(v1::Stream stream, absl::string_view data);
+  void OnServerOutput(v1::Stream stream, absl::string_view data);
   void OnRecord(const mi::Record& record);
-  void SetRunning(bool running, const std::optional<Stop>& stop);
   void OnEnd(const RemoteSession::Outcome& outcome);
+  void OnServerEnd(const RemoteSession::Outcome& outcome);
+  void NoteKnownFailure(absl::string_view output);
+  void SetRunning(bool running, const std::optional<Stop>& stop);
+  // Returns whether the program has stopped within that time.
+  bool AwaitStop(absl::Duration timeout);
+  void Emit(Event event);
+  // From the first call to the second, the debugger's own events are kept from the listener.
+  void HoldEvents();
+  std::vector<Event> ReleaseEvents();
 
-  AgentClient& agent_;
-  const DebuggerChoice choice_;
+  AgentClient& board_;
+  Options options_;
+  const DebuggerChoice& choice_ = options_.choice;
   const Listener listener_;
   TextFilter text_;
   mi::Channel channel_;
-  // As the launch names it, and where that led when it was loaded.
-  Path program_;
+  KnownBuilds builds_;
+  Breakpoints breakpoints_;
+  // Where the program's path led when it was loaded.
   Path loaded_program_;
+  std::atomic<bool> is_ready_ = false;
+  // A launcher's child has not run yet, so `run` lets it.
+  std::atomic<bool> is_at_start_ = false;
   std::atomic<bool> end_requested_ = false;
-  std::atomic<int> breakpoints_created_ = 0;
+  // Zero when there is no process.
+  std::atomic<int> pid_ = 0;
+  std::mutex end_mutex_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   bool running_ = false;
   std::optional<Stop> last_stop_;
   bool is_stop_explained_ = false;
+  bool is_stop_reviewed_ = false;
+  std::optional<std::vector<Event>> held_;
+  std::string last_advice_;
+  // The end of what the server, or the agent in the debugger's place, wrote to its errors.
+  std::string last_errors_;
+  absl::Status server_failure_;
   // What operations fail with once the debugger is gone.
   absl::Status gone_;
   // Why kernels cannot be debugged, until a command has failed with it.
   absl::Status known_failure_;
+  // The folder that stands for the board's root, which users are not shown.
+  std::string root_prefix_;
 
-  // Last, so that its thread ends before the rest is destroyed.
+  // Last, so that their threads end before the rest is destroyed.
+  std::optional<remote::BoardRoot> root_;
   std::unique_ptr<RemoteSession> session_;
+  std::unique_ptr<remote::Tunnel> tunnel_;
 };
 
 }  // namespace jdbg::debug

@@ -37,7 +37,18 @@ absl::StatusOr<DebuggerChoice> ChooseDebugger(AgentClient& agent, const std::str
         target, problems, "\n", kGetCudaGdb, " For CPU code alone, gdb will do."));
   }
 
-  DebuggerChoice choice{.debugger = *board.debuggers().rbegin()};
+  DebuggerChoice choice = ChoiceOf(*board.debuggers().rbegin(), board, agent.target().name());
+  if (!choice.debugger.cuda() && wanted.empty()) {
+    absl::StrAppend(&choice.limitation, problems, "\n", kGetCudaGdb);
+  }
+  return choice;
+}
+
+DebuggerChoice ChoiceOf(const v1::Debugger& debugger, const v1::DescribeResponse& board,
+                        const std::string& target_name) {
+  const std::string target = "'" + target_name + "'";
+  DebuggerChoice choice{.debugger = debugger,
+                        .available_memory_bytes = board.available_memory_bytes()};
   choice.can_stop_in_kernels = choice.debugger.cuda() && !board.gpus().empty();
   choice.gpus.assign(board.gpus().begin(), board.gpus().end());
   if (choice.can_stop_in_kernels) {
@@ -46,7 +57,6 @@ absl::StatusOr<DebuggerChoice> ChooseDebugger(AgentClient& agent, const std::str
   } else if (!choice.debugger.cuda()) {
     choice.limitation = absl::StrCat("using plain gdb ", choice.debugger.version(), " on ", target,
                                      ", so only CPU code can be debugged");
-    if (wanted.empty()) absl::StrAppend(&choice.limitation, problems, "\n", kGetCudaGdb);
   } else {
     choice.limitation =
         absl::StrCat("found no GPU on ", target, ", so only CPU code can be debugged");

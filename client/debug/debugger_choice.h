@@ -1,6 +1,7 @@
 #ifndef JDBG_CLIENT_DEBUG_DEBUGGER_CHOICE_H_
 #define JDBG_CLIENT_DEBUG_DEBUGGER_CHOICE_H_
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -18,12 +19,23 @@ struct DebuggerChoice {
   absl::Status obstacle;
   // For the program's library path, if not empty.
   std::string back_end_folder;
+  uint64_t available_memory_bytes = 0;
+
+  // Set when `debugger` runs on this machine: its agent, and the server on the board.
+  std::shared_ptr<AgentClient> host;
+  v1::Debugger server;
+  // Why it runs where it does.
+  std::string reason = "that is the fastest place for it";
 };
 
 // Picks the board's best debugger, or examines the one that `wanted` names. `variables` are the
 // program's own.
 absl::StatusOr<DebuggerChoice> ChooseDebugger(AgentClient& agent, const std::string& wanted,
                                               const Environment& variables = {});
+
+// The same, once `debugger` is known, from the answer to a Describe with `gpus` and `gpu_access`.
+DebuggerChoice ChoiceOf(const v1::Debugger& debugger, const v1::DescribeResponse& board,
+                        const std::string& target_name);
 
 // What to do for a board without a working cuda-gdb.
 inline constexpr const char* kGetCudaGdb =

@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
+
 #include "absl/strings/match.h"
 
 namespace jdbg::debug {
@@ -52,6 +54,10 @@ Stop DecodeStop(const mi::Value& results) {
             .breakpoint = results["bkptno"].AsInt().value_or(0),
             .signal = results["signal-name"].text};
   if (results.Has("frame")) stop.frame = DecodeFrame(results["frame"]);
+  // nvcc gives the parameters there names of its own.
+  stop.is_in_launch_stub = std::ranges::any_of(
+      results["frame"]["args"].items,
+      [](const mi::Value& argument) { return absl::StartsWith(argument["name"].text, "__cuda_"); });
   if (results.Has("exception_name")) {
     stop.fault = {results["exception_name"].text, results["pc"].text, results["function"].text};
     if (const std::optional<int> line = results["line"].AsInt()) {

@@ -1,6 +1,10 @@
 #include "client/debug/known_failures.h"
 
+#include <re2/re2.h>
+
 #include <array>
+
+#include "absl/strings/match.h"
 
 namespace jdbg::debug {
 namespace {
@@ -13,7 +17,7 @@ struct KnownFailure {
 constexpr const char* kDisplay =
     "The GPU drives a desktop, so the debugger may not stop it. Start again with --display stop "
     "--watchdog off.";
-constexpr std::array<KnownFailure, 7> kKnownFailures = {{
+constexpr std::array<KnownFailure, 8> kKnownFailures = {{
     {"All CUDA devices are used for display", kDisplay},
     {"running on watchdogged GPU is not possible", kDisplay},
     {"CUDBG_ERROR_INITIALIZATION_FAILURE",
@@ -29,9 +33,29 @@ constexpr std::array<KnownFailure, 7> kKnownFailures = {{
     {"The CUDA driver is not compatible",
      "This cuda-gdb does not fit the board's driver. Choose the one of its JetPack with --debugger "
      "PATH."},
+    {"Please use the same version",
+     "cuda-gdb and cuda-gdbserver are of different builds. Use --debugger-on board."},
 }};
 
 }  // namespace
+
+std::string AdviceOn(absl::string_view output) {
+  static const LazyRE2 kOutOfResources = {
+      R"(API error detected: \w+ returned .*(?:CUresult=701|0x2bd))"};
+  if (RE2::PartialMatch({output.data(), output.size()}, *kOutOfResources)) {
+    return "The kernel did not run: a block of it needs more registers than the GPU has. -G takes "
+           "more of them, so build with -lineinfo (`jdbg deploy --profile lineinfo`), or launch "
+           "smaller blocks.";
+  }
+  if (absl::StrContains(output, R"(Undefined set cuda command: "memcheck)")) {
+    return "cuda-gdb checks memory only up to CUDA 11. Run the program under compute-sanitizer.";
+  }
+  if (absl::StrContains(output, "Created autostep")) {
+    return "Each warp is stepped through those lines in turn, so a large grid takes minutes. "
+           "Ctrl-C pauses it.";
+  }
+  return "";
+}
 
 absl::Status FindKnownFailure(absl::string_view output) {
   for (const KnownFailure& failure : kKnownFailures) {

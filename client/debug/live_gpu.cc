@@ -33,10 +33,6 @@ faults::Index3 DecodeIndex(const mi::Value& value) {
   return ToIndex(DecodeDim3(value).value_or(Dim3()));
 }
 
-std::string Evaluation(const std::string& expression) {
-  return "-data-evaluate-expression " + mi::Quote(expression);
-}
-
 }  // namespace
 
 bool IsGpuFault(const Stop& stop) {
@@ -56,7 +52,7 @@ absl::StatusOr<Warp> LiveGpu::FaultedWarp(const Stop& stop) {
   const GpuThread focus = stop.gpu_thread.value_or(GpuThread());
   const std::vector<mi::Channel::Reply> replies =
       channel_.CallAll({FocusRequest(focus), "-cuda-info-lanes", "-cuda-info-kernels",
-                        Evaluation("(unsigned long long)$errorpc")});
+                        mi::EvaluationRequest("(unsigned long long)$errorpc")});
   RETURN_IF_ERROR(replies[1].status);
   Warp warp{
       .launch = &launch_, .block = ToIndex(focus.block), .is_trapped = stop.signal == "SIGTRAP"};
@@ -139,8 +135,8 @@ std::vector<uint64_t> LiveGpu::ReturnAddresses(const Warp& warp, const Lane& lan
 std::vector<uint32_t> LiveGpu::ReadRegister(const Warp& warp, const std::vector<Lane>& lanes,
                                             const std::string& name) {
   std::vector<uint32_t> values;
-  for (const mi::Channel::Reply& reply :
-       AskEach(warp, lanes, [&](size_t) { return Evaluation("(unsigned int)$" + name); })) {
+  for (const mi::Channel::Reply& reply : AskEach(
+           warp, lanes, [&](size_t) { return mi::EvaluationRequest("(unsigned int)$" + name); })) {
     if (!absl::SimpleAtoi(reply.results["value"].text, &values.emplace_back())) return {};
   }
   return values;
@@ -153,7 +149,8 @@ std::vector<AddressFacts> LiveGpu::Examine(const Warp& warp, const std::vector<L
                                                    {Space::kLocal, "local"},
                                                    {Space::kGeneric, "generic"}};
   const auto read = [&](size_t i) {
-    return Evaluation(absl::StrCat("*(@", qualifiers.at(space), " char*)", Hex(addresses[i])));
+    return mi::EvaluationRequest(
+        absl::StrCat("*(@", qualifiers.at(space), " char*)", Hex(addresses[i])));
   };
   std::vector<AddressFacts> all;
   for (const mi::Channel::Reply& reply : AskEach(warp, lanes, read)) {

@@ -21,6 +21,46 @@ bool NeedsWrapper(const std::string& name, const std::string& value) {
          absl::StripAsciiWhitespace(value) != value;
 }
 
+// The program's environment: console commands, and a shell's for the rest.
+struct SplitEnvironment {
+  std::vector<std::string> commands;
+  std::string exports;
+};
+
+SplitEnvironment SplitVariables(const Launch& launch, const Environment& login) {
+  SplitEnvironment split;
+  Environment variables = launch.variables;
+  for (const char* name : kOverridden) {
+    split.commands.push_back(absl::StrCat("unset environment ", name));
+    if (login.contains(name)) variables.emplace(name, login.at(name));
+  }
+  for (const auto& [name, value] : variables) {
+    if (NeedsWrapper(name, value)) {
+      absl::StrAppend(&split.exports, "export ", ShellQuote(absl::StrCat(name, "=", value)), "; ");
+    } else {
+      split.commands.push_back(absl::StrCat("set environment ", name, "=", value));
+    }
+  }
+  return split;
+}
+
+std::string Wrapper(const std::string& exports, bool takes_descriptors) {
+  // The redirections come first, so that one in the user's `run` still wins.
+  return absl::StrCat(takes_descriptors ? "0<&3 1>&4 2>&5 3<&- 4>&- 5>&- " : "", "/bin/sh -c ",
+                      ShellQuote(exports + R"(exec "$0" "$@")"));
+}
+
+// gdb hands the path to a shell, and does not quote it for these.
+absl::Status CheckProgramPath(const Path& program) {
+  if (program.string().find_first_of("`|\\") == std::string::npos) return absl::OkStatus();
+  return absl::InvalidArgumentError("gdb cannot start " + program.string() +
+                                    "\nRename it so that its path has no ` | or \\.");
+}
+
+std::string InQuotes(const std::string& word) {
+  return absl::StrCat("\"", absl::StrReplaceAll(word, {{"\\", "\\\\"}, {"\"", "\\\""}}), "\"");
+}
+
 }  // namespace
 
 void AddToLibraryPath(const std::string& folder, const Environment& login, Launch& launch) {
@@ -47,10 +87,37 @@ v1::Process DebuggerProcess(const Path& debugger, const Environment& login, cons
   return process;
 }
 
-std::string LoadCommand(const Path& program) {
-  return absl::StrCat(
-      "file \"", absl::StrReplaceAll(program.string(), {{"\\", "\\\\"}, {"\"", "\\\""}}), "\"");
+v1::Process ServerProcess(const Path& server, const Environment& login, const Launch& launch) {
+  v1::Process process = DebuggerProcess(server, login, launch);
+  *process.mutable_arguments() = ToField(
+      std::vector<std::string>{server, "--multi", "--once", "--wrapper",
+                               Wrapper(SplitVariables(launch, login).exports, true), "--", "-"});
+  return process;
 }
+
+void PrepareToAttach(v1::Process& debugger) {
+  // These cannot be changed once there is a process, or are wanted before its libraries are read.
+  for (const char* command :
+       {"set target-async on", "set mi-async on", "set confirm off", "set pagination off"}) {
+    debugger.add_arguments("-iex");
+    debugger.add_arguments(command);
+  }
+}
+
+void AddAttachment(const v1::RunningProcess& process, v1::Process& debugger) {
+  // cuda-gdb and the process's driver meet in this folder.
+  std::vector<std::string> words = {"env", "TMPDIR=" + process.access().temp_folder()};
+  words.insert(words.end(), debugger.arguments().begin(), debugger.arguments().end());
+  const std::string folder = absl::StrCat("/proc/", process.pid());
+  if (!process.container().empty()) {
+    words.insert(words.end(), {"-iex", "set sysroot " + folder + "/root"});
+  }
+  // This is the file that it runs, even after a deploy has replaced that.
+  words.insert(words.end(), {folder + "/exe", "-p", std::to_string(process.pid())});
+  *debugger.mutable_arguments() = ToField(words);
+}
+
+std::string LoadCommand(const Path& program) { return "file " + InQuotes(program.string()); }
 
 std::vector<std::string> Preferences() {
   return {"set target-async on",  // The name of mi-async before gdb 7.8.
@@ -58,40 +125,44 @@ std::vector<std::string> Preferences() {
           // A kernel in a library that is loaded late has no address yet.
           "set breakpoint pending on",
           // So that the host can find each file that the debugger names.
-          "set filename-display absolute", "set debuginfod enabled off"};
+          "set filename-display absolute", "set debuginfod enabled off",
+          // It would read the whole program from a server, to compare it with the copy here.
+          "set exec-file-mismatch off"};
 }
 
 absl::StatusOr<std::vector<std::string>> ProgramCommands(const Launch& launch,
                                                          const Environment& login,
                                                          const std::string& terminal) {
-  // gdb hands the path to a shell, and does not quote it for these.
-  if (launch.program.string().find_first_of("`|\\") != std::string::npos) {
-    return absl::InvalidArgumentError("gdb cannot start " + launch.program.string() +
-                                      "\nRename it so that its path has no ` | or \\.");
-  }
-  std::vector<std::string> commands;
-  Environment variables = launch.variables;
-  for (const char* name : kOverridden) {
-    commands.push_back(absl::StrCat("unset environment ", name));
-    if (login.contains(name)) variables.emplace(name, login.at(name));
-  }
-  std::string exports;
-  for (const auto& [name, value] : variables) {
-    if (NeedsWrapper(name, value)) {
-      absl::StrAppend(&exports, "export ", ShellQuote(absl::StrCat(name, "=", value)), "; ");
-    } else {
-      commands.push_back(absl::StrCat("set environment ", name, "=", value));
-    }
-  }
+  RETURN_IF_ERROR(CheckProgramPath(launch.program));
+  SplitEnvironment variables = SplitVariables(launch, login);
+  std::vector<std::string> commands = std::move(variables.commands);
   if (!terminal.empty()) commands.push_back("set inferior-tty " + terminal);
-  if (terminal.empty() || !exports.empty()) {
-    // The redirections come first, so that one in the user's `run` still wins.
-    commands.push_back(absl::StrCat("set exec-wrapper ",
-                                    terminal.empty() ? "0<&3 1>&4 2>&5 3<&- 4>&- 5>&- " : "",
-                                    "/bin/sh -c ", ShellQuote(exports + R"(exec "$0" "$@")")));
+  if (terminal.empty() || !variables.exports.empty()) {
+    commands.push_back("set exec-wrapper " + Wrapper(variables.exports, terminal.empty()));
   }
   commands.push_back("set args " + ShellJoin(launch.arguments));
   commands.push_back(LoadCommand(launch.program));
+  return commands;
+}
+
+absl::StatusOr<std::vector<std::string>> RemoteCommands(const Launch& launch,
+                                                        const Environment& login, const Path& root,
+                                                        const Path& socket, const Path& program) {
+  RETURN_IF_ERROR(CheckProgramPath(launch.program));
+  std::vector<std::string> commands = SplitVariables(launch, login).commands;
+  // No shell reads these. gdb splits them itself, and takes a backslash so in any quotes.
+  std::string arguments;
+  for (const std::string& argument : launch.arguments) {
+    absl::StrAppend(&arguments, " ", InQuotes(argument));
+  }
+  commands.insert(
+      commands.end(),
+      {"set args" + arguments, "set sysroot " + root.string(),
+       // The link may be down for minutes.
+       "set remotetimeout unlimited",
+       // The host's copies are the same builds, so code need not be read from the board.
+       "set trust-readonly-sections on", "set remote exec-file " + launch.program.string(),
+       "target extended-remote " + socket.string(), LoadCommand(program)});
   return commands;
 }
 

@@ -14,6 +14,13 @@ namespace jdbg::debug {
 void AddToLibraryPath(const std::string& folder, const Environment& login, Launch& launch);
 
 v1::Process DebuggerProcess(const Path& debugger, const Environment& login, const Launch& launch);
+// It talks on its standard streams, and starts the program when the debugger says so.
+v1::Process ServerProcess(const Path& server, const Environment& login, const Launch& launch);
+
+// Makes it a debugger that will be given a process as it starts. That is the one way in which every
+// cuda-gdb attaches under MI: its `attach` command may never answer, or crash.
+void PrepareToAttach(v1::Process& debugger);
+void AddAttachment(const v1::RunningProcess& process, v1::Process& debugger);
 
 // Console commands for every session. An old gdb may lack some, and does without.
 std::vector<std::string> Preferences();
@@ -26,6 +33,12 @@ inline constexpr const char* kKeepSourceClosed = "set source open off";
 absl::StatusOr<std::vector<std::string>> ProgramCommands(const Launch& launch,
                                                          const Environment& login,
                                                          const std::string& terminal);
+
+// The same for a debugger on the host, which has the board's files under `root` and reaches its
+// server at `socket`. `program` is the host's copy.
+absl::StatusOr<std::vector<std::string>> RemoteCommands(const Launch& launch,
+                                                        const Environment& login, const Path& root,
+                                                        const Path& socket, const Path& program);
 
 std::string LoadCommand(const Path& program);
 

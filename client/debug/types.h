@@ -89,6 +89,8 @@ struct Stop {
   // Set when the debugger knows which instruction faulted.
   std::optional<GpuFault> fault;
   int breakpoint = 0;
+  // The frame is the CPU's side of a kernel, which only launches it.
+  bool is_in_launch_stub = false;
   // "SIGSEGV", "CUDA_EXCEPTION_14". With kExited, the signal that killed the program.
   std::string signal;
   int exit_code = 0;

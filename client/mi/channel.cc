@@ -78,6 +78,7 @@ bool Channel::Claim(const Record& record) {
   }
   if (!current->second.claims_text) return false;
   if (record.kind == Record::Kind::kConsole) current->second.printed += record.text;
+  if (record.kind == Record::Kind::kLog) current->second.logged += record.text;
   return record.kind == Record::Kind::kConsole || record.kind == Record::Kind::kLog;
 }
 
@@ -105,7 +106,9 @@ Channel::Reply Channel::Collect(uint64_t token) {
   if (pending.result->name == "error") {
     return {.status = absl::FailedPreconditionError(pending.result->results["msg"].text)};
   }
-  return {.results = std::move(pending.result->results), .printed = std::move(pending.printed)};
+  return {.results = std::move(pending.result->results),
+          .printed = std::move(pending.printed),
+          .logged = std::move(pending.logged)};
 }
 
 std::vector<Channel::Reply> Channel::CallAll(const std::vector<std::string>& requests) {

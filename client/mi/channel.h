@@ -25,8 +25,9 @@ class Channel {
   // Gets every record, except text that a request has claimed.
   using Listener = std::function<void(const Record&)>;
 
-  Channel(Writer writer, Listener listener)
-      : writer_(std::move(writer)), listener_(std::move(listener)) {}
+  // One that takes up another's conversation must begin above that one's tokens.
+  Channel(Writer writer, Listener listener, uint64_t first_token = 1)
+      : writer_(std::move(writer)), listener_(std::move(listener)), next_token_(first_token) {}
 
   void Feed(absl::string_view bytes);
   // Fails every request from now on with `reason`.
@@ -37,6 +38,8 @@ class Channel {
     Value results;
     // What the request printed on the console.
     std::string printed;
+    // Its warnings.
+    std::string logged;
   };
   // Sends the requests in one round trip. Their console and log text is not passed on.
   std::vector<Reply> CallAll(const std::vector<std::string>& requests);
@@ -58,6 +61,7 @@ class Channel {
     bool claims_text = false;
     std::optional<Record> result;
     std::string printed;
+    std::string logged;
   };
 
   void Dispatch(absl::string_view line);
@@ -76,7 +80,7 @@ class Channel {
   std::mutex write_mutex_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  uint64_t next_token_ = 1;
+  uint64_t next_token_;
   std::map<uint64_t, Pending> pending_;
   bool typing_ = false;
   bool wants_line_ = false;

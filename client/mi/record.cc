@@ -32,6 +32,10 @@ std::string Quote(absl::string_view text) {
   return quoted + '"';
 }
 
+std::string EvaluationRequest(absl::string_view expression) {
+  return "-data-evaluate-expression " + Quote(expression);
+}
+
 std::string ConsoleRequest(absl::string_view command) {
   return "-interpreter-exec console " + Quote(command);
 }

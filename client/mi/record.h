@@ -53,6 +53,8 @@ struct Record {
 // An MI string that the debugger reads back as exactly `text`.
 std::string Quote(absl::string_view text);
 
+std::string EvaluationRequest(absl::string_view expression);
+
 // The MI request that runs one console command.
 std::string ConsoleRequest(absl::string_view command);
 

@@ -34,6 +34,12 @@ struct LaunchSettings {
   std::vector<std::string> arguments;
   Environment variables;
   std::string folder;
+  // Scripts on the board, to be sourced first.
+  std::vector<std::string> setup;
+  // What to debug, if the program is only its launcher.
+  std::string child;
+  // auto, board or host.
+  std::string debugger_on = "auto";
   std::optional<double> timeout_seconds;
   // The project's, with the launch's own on top.
   BoardOptions board;

@@ -1,1 +1,1 @@
-jdbg_library(run SOURCES failure_report.cc program_input.cc runner.cc USES faults target terminal)
+jdbg_library(run SOURCES failure_report.cc program_input.cc runner.cc setup_script.cc USES faults target terminal)

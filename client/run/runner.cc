@@ -10,7 +10,6 @@
 #include "client/terminal/messages.h"
 #include "client/terminal/signal_watcher.h"
 #include "client/terminal/tty.h"
-#include "proto/fields.h"
 
 namespace jdbg {
 namespace {
@@ -19,28 +18,22 @@ namespace {
 constexpr int kInterruptsToEnd = 3;
 constexpr size_t kOutputKept = 1 << 20;
 
-v1::StartSession MakeRequest(const Launch& launch, Environment environment) {
-  for (const auto& [name, value] : launch.variables) environment[name] = value;
-  v1::StartSession start = launch.SessionSettings();
-  v1::Process& process = *start.mutable_program();
-  process.add_arguments(launch.program);
-  for (const std::string& argument : launch.arguments) process.add_arguments(argument);
-  *process.mutable_environment() = ToField(environment);
-  process.set_folder(launch.folder);
-  return start;
-}
-
 class RunningProgram {
  public:
   explicit RunningProgram(const RunOptions& options) : options_(options) {}
 
   absl::Status Start(AgentClient& agent, const Launch& launch, const LeaseListener& on_lease) {
-    v1::StartSession start = MakeRequest(launch, agent.login_environment());
+    v1::StartSession start = launch.SessionSettings();
+    *start.mutable_program() = launch.Process(agent.login_environment());
     if (options_.catch_faults) *start.mutable_catch_faults() = *options_.catch_faults;
-    ASSIGN_OR_RETURN(session_, RemoteSession::Start(
-                                   agent, start,
-                                   {.on_output = std::bind_front(&RunningProgram::OnOutput, this),
-                                    .on_lease = on_lease}));
+    start.mutable_note()->set_program(launch.program);
+    start.mutable_note()->set_catches_faults(start.has_catch_faults());
+    const RemoteSession::Handlers handlers = {
+        .on_output = std::bind_front(&RunningProgram::OnOutput, this), .on_lease = on_lease};
+    ASSIGN_OR_RETURN(session_, options_.kept
+                                   ? RemoteSession::Resume(agent, *options_.kept, handlers)
+                                   : RemoteSession::Start(agent, start, handlers));
+    if (options_.kept && launch.terminal) session_->Resize(*launch.terminal);
     return absl::OkStatus();
   }
 

@@ -14,6 +14,8 @@ struct RunOptions {
   absl::Duration timeout = absl::InfiniteDuration();
   // Unset, the program is left entirely alone.
   std::optional<v1::StartSession::Catch> catch_faults;
+  // A session to take up, instead of starting the launch.
+  std::optional<v1::SessionSummary> kept;
 };
 
 struct RunResult {

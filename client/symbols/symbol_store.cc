@@ -88,6 +88,14 @@ std::optional<Path> SymbolStore::FindCopy(const std::string& build_id, uint64_t 
   return std::nullopt;
 }
 
+std::optional<Path> SymbolStore::FindOriginal(const std::string& build_id,
+                                              uint64_t size_elsewhere) const {
+  const Path file = folder_ / build_id / kBinary;
+  if (!IsBuildId(build_id) || !IsFile(file)) return std::nullopt;
+  return static_cast<uint64_t>(Examine(file).st_size) >= size_elsewhere ? std::optional(file)
+                                                                        : std::nullopt;
+}
+
 void SymbolStore::Gather(const Path& root, const v1::CpuCrash& crash) const {
   std::map<std::string, std::string> names_by_id;
   for (const v1::Frame& frame : crash.frames()) {

@@ -30,6 +30,9 @@ class SymbolStore {
   // The build's file of that size, stripped or not.
   std::optional<Path> FindCopy(const std::string& build_id, uint64_t size) const;
 
+  // The build with all its symbols. Nothing if the store's is smaller than a copy known elsewhere.
+  std::optional<Path> FindOriginal(const std::string& build_id, uint64_t size_elsewhere) const;
+
   // Adds the files under `root` that are builds of the frames' modules, as the original of one that
   // was stripped before its deploy is.
   void Gather(const Path& root, const v1::CpuCrash& crash) const;

@@ -4,12 +4,17 @@
 #include <grpc/grpc.h>
 #include <grpcpp/create_channel_posix.h>
 
+#include <atomic>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "base/text.h"
 #include "base/version.h"
 #include "client/target/link.h"
 #include "client/target/link_errors.h"
+#include "client/terminal/messages.h"
 #include "jdbg/v1/agent.grpc.pb.h"
 #include "jdbg/v1/files.grpc.pb.h"
 #include "jdbg/v1/leases.grpc.pb.h"
@@ -20,6 +25,10 @@
 
 namespace jdbg {
 namespace {
+
+// Between attempts at a new link.
+constexpr absl::Duration kFirstPause = absl::Milliseconds(50);
+constexpr absl::Duration kLongestPause = absl::Seconds(2);
 
 std::shared_ptr<grpc::Channel> MakeChannel(Fd socket) {
   // Never undone, since shutting gRPC down would add 10 ms to each command.
@@ -38,7 +47,7 @@ class GrpcCall final : public Call<Request, Response> {
  public:
   template <typename Starter>
   GrpcCall(const Starter& start, std::function<absl::Status(const grpc::Status&)> explain)
-      : stream_(start(&context_)), explain_(std::move(explain)) {}
+      : explain_(std::move(explain)), stream_(start(&context_)) {}
 
   ~GrpcCall() override {
     if (finished_) return;
@@ -58,16 +67,28 @@ class GrpcCall final : public Call<Request, Response> {
   }
 
  private:
+  const std::function<absl::Status(const grpc::Status&)> explain_;
   grpc::ClientContext context_;
   const std::unique_ptr<grpc::ClientReaderWriter<Request, Response>> stream_;
-  const std::function<absl::Status(const grpc::Status&)> explain_;
   bool finished_ = false;
 };
 
 }  // namespace
 
-class AgentClient::Connection {
+class AgentClient::Connection : public std::enable_shared_from_this<Connection> {
  public:
+  static absl::StatusOr<std::shared_ptr<Connection>> Open(const Transport& transport) {
+    ASSIGN_OR_RETURN(std::unique_ptr<Link> link, Link::Open(transport));
+    auto connection = std::make_shared<Connection>(transport.target(), std::move(link));
+    if (connection->greeting.has_hello()) return connection;
+    v1::HelloRequest request;
+    request.set_client_version(Version());
+    grpc::ClientContext context;
+    RETURN_IF_ERROR(connection->Explain(
+        connection->agent.Hello(&context, request, connection->greeting.mutable_hello())));
+    return connection;
+  }
+
   Connection(v1::Target its_target, std::unique_ptr<Link> its_link)
       : target(std::move(its_target)),
         link(std::move(its_link)),
@@ -75,16 +96,14 @@ class AgentClient::Connection {
         agent(channel),
         files(channel),
         leases(channel),
-        sessions(channel) {}
+        sessions(channel),
+        greeting(link->greeting()) {}
 
-  absl::Status Require(absl::string_view feature) const {
-    return RequireFeature(target, hello, feature);
-  }
-
-  absl::Status Explain(const grpc::Status& outcome) const {
+  absl::Status Explain(const grpc::Status& outcome) {
     absl::Status status = FromGrpc(outcome);
     if (status.ok()) return status;
     if (MeansLostLink(status) || absl::IsCancelled(status)) {
+      is_lost = is_lost || !absl::IsCancelled(status);
       const std::string errors(absl::StripAsciiWhitespace(link->Errors()));
       return absl::UnavailableError(
           absl::StrCat("the link to '", target.name(),
@@ -95,17 +114,6 @@ class AgentClient::Connection {
     const bool is_disk_full = absl::StrContains(status.message(), "No space left on device") ||
                               absl::StrContains(status.message(), "the disk is full");
     return is_disk_full ? WithNextStep(status, FullDiskAdvice(target)) : status;
-  }
-
-  template <typename Stub, typename Request, typename Response>
-  absl::StatusOr<Response> Ask(Stub& stub,
-                               grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
-                                                            Response*),
-                               const Request& request) {
-    grpc::ClientContext context;
-    Response response;
-    RETURN_IF_ERROR(Explain((stub.*method)(&context, request, &response)));
-    return response;
   }
 
   template <typename Request, typename Response>
@@ -122,10 +130,36 @@ class AgentClient::Connection {
     return status;
   }
 
+  // The call keeps the connection alive.
   template <typename Request, typename Response, typename Starter>
   std::unique_ptr<Call<Request, Response>> Stream(const Starter& start) {
     return std::make_unique<GrpcCall<Request, Response>>(
-        start, [this](const grpc::Status& outcome) { return Explain(outcome); });
+        start, std::bind_front(&Connection::Explain, shared_from_this()));
+  }
+
+  absl::Status Upload(const Path& host_path, const std::string& board_path,
+                      const ProgressCallback& on_progress) {
+    ASSIGN_OR_RETURN(const Fd file, OpenFile(host_path, O_RDONLY));
+    std::error_code unknown;
+    const uint64_t size = std::filesystem::file_size(host_path, unknown);
+    grpc::ClientContext context;
+    v1::WriteResponse response;
+    const auto writer = files.Write(&context, &response);
+    v1::WriteRequest part;
+    part.set_path(board_path);
+    absl::Status status;
+    for (uint64_t sent = 0; writer->Write(part);) {
+      sent += part.content().size();
+      if (on_progress && !unknown) on_progress(sent, size);
+      absl::StatusOr<std::string> content = ReadSome(file.get(), kFilePartBytes);
+      status = WithContext(content.status(), host_path.string());
+      if (!content.ok() || content->empty()) break;
+      part.clear_path();
+      part.set_content(*std::move(content));
+    }
+    writer->WritesDone();
+    status.Update(Explain(writer->Finish()));
+    return status;
   }
 
   const v1::Target target;
@@ -135,114 +169,189 @@ class AgentClient::Connection {
   v1::Files::Stub files;
   v1::Leases::Stub leases;
   v1::Sessions::Stub sessions;
-  v1::HelloResponse hello;
+  v1::Greeting greeting;
+  std::atomic<bool> is_lost = false;
 };
 
 absl::StatusOr<std::unique_ptr<AgentClient>> AgentClient::Connect(const Transport& transport) {
-  ASSIGN_OR_RETURN(std::unique_ptr<Link> link, Link::Open(transport));
-  auto connection = std::make_unique<Connection>(transport.target(), std::move(link));
-  connection->hello = connection->link->greeting().hello();
-  if (!connection->link->greeting().has_hello()) {
-    v1::HelloRequest request;
-    request.set_client_version(Version());
-    ASSIGN_OR_RETURN(connection->hello,
-                     connection->Ask(connection->agent, &v1::Agent::Stub::Hello, request));
-  }
-  return std::unique_ptr<AgentClient>(new AgentClient(std::move(connection)));
+  ASSIGN_OR_RETURN(std::shared_ptr<Connection> connection, Connection::Open(transport));
+  return std::unique_ptr<AgentClient>(new AgentClient(transport, std::move(connection)));
 }
 
-AgentClient::AgentClient(std::unique_ptr<Connection> connection)
-    : connection_(std::move(connection)) {}
+AgentClient::AgentClient(Transport transport, std::shared_ptr<Connection> connection)
+    : transport_(std::move(transport)),
+      greeting_(connection->greeting),
+      login_environment_(ToEnvironment(greeting_.environment())),
+      connection_(std::move(connection)) {
+  transport_.NeverAsk();
+}
 
 AgentClient::~AgentClient() = default;
 
-const v1::Target& AgentClient::target() const { return connection_->target; }
-
-const v1::HelloResponse& AgentClient::hello() const { return connection_->hello; }
-
-const Environment& AgentClient::login_environment() const {
-  return connection_->link->environment();
+absl::Status AgentClient::Require(absl::string_view feature) const {
+  return RequireFeature(target(), hello(), feature);
 }
 
-const std::string& AgentClient::desktop_boot_id() const {
-  return connection_->link->greeting().desktop_boot_id();
+std::shared_ptr<AgentClient::Connection> AgentClient::current() {
+  const std::lock_guard lock(mutex_);
+  return connection_;
+}
+
+void AgentClient::SetPatience(absl::Duration patience) {
+  const std::lock_guard lock(mutex_);
+  patience_ = patience;
+}
+
+void AgentClient::LimitPatience(absl::Duration limit) {
+  const std::lock_guard lock(mutex_);
+  patience_ = std::min(patience_, limit);
+  patience_changed_.notify_all();
+}
+
+absl::Status AgentClient::Patiently(const std::function<absl::Status()>& attempt) {
+  while (true) {
+    const std::shared_ptr<Connection> used = current();
+    absl::Status status = attempt();
+    if (!absl::IsUnavailable(status) || !used->is_lost) return status;
+    const absl::Status replaced = Replace(*used);
+    if (!replaced.ok()) return absl::IsCancelled(replaced) ? status : replaced;
+  }
+}
+
+// Cancelled means that it was not tried.
+absl::Status AgentClient::Replace(const Connection& lost) {
+  const std::lock_guard turn(replacing_);
+  std::unique_lock lock(mutex_);
+  if (connection_.get() != &lost) return absl::OkStatus();
+  if (patience_ == absl::ZeroDuration()) return absl::CancelledError();
+  const std::string loss = absl::StrCat("the link to '", target().name(), "' was lost");
+  Tell(absl::StrCat(loss, "; trying again for ", FormatSeconds(absl::ToInt64Seconds(patience_))));
+  const absl::Time start = absl::Now();
+  for (absl::Duration pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
+    lock.unlock();
+    absl::StatusOr<std::shared_ptr<Connection>> next = Connection::Open(transport_);
+    lock.lock();
+    if (next.ok()) {
+      connection_ = *std::move(next);
+      Tell("the link is back");
+      return absl::OkStatus();
+    }
+    const auto is_too_late = [&] { return absl::Now() - start >= patience_; };
+    if (absl::IsUnauthenticated(next.status()) ||
+        patience_changed_.wait_for(lock, absl::ToChronoMilliseconds(pause), is_too_late)) {
+      patience_ = absl::ZeroDuration();
+      return absl::UnavailableError(absl::StrCat(
+          loss, ": ", next.status().message(),
+          "\nWhile its grace time lasts, `jdbg session resume` takes the session up."));
+    }
+  }
+}
+
+template <typename Response, typename Stub, typename Method, typename Request>
+absl::StatusOr<Response> AgentClient::Ask(absl::string_view feature, Stub Connection::*stub,
+                                          Method method, const Request& request) {
+  RETURN_IF_ERROR(Require(feature));
+  Response response;
+  RETURN_IF_ERROR(Patiently([&] {
+    const std::shared_ptr<Connection> connection = current();
+    grpc::ClientContext context;
+    return connection->Explain(
+        std::invoke(method, (*connection).*stub, &context, request, &response));
+  }));
+  return response;
 }
 
 absl::StatusOr<v1::DescribeResponse> AgentClient::Describe(v1::DescribeRequest request) {
-  RETURN_IF_ERROR(connection_->Require(kFeatureDescribe));
-  if (request.telemetry() || request.all_checks()) {
-    RETURN_IF_ERROR(connection_->Require(kFeatureDiagnostics));
-  }
+  if (request.telemetry() || request.all_checks()) RETURN_IF_ERROR(Require(kFeatureDiagnostics));
+  if (request.debug_servers()) RETURN_IF_ERROR(Require(kFeatureDebugServer));
   Environment environment = ToEnvironment(request.environment());
   environment.insert(login_environment().begin(), login_environment().end());
   *request.mutable_environment() = ToField(environment);
-  return connection_->Ask(connection_->agent, &v1::Agent::Stub::Describe, request);
+  return Ask<v1::DescribeResponse>(kFeatureDescribe, &Connection::agent, &v1::Agent::Stub::Describe,
+                                   request);
+}
+
+absl::StatusOr<v1::ListProcessesResponse> AgentClient::ListProcesses(
+    const v1::ListProcessesRequest& request) {
+  return Ask<v1::ListProcessesResponse>(kFeatureAttach, &Connection::agent,
+                                        &v1::Agent::Stub::ListProcesses, request);
 }
 
 absl::StatusOr<v1::LeaseStatus> AgentClient::LeaseStatus() {
-  RETURN_IF_ERROR(connection_->Require(kFeatureLeases));
-  return connection_->Ask(connection_->leases, &v1::Leases::Stub::Status, v1::LeaseStatusRequest());
+  return Ask<v1::LeaseStatus>(kFeatureLeases, &Connection::leases, &v1::Leases::Stub::Status,
+                              v1::LeaseStatusRequest());
 }
 
 absl::StatusOr<v1::Restored> AgentClient::Restore(const v1::RestoreRequest& request) {
-  RETURN_IF_ERROR(connection_->Require(kFeatureLeases));
-  return connection_->Ask(connection_->leases, &v1::Leases::Stub::Restore, request);
+  return Ask<v1::Restored>(kFeatureLeases, &Connection::leases, &v1::Leases::Stub::Restore,
+                           request);
 }
 
 absl::StatusOr<std::unique_ptr<DeployCall>> AgentClient::StartDeploy() {
-  RETURN_IF_ERROR(connection_->Require(kFeatureDeploy));
-  return connection_->Stream<v1::DeployRequest, v1::DeployResponse>(
-      [this](grpc::ClientContext* context) { return connection_->files.Deploy(context); });
+  RETURN_IF_ERROR(Require(kFeatureDeploy));
+  const std::shared_ptr<Connection> connection = current();
+  return connection->Stream<v1::DeployRequest, v1::DeployResponse>(
+      [&](grpc::ClientContext* context) { return connection->files.Deploy(context); });
 }
 
 absl::StatusOr<v1::FindProgramResponse> AgentClient::FindProgram(const std::string& name) {
-  RETURN_IF_ERROR(connection_->Require(kFeatureDeploy));
   v1::FindProgramRequest request;
   request.set_name(name);
-  return connection_->Ask(connection_->files, &v1::Files::Stub::FindProgram, request);
+  return Ask<v1::FindProgramResponse>(kFeatureDeploy, &Connection::files,
+                                      &v1::Files::Stub::FindProgram, request);
 }
 
 absl::StatusOr<v1::FindLibrariesResponse> AgentClient::FindLibraries(
     const v1::FindLibrariesRequest& request) {
-  RETURN_IF_ERROR(connection_->Require(kFeatureDeploy));
-  return connection_->Ask(connection_->files, &v1::Files::Stub::FindLibraries, request);
+  return Ask<v1::FindLibrariesResponse>(kFeatureDeploy, &Connection::files,
+                                        &v1::Files::Stub::FindLibraries, request);
 }
 
 absl::Status AgentClient::Survey(
     const v1::SurveyRequest& request,
     const std::function<absl::Status(const v1::SurveyResponse&)>& consume) {
-  RETURN_IF_ERROR(connection_->Require(kFeatureMirror));
-  return connection_->AskForMany(&v1::Files::Stub::Survey, request, consume);
+  RETURN_IF_ERROR(Require(kFeatureMirror));
+  return current()->AskForMany(&v1::Files::Stub::Survey, request, consume);
 }
 
 absl::Status AgentClient::Fetch(
     const v1::FetchRequest& request,
     const std::function<absl::Status(const v1::FetchResponse&)>& consume) {
-  RETURN_IF_ERROR(connection_->Require(kFeatureMirror));
-  return connection_->AskForMany(&v1::Files::Stub::Fetch, request, consume);
+  RETURN_IF_ERROR(Require(kFeatureMirror));
+  return current()->AskForMany(&v1::Files::Stub::Fetch, request, consume);
 }
 
-absl::StatusOr<Path> AgentClient::RealPath(const Path& board_path) {
-  v1::SurveyRequest request;
-  v1::SurveyRequest::Root& root = *request.add_roots();
-  root.set_path(board_path);
-  root.set_skip(".");
-  Path real;
-  RETURN_IF_ERROR(Survey(request, [&](const v1::SurveyResponse& part) {
-    if (part.roots_size() > 0) real = part.roots(0);
-    return absl::OkStatus();
-  }));
-  return real;
+absl::StatusOr<std::vector<BoardFile>> AgentClient::Identify(
+    const std::vector<std::string>& board_paths) {
+  v1::IdentifyRequest request;
+  *request.mutable_paths() = ToField(board_paths);
+  ASSIGN_OR_RETURN(const v1::IdentifyResponse response,
+                   Ask<v1::IdentifyResponse>(kFeatureDebugServer, &Connection::files,
+                                             &v1::Files::Stub::Identify, request));
+  std::vector<BoardFile> files(response.files().begin(), response.files().end());
+  files.resize(board_paths.size());
+  return files;
 }
 
 absl::Status AgentClient::Download(
     const std::string& board_path,
     const std::function<absl::Status(const v1::ReadResponse&)>& consume, uint64_t limit) {
-  RETURN_IF_ERROR(connection_->Require(kFeatureFileAccess));
+  RETURN_IF_ERROR(Require(kFeatureFileAccess));
   v1::ReadRequest request;
   request.set_path(board_path);
   request.set_limit(limit);
-  return connection_->AskForMany(&v1::Files::Stub::Read, request, consume);
+  uint64_t consumed = 0;
+  return Patiently([&] {
+    uint64_t to_skip = consumed;
+    return current()->AskForMany<v1::ReadRequest, v1::ReadResponse>(
+        &v1::Files::Stub::Read, request, [&](v1::ReadResponse part) {
+          const size_t known = std::min<uint64_t>(to_skip, part.content().size());
+          part.mutable_content()->erase(0, known);
+          to_skip -= known;
+          consumed += part.content().size();
+          return consume(part);
+        });
+  });
 }
 
 absl::Status AgentClient::DownloadTo(const std::string& board_path, const Path& host_path,
@@ -256,40 +365,20 @@ absl::Status AgentClient::DownloadTo(const std::string& board_path, const Path& 
 
 absl::Status AgentClient::Upload(const Path& host_path, const std::string& board_path,
                                  const ProgressCallback& on_progress) {
-  RETURN_IF_ERROR(connection_->Require(kFeatureFileAccess));
-  ASSIGN_OR_RETURN(const Fd file, OpenFile(host_path, O_RDONLY));
-  std::error_code unknown;
-  const uint64_t size = std::filesystem::file_size(host_path, unknown);
-  grpc::ClientContext context;
-  v1::WriteResponse response;
-  const auto writer = connection_->files.Write(&context, &response);
-  v1::WriteRequest part;
-  part.set_path(board_path);
-  absl::Status status;
-  for (uint64_t sent = 0; writer->Write(part);) {
-    sent += part.content().size();
-    if (on_progress && !unknown) on_progress(sent, size);
-    absl::StatusOr<std::string> content = ReadSome(file.get(), kFilePartBytes);
-    status = WithContext(content.status(), host_path.string());
-    if (!content.ok() || content->empty()) break;
-    part.clear_path();
-    part.set_content(*std::move(content));
-  }
-  writer->WritesDone();
-  status.Update(connection_->Explain(writer->Finish()));
-  return status;
+  RETURN_IF_ERROR(Require(kFeatureFileAccess));
+  return Patiently([&] { return current()->Upload(host_path, board_path, on_progress); });
 }
 
 absl::StatusOr<std::unique_ptr<SessionCall>> AgentClient::ConnectSession() {
-  RETURN_IF_ERROR(connection_->Require(kFeatureSessions));
-  return connection_->Stream<v1::SessionRequest, v1::SessionEvent>(
-      [this](grpc::ClientContext* context) { return connection_->sessions.Connect(context); });
+  RETURN_IF_ERROR(Require(kFeatureSessions));
+  const std::shared_ptr<Connection> connection = current();
+  return connection->Stream<v1::SessionRequest, v1::SessionEvent>(
+      [&](grpc::ClientContext* context) { return connection->sessions.Connect(context); });
 }
 
 absl::StatusOr<v1::ListSessionsResponse> AgentClient::ListSessions() {
-  RETURN_IF_ERROR(connection_->Require(kFeatureSessions));
-  return connection_->Ask(connection_->sessions, &v1::Sessions::Stub::List,
-                          v1::ListSessionsRequest());
+  return Ask<v1::ListSessionsResponse>(kFeatureSessions, &Connection::sessions,
+                                       &v1::Sessions::Stub::List, v1::ListSessionsRequest());
 }
 
 }  // namespace jdbg

@@ -3,10 +3,13 @@
 
 #include <fcntl.h>
 
+#include <condition_variable>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
+#include <vector>
 
 #include "client/target/transport.h"
 #include "jdbg/v1/agent.pb.h"
@@ -32,25 +35,38 @@ class Call {
 
 using DeployCall = Call<v1::DeployRequest, v1::DeployResponse>;
 using SessionCall = Call<v1::SessionRequest, v1::SessionEvent>;
+using BoardFile = v1::IdentifyResponse::File;
 using ProgressCallback = std::function<void(uint64_t done_bytes, uint64_t total_bytes)>;
 
-// One connection to a target's agent, and the only part of the client that knows gRPC. It is
-// thread-safe, and must outlive its calls. A lost link is an Unavailable status, and is final.
+// The link to a target's agent, and the only part of the client that knows gRPC. It is thread-safe.
+// A lost link is an Unavailable status, and is final until SetPatience has been called.
 class AgentClient {
  public:
   static absl::StatusOr<std::unique_ptr<AgentClient>> Connect(const Transport& transport);
   ~AgentClient();
 
-  const v1::Target& target() const;
-  const v1::HelloResponse& hello() const;
+  const v1::Target& target() const { return transport_.target(); }
+  const v1::HelloResponse& hello() const { return greeting_.hello(); }
+  // Says how to upgrade an agent that lacks it.
+  absl::Status Require(absl::string_view feature) const;
   // What programs on the board start from.
-  const Environment& login_environment() const;
+  const Environment& login_environment() const { return login_environment_; }
 
   // Set if that login runs on the board's desktop.
-  const std::string& desktop_boot_id() const;
+  const std::string& desktop_boot_id() const { return greeting_.desktop_boot_id(); }
+
+  // From now on, a lost link is made anew for up to this long.
+  void SetPatience(absl::Duration patience);
+  // Shortens that time, even in the middle of the wait.
+  void LimitPatience(absl::Duration limit);
+  // Runs `attempt`, and again each time that the link was lost in it and is back. The calls below
+  // do so themselves, but for streams and Fetch.
+  absl::Status Patiently(const std::function<absl::Status()>& attempt);
 
   // The request's environment goes on top of the login's.
   absl::StatusOr<v1::DescribeResponse> Describe(v1::DescribeRequest request);
+
+  absl::StatusOr<v1::ListProcessesResponse> ListProcesses(const v1::ListProcessesRequest& request);
 
   absl::StatusOr<v1::LeaseStatus> LeaseStatus();
   absl::StatusOr<v1::Restored> Restore(const v1::RestoreRequest& request);
@@ -62,8 +78,8 @@ class AgentClient {
                       const std::function<absl::Status(const v1::SurveyResponse&)>& consume);
   absl::Status Fetch(const v1::FetchRequest& request,
                      const std::function<absl::Status(const v1::FetchResponse&)>& consume);
-  // Without links. Empty if it does not exist.
-  absl::StatusOr<Path> RealPath(const Path& board_path);
+  // One for each path.
+  absl::StatusOr<std::vector<BoardFile>> Identify(const std::vector<std::string>& board_paths);
   // Hands the file to `consume` part by part. A `limit` of zero means all of it.
   absl::Status Download(const std::string& board_path,
                         const std::function<absl::Status(const v1::ReadResponse&)>& consume,
@@ -79,9 +95,25 @@ class AgentClient {
  private:
   class Connection;
 
-  explicit AgentClient(std::unique_ptr<Connection> connection);
+  AgentClient(Transport transport, std::shared_ptr<Connection> connection);
 
-  std::unique_ptr<Connection> connection_;
+  std::shared_ptr<Connection> current();
+  absl::Status Replace(const Connection& lost);
+  template <typename Response, typename Stub, typename Method, typename Request>
+  absl::StatusOr<Response> Ask(absl::string_view feature, Stub Connection::*stub, Method method,
+                               const Request& request);
+
+  Transport transport_;
+  // Of the first connection.
+  const v1::Greeting greeting_;
+  const Environment login_environment_;
+
+  // Held for as long as a new link is being tried.
+  std::mutex replacing_;
+  std::mutex mutex_;
+  std::condition_variable patience_changed_;
+  absl::Duration patience_;
+  std::shared_ptr<Connection> connection_;
 };
 
 }  // namespace jdbg

@@ -9,6 +9,7 @@
 
 #include "base/environment.h"
 #include "jdbg/v1/sessions.pb.h"
+#include "proto/fields.h"
 
 namespace jdbg {
 
@@ -28,6 +29,17 @@ struct Launch {
     start.set_grace_seconds(grace_seconds);
     if (lease) *start.mutable_lease() = *lease;
     return start;
+  }
+
+  // The program by itself, with `login` as the environment under its variables.
+  v1::Process Process(Environment login) const {
+    for (const auto& [name, value] : variables) login[name] = value;
+    v1::Process process;
+    process.add_arguments(program);
+    for (const std::string& argument : arguments) process.add_arguments(argument);
+    *process.mutable_environment() = ToField(login);
+    process.set_folder(folder);
+    return process;
   }
 
   Path program;

@@ -6,7 +6,6 @@
 #include "absl/time/clock.h"
 #include "client/target/installer.h"
 #include "client/target/link_errors.h"
-#include "proto/fields.h"
 #include "proto/framing.h"
 #include "proto/protocol.h"
 
@@ -55,10 +54,7 @@ absl::StatusOr<std::unique_ptr<Link>> Link::Open(const Transport& transport) {
 absl::Status Link::AwaitGreeting(const v1::Target& target) {
   absl::Status status = SkipToMarker(socket_.get());
   if (status.ok()) status = ReadFrame(socket_.get(), greeting_);
-  if (status.ok()) {
-    environment_ = ToEnvironment(greeting_.environment());
-    return status;
-  }
+  if (status.ok()) return status;
   if (const std::optional<ExitStatus> exit = process_.WaitFor(absl::Seconds(5))) {
     return ExplainLinkFailure(target, *exit, Errors());
   }

@@ -16,8 +16,6 @@ class Link {
   static absl::StatusOr<std::unique_ptr<Link>> Open(const Transport& transport);
 
   Fd TakeSocket() { return std::move(socket_); }
-  // Of the login that the link made on the board.
-  const Environment& environment() const { return environment_; }
   const v1::Greeting& greeting() const { return greeting_; }
   // What the carrying process has written to its standard error.
   std::string Errors() const;
@@ -31,7 +29,6 @@ class Link {
   Subprocess process_;
   Fd socket_;
   Fd errors_;
-  Environment environment_;
   v1::Greeting greeting_;
 };
 

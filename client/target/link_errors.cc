@@ -89,8 +89,10 @@ std::string DescribeAddress(const v1::Target& target) {
   }
   if (!target.has_ssh()) return "this machine";
   const uint32_t port = target.ssh().port();
+  const auto& via = target.ssh().via();
   return absl::StrCat("ssh ", target.ssh().destination(),
-                      port == 0 ? "" : absl::StrCat(" -p ", port));
+                      port == 0 ? "" : absl::StrCat(" -p ", port),
+                      via.empty() ? "" : " via " + ShellJoin({via.begin(), via.end()}));
 }
 
 absl::Status ExplainLinkFailure(const v1::Target& target, const ExitStatus& exit,

@@ -16,7 +16,9 @@
 namespace jdbg {
 
 // The client's end of a session in the agent. Thread-safe. A thread of its own receives, and the
-// handlers run on it; a slow handler slows the program down rather than losing its output.
+// handlers run on it; a slow handler slows the program down rather than losing its output. When
+// the link is lost, that thread makes a new one for as long as the session's grace time, and every
+// stream goes on from the byte that it had reached.
 class RemoteSession {
  public:
   // The way in which the program or debugger ended, or the failure that hides it.
@@ -33,6 +35,10 @@ class RemoteSession {
   static absl::StatusOr<std::unique_ptr<RemoteSession>> Start(AgentClient& agent,
                                                               const v1::StartSession& start,
                                                               Handlers handlers);
+  // Takes a session over from any other client. Output goes on from what that one had shown.
+  static absl::StatusOr<std::unique_ptr<RemoteSession>> Resume(AgentClient& agent,
+                                                               const v1::SessionSummary& kept,
+                                                               Handlers handlers);
   // Starts a session, and leaves it to its grace time.
   static absl::Status StartAndLeave(AgentClient& agent, const v1::StartSession& start,
                                     const LeaseListener& on_lease);
@@ -62,34 +68,48 @@ class RemoteSession {
   const v1::Exit& exit() const { return exit_; }
 
  private:
-  struct Offsets {
+  // What the agent has not acknowledged, and so may need again.
+  struct Input {
+    uint64_t end() const { return start + bytes.size(); }
     bool HasRoom() const;
+    void DropBefore(uint64_t offset);
 
-    uint64_t end = 0;
-    uint64_t acknowledged = 0;
+    uint64_t start = 0;
+    std::string bytes;
+    bool is_closed = false;
   };
 
-  RemoteSession(std::unique_ptr<SessionCall> call, v1::SessionEvent::Opened opened,
-                Handlers handlers);
+  static absl::StatusOr<std::unique_ptr<RemoteSession>> Open(AgentClient& agent,
+                                                             const v1::SessionRequest& first,
+                                                             uint32_t grace_seconds,
+                                                             Handlers handlers);
+  RemoteSession(AgentClient& agent, std::unique_ptr<SessionCall> call,
+                v1::SessionEvent::Opened opened, Handlers handlers);
 
   void Write(const v1::SessionRequest& request);
+  // For a request that does no harm twice. It is sent again on each new link.
+  void Insist(const v1::SessionRequest& request);
   void Receive();
-  std::optional<v1::Exit> ReceiveUntilExit();
+  absl::Status ReceiveUntilExit();
+  absl::Status Rejoin();
   void Deliver(const v1::Chunk& chunk);
 
-  const std::unique_ptr<SessionCall> call_;
+  AgentClient& agent_;
   const v1::SessionEvent::Opened opened_;
   const Handlers handlers_;
-  // Belongs to the receiving thread.
-  std::map<v1::Stream, Offsets> outputs_;
+  // These belong to the receiving thread.
+  std::map<v1::Stream, uint64_t> delivered_;
   v1::Exit exit_;
 
+  // Taken before `mutex_`. Only the receiving thread changes the call.
   std::mutex write_mutex_;
-  bool finished_writing_ = false;
+  std::unique_ptr<SessionCall> call_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::map<v1::Stream, Offsets> inputs_;
+  std::map<v1::Stream, Input> inputs_;
+  std::map<v1::SessionRequest::RequestCase, v1::SessionRequest> standing_;
+  std::optional<int> unsent_signal_;
   std::optional<std::string> reclaimed_;
   std::optional<Outcome> outcome_;
 

@@ -43,7 +43,9 @@ absl::StatusOr<Command> Transport::MakeCommand(
   Command command;
   if (target_.has_ssh()) {
     ASSIGN_OR_RETURN(command, SshCommand({"-oBatchMode=yes"}));
-    command.arguments.push_back(ShellJoin(remote_arguments));
+    std::vector<std::string> words(target_.ssh().via().begin(), target_.ssh().via().end());
+    Append(words, remote_arguments);
+    command.arguments.push_back(ShellJoin(words));
   } else {
     command.arguments.assign(target_.via().command().begin(), target_.via().command().end());
     Append(command.arguments, remote_arguments);
@@ -72,9 +74,8 @@ absl::StatusOr<std::string> Transport::RunScript(const std::string& script,
 
 absl::Status Transport::WithLogin(const std::function<absl::Status()>& attempt) const {
   absl::Status status = attempt();
-  if (!absl::IsUnauthenticated(status) || isatty(STDIN_FILENO) == 0 || isatty(STDERR_FILENO) == 0) {
-    return status;
-  }
+  const bool can_ask = may_ask_ && isatty(STDIN_FILENO) != 0 && isatty(STDERR_FILENO) != 0;
+  if (!absl::IsUnauthenticated(status) || !can_ask) return status;
   ASSIGN_OR_RETURN(Command login, SshCommand({}));
   login.arguments.emplace_back("true");
   // ssh prompts on the terminal itself, whatever its standard streams are.

@@ -34,6 +34,9 @@ class Transport {
   // connection in the foreground and runs it again.
   absl::Status WithLogin(const std::function<absl::Status()>& attempt) const;
 
+  // For when the terminal is in other use.
+  void NeverAsk() { may_ask_ = false; }
+
   // Makes the next command log in afresh.
   void CloseSharedConnection() const;
 
@@ -42,6 +45,7 @@ class Transport {
 
   v1::Target target_;
   Path jdbg_home_;
+  bool may_ask_ = true;
 };
 
 // What a script printed after `jdbg:KEY=`. That prefix sets it apart from what start-up files

@@ -3,6 +3,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <iostream>
+
+#include "absl/strings/ascii.h"
+
 namespace jdbg {
 
 v1::TerminalSize CurrentTerminalSize() {
@@ -12,6 +16,14 @@ v1::TerminalSize CurrentTerminalSize() {
   size.set_rows(window.ws_row > 0 ? window.ws_row : 24);
   size.set_columns(window.ws_col > 0 ? window.ws_col : 80);
   return size;
+}
+
+bool AskYesOrNo(const std::string& question) {
+  std::cerr << question << " [y/N] ";
+  std::string answer;
+  std::getline(std::cin, answer);
+  answer = absl::AsciiStrToLower(absl::StripAsciiWhitespace(answer));
+  return answer == "y" || answer == "yes";
 }
 
 KeyPassthrough::KeyPassthrough(Signals signals)

@@ -3,12 +3,17 @@
 
 #include <termios.h>
 
+#include <string>
+
 #include "jdbg/v1/sessions.pb.h"
 
 namespace jdbg {
 
 // Of the terminal on standard output; 24 by 80 when that is unknown.
 v1::TerminalSize CurrentTerminalSize();
+
+// Asks on standard error, and reads the answer. Anything but yes is no.
+bool AskYesOrNo(const std::string& question);
 
 // While it exists, standard input delivers each key at once and unechoed, for a terminal on the
 // board to edit and echo. It does nothing when standard input is no terminal.

@@ -95,11 +95,44 @@ TEST_F(Board, ACutLinkIsReportedAndTheProgramEnded) {
   Terminal client(
       JdbgCommand({"run", "--grace", "1", ":/bin/sh", "--", "-c", "echo pid $$; exec sleep 600"}));
   const std::string pid = client.Expect(R"(pid (\d+)\n)");
-  ASSERT_THAT(OnBoard("sudo pkill -KILL -u guest -x sshd"), ExitsWith(0));
-  client.Expect("the link to 'arm' was lost");
+  CutLink("guest");
+  client.Expect("error: the link to 'arm' was lost");
   EXPECT_EQ(client.Wait().code, 125);
+  MendLink();
   EXPECT_TRUE(Eventually([&] { return OnBoard("test -d /proc/" + pid).code == 1; }));
   EXPECT_THAT(Jdbg({"run", ":/bin/true"}), ExitsWith(0));
+}
+
+// QEMU lets nothing reach the board but ssh.
+TEST_F(Board, ADebuggerOnTheHostUsesTheBoardsServerThroughSshAndACut) {
+  ASSERT_THAT(Add(), ExitsWith(0));
+  UseProject("tests/crasher");
+  ASSERT_THAT(Jdbg({"deploy", "--strip"}), ExitsWith(0));
+  WriteScript(
+      "server/cuda-gdbserver",
+      R"(l=${0%/*}/arm-server; exec "$l"/ld-linux-aarch64.so.1 --library-path "$l" "$l"/cuda-gdbserver "$@")");
+  ASSERT_THAT(Jdbg({"deploy", "--force", CachePath("arm-server"), At("server/cuda-gdbserver")}),
+              ExitsWith(0));
+  const Words debug = {"debug", "crashing", "--env",
+                       "PATH=/home/dev/.jdbg/agent/deploys/crasher/tree:/usr/bin"};
+  Words mismatched = debug;
+  mismatched.insert(mismatched.end(), {"--debugger-on", "host", "--debugger", CudaGdb()});
+  EXPECT_THAT(Jdbg(mismatched), FailsWith({"is of CUDA 12.4", "is of CUDA 13.1", "cuda-gdb-12-4"}));
+
+  environment_["PATH"] = CachePath("cuda-gdb-12/bin").string() + ":" + environment_["PATH"];
+  Terminal terminal(JdbgCommand(debug));
+  terminal.Expect("cuda-gdb runs on this machine, since the board has no cuda-gdb");
+  terminal.Expect(R"((?s)main \(.*crashing.cc.*\(jdbg\) )");
+  EXPECT_THAT(OnBoard("sudo ss -Hltunp | grep -v 'sshd\\|systemd'"), ExitsWith(1, ""));
+  LogOut();
+  OnBoard("pkill -KILL -x sshd");
+  terminal.Expect("the link is back");
+  terminal.Type("continue\r");
+  terminal.Expect(R"((?s)SIGSEGV.*crasher.cc:15.*\(jdbg\) )");
+  terminal.Type("show architecture\rquit\r");
+  terminal.Expect("aarch64");
+  EXPECT_EQ(terminal.Wait().code, 0);
+  EXPECT_THAT(OnBoard("pgrep -f '[c]uda-gdbserver|[t]ree/crashing'"), ExitsWith(1, ""));
 }
 
 TEST_F(Board, ARefusedKeyGetsOneMessage) {

@@ -67,9 +67,15 @@ TEST_F(Control, LightdmIsBackHoweverTheSessionEnds) {
   kill(client_->pid(), SIGKILL);
   ExpectDesktopBack();
 
+  StartSession();
+  CutLink("fresh");
+  client_->Expect("error: the link to 'arm' was lost");
+  EXPECT_EQ(client_->Wait().code, 125);
+  MendLink();
+  ExpectDesktopBack();
+
   for (const auto& [killer, complaint] :
-       {std::pair{"pkill -KILL -u fresh -x sshd", "the link to 'arm' was lost"},
-        {"pkill -KILL -u fresh -x gdb", "gdb was killed by SIGKILL"},
+       {std::pair{"pkill -KILL -u fresh -x gdb", "gdb was killed by SIGKILL"},
         {"pkill -KILL -u fresh -f 'jdbg-agent serve'", "the link to 'arm' was lost"},
         {"systemctl kill --signal=KILL jdbg-board", "the board's service ended"}}) {
     SCOPED_TRACE(killer);
@@ -80,6 +86,32 @@ TEST_F(Control, LightdmIsBackHoweverTheSessionEnds) {
     ExpectDesktopBack();
   }
   TypeWithPassword({"target", "remove", "arm"}, "Removed");
+}
+
+TEST_F(Control, AServiceWithAWatchdogSurvivesAttachAndDetach) {
+  ASSERT_THAT(Jdbg(AddCommand("board")), Prints(HasSubstr("can be changed")));
+  // It reports each second, and is given ten.
+  ASSERT_THAT(
+      OnBoard("sudo systemd-run -u beat --uid dev -p WatchdogSec=10 -p NotifyAccess=all sh -c "
+              "'while :; do systemd-notify WATCHDOG=1; sleep 1; done'"),
+      ExitsWith(0));
+  const std::string state =
+      "systemctl show -p MainPID,ActiveState beat; systemctl show -p ServiceWatchdogs";
+  const std::string before = OnBoard(state).out;
+  ASSERT_THAT(before, ContainsRegex("ActiveState=active\n.*ServiceWatchdogs=yes"));
+  EXPECT_THAT(Jdbg({"ps", "beat"}), Prints(ContainsRegex(" dev .*\\[beat.service\\]")));
+  EXPECT_THAT(
+      Jdbg({"attach", "beat.service", "--batch"}),
+      FailsWith({"systemd kills beat.service if it is paused for 10s", "--service-watchdog off"}));
+  EXPECT_THAT(Jdbg({"attach", "1", "--batch"}), FailsWith({"belongs to another user", "sudo -n"}));
+
+  const Result session = Jdbg({"attach", "beat.service", "--service-watchdog", "off", "--batch",
+                               "--ex", "shell sleep 13", "--ex", "info inferiors"});
+  EXPECT_THAT(session, Prints(HasSubstr("process ")));
+  EXPECT_THAT(session.err, ContainsRegex("changed on 'arm': service watchdogs off.*put back"));
+  EXPECT_THAT(OnBoard("sleep 3; " + state), Prints(before));
+  EXPECT_THAT(OnBoard("sudo journalctl -u beat; sudo systemctl stop beat"),
+              Prints(HasSubstr("Ignoring watchdog timeout")));
 }
 
 class Rebooting : public Control {

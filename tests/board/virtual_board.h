@@ -28,9 +28,19 @@ class VirtualBoard : public Workspace {
 
   // As the user `dev`, who has sudo. A login takes the board seconds, so the calls share one.
   Result OnBoard(const std::string& line) const { return Ssh({"board", line}); }
+  // Ends the user's logins, and lets jdbg make no new one until MendLink.
+  void CutLink(const std::string& user) const {
+    Write("ssh_config", kNoRoute + Read("ssh_config"));
+    ASSERT_THAT(OnBoard("sudo pkill -KILL -x sshd -u " + user), ExitsWith(0));
+  }
+  void MendLink() const {
+    Write("ssh_config", absl::StrReplaceAll(Read("ssh_config"), {{kNoRoute, ""}}));
+  }
   void LogOut() const { Ssh({"-O", "exit", "board"}); }
 
  private:
+  static constexpr const char* kNoRoute = "ProxyCommand false\n";
+
   Result Ssh(Words words) const {
     words.insert(words.begin(), {"ssh", "-F", BuildPath("board/ssh_config"), "-oControlMaster=auto",
                                  "-oControlPath=./login", "-oControlPersist=10m"});

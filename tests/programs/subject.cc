@@ -1,6 +1,7 @@
 // The program that the tests run and debug. Its first argument says what it does.
 
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -59,10 +60,16 @@ void Daemonize() {
   while (true) pause();
 }
 
+void Tick() { usleep(10000); }
+
 void Wait() {
+  // Where Yama is on, only an ancestor could attach otherwise.
+  prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
   std::printf("waiting %d\n", getpid());
-  for (volatile bool forever = true; forever;) usleep(10000);
+  for (volatile bool forever = true; forever;) Tick();
 }
+
+void CleanUp(int /*signal*/) { _exit(write(STDOUT_FILENO, "cleaned up\n", 11) < 0 ? 1 : 0); }
 
 }  // namespace
 
@@ -79,6 +86,7 @@ int main(int argc, char** argv) {
     std::signal(SIGINT, SIG_IGN);
   }
   if (is("family")) Daemonize();
-  if (is("wait") || is("stubborn") || is("family")) Wait();
+  if (is("tidy")) std::signal(SIGTERM, CleanUp);
+  if (is("wait") || is("tidy") || is("stubborn") || is("family")) Wait();
   return 0;
 }

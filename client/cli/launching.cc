@@ -1,0 +1,111 @@
+#include "client/cli/launching.h"
+
+#include <unistd.h>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "base/quota.h"
+#include "client/board/lease_messages.h"
+#include "client/board/lease_request.h"
+#include "client/cli/deploying.h"
+#include "client/deploy/program.h"
+#include "client/run/failure_report.h"
+#include "client/run/setup_script.h"
+#include "client/terminal/messages.h"
+#include "client/terminal/progress_bar.h"
+#include "client/terminal/tty.h"
+
+namespace jdbg::cli {
+namespace {
+
+constexpr uint64_t kCrashesQuotaBytes = uint64_t{2} << 30;
+
+// Returns whether the GPU faulted.
+bool ExplainRun(const Context& context, AgentClient& agent, const Launch& launch,
+                const RunResult& result) {
+  const Path crashes = context.home / "crashes";
+  const std::string name =
+      absl::StrCat(launch.program.filename().string(),
+                   absl::FormatTime("-%Y%m%d-%H%M%S-", absl::Now(), absl::LocalTimeZone()),
+                   getpid(), kBundleExtension);
+  const std::string& chosen = context.arguments.bundle;
+  const bool has_fault =
+      ReportFailure(agent, launch, result,
+                    {.sources = faults::SourceFinder(SourceMap(context.source_roots)),
+                     .symbols = SymbolStore(context.home),
+                     .bundle = chosen.empty() ? crashes / name : Path(chosen)});
+  EnforceQuota(crashes, kCrashesQuotaBytes);
+  return has_fault;
+}
+
+}  // namespace
+
+bool IsAtTerminal() { return isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0; }
+
+absl::StatusOr<Launch> PrepareLaunch(const Context& context, AgentClient& agent,
+                                     const std::string& name, bool with_terminal) {
+  const Arguments& arguments = context.arguments;
+  const LaunchSettings& settings = context.launch;
+  Launch launch{
+      .arguments = settings.arguments, .variables = settings.variables, .folder = BoardHome(agent)};
+  if (!name.empty()) {
+    ASSIGN_OR_RETURN(const std::string built, DeployIfSource(context, agent, name));
+    ASSIGN_OR_RETURN(const BoardProgram program, ResolveProgram(agent, built, context.deploy()));
+    launch.program = program.path;
+    launch.folder = program.folder;
+  }
+  if (!settings.folder.empty())
+    launch.folder /= AsBoardPath(settings.folder).value_or(settings.folder);
+  std::vector<std::string> scripts = settings.setup;
+  for (std::string& script : scripts) script = AsBoardPath(script).value_or(script);
+  RETURN_IF_ERROR(ApplySetupScripts(agent, scripts, launch));
+  if (with_terminal) {
+    launch.terminal = CurrentTerminalSize();
+    if (!GetEnv("TERM").empty()) launch.variables.emplace("TERM", GetEnv("TERM"));
+  }
+  launch.grace_seconds = arguments.grace_seconds.value_or(
+      with_terminal && IsAtTerminal() ? kInteractiveGraceSeconds : kUnattendedGraceSeconds);
+  return launch;
+}
+
+absl::Status AskForLease(const Context& context, const AgentClient& agent,
+                         const std::string& purpose, const std::vector<v1::Gpu>& debugged,
+                         Launch& launch) {
+  ASSIGN_OR_RETURN(launch.lease, MakeLeaseRequest(agent, context.launch.board, purpose, debugged));
+  launch.on_lease = ShowLeaseEvents(agent.target().name());
+  return absl::OkStatus();
+}
+
+absl::Status AskForLeaseToDebug(const Context& context, const AgentClient& agent,
+                                const std::string& purpose, debug::Debugger::Options& options) {
+  const debug::DebuggerChoice& choice = options.choice;
+  if (!choice.limitation.empty()) Warn(choice.limitation);
+  return AskForLease(context, agent, purpose,
+                     choice.can_stop_in_kernels ? choice.gpus : std::vector<v1::Gpu>(),
+                     options.launch);
+}
+
+console::Options ConsoleOptions(const Context& context) {
+  const Arguments& arguments = context.arguments;
+  console::Options options{.commands = arguments.commands,
+                           .source_roots = context.source_roots,
+                           .project_root = context.source_roots.back(),
+                           .history_file = context.home / "history"};
+  if (!IsAtTerminal()) options.mode = console::Mode::kPiped;
+  if (arguments.batch) options.mode = console::Mode::kBatch;
+  return options;
+}
+
+debug::Debugger::Options DebuggerOptions(const Context& context) {
+  return {.jdbg_home = context.home, .on_progress = ShowProgress()};
+}
+
+absl::StatusOr<int> RunAndExplain(const Context& context, AgentClient& agent, const Launch& launch,
+                                  const RunOptions& options) {
+  ASSIGN_OR_RETURN(const RunResult result, RunProgram(agent, launch, options));
+  // A program may well exit 0 after its kernel has faulted.
+  return result.evidence && ExplainRun(context, agent, launch, result) ? kExitGpuFault
+                                                                       : result.code;
+}
+
+}  // namespace jdbg::cli

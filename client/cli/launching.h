@@ -1,0 +1,39 @@
+#ifndef JDBG_CLIENT_CLI_LAUNCHING_H_
+#define JDBG_CLIENT_CLI_LAUNCHING_H_
+
+// What the commands that start or take up a session share.
+
+#include <string>
+#include <vector>
+
+#include "client/cli/context.h"
+#include "client/console/console.h"
+#include "client/run/runner.h"
+
+namespace jdbg::cli {
+
+inline constexpr const char* kBundleExtension = ".jdbg";
+
+bool IsAtTerminal();
+
+// Finds or sends the program, if `name` is not empty, and applies the settings.
+absl::StatusOr<Launch> PrepareLaunch(const Context& context, AgentClient& agent,
+                                     const std::string& name, bool with_terminal);
+
+absl::Status AskForLease(const Context& context, const AgentClient& agent,
+                         const std::string& purpose, const std::vector<v1::Gpu>& debugged,
+                         Launch& launch);
+// Also warns of what the debugger cannot do.
+absl::Status AskForLeaseToDebug(const Context& context, const AgentClient& agent,
+                                const std::string& purpose, debug::Debugger::Options& options);
+
+console::Options ConsoleOptions(const Context& context);
+debug::Debugger::Options DebuggerOptions(const Context& context);
+
+// Returns the code to exit with.
+absl::StatusOr<int> RunAndExplain(const Context& context, AgentClient& agent, const Launch& launch,
+                                  const RunOptions& options);
+
+}  // namespace jdbg::cli
+
+#endif  // JDBG_CLIENT_CLI_LAUNCHING_H_

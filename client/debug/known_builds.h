@@ -1,0 +1,51 @@
+#ifndef JDBG_CLIENT_DEBUG_KNOWN_BUILDS_H_
+#define JDBG_CLIENT_DEBUG_KNOWN_BUILDS_H_
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "client/symbols/symbol_store.h"
+#include "client/target/agent_client.h"
+
+namespace jdbg::debug {
+
+// What the host's symbol store knows of the program and its libraries. Those that jdbg did not
+// deploy are not there, and count for nothing. Thread-safe.
+class KnownBuilds {
+ public:
+  KnownBuilds(AgentClient& board, std::optional<SymbolStore> symbols)
+      : board_(board), symbols_(std::move(symbols)) {}
+
+  // Never blocks. The board is asked about it when there is a need.
+  void Add(const std::string& board_path);
+  void Add(const BoardFile& file);
+  void Clear();
+
+  // Whether there is GPU code, and none of it has lines of this source file.
+  bool LacksGpuLinesOf(const std::string& source);
+  // Whether this file of the host's has been saved since the newest of them was built.
+  bool AreOlderThan(const Path& source);
+
+ private:
+  struct Build {
+    Path file;
+    int64_t built = 0;
+  };
+
+  std::vector<Build> All();
+
+  AgentClient& board_;
+  const std::optional<SymbolStore> symbols_;
+  std::mutex mutex_;
+  std::vector<std::string> unidentified_;
+  // By build-id.
+  std::map<std::string, Build> builds_;
+};
+
+}  // namespace jdbg::debug
+
+#endif  // JDBG_CLIENT_DEBUG_KNOWN_BUILDS_H_

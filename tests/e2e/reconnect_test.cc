@@ -1,0 +1,150 @@
+// Sessions outlast the link, and the client.
+
+#include <csignal>
+#include <future>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "tests/support/workspace.h"
+
+namespace jdbg::test {
+namespace {
+
+constexpr int kCuts = 20;
+
+// The target's link has bytes in flight, which a cut loses.
+class FlakyLink : public Workspace {
+ protected:
+  void SetUp() override {
+    environment_["PATH"] += ":" + CudaGdb().parent_path().string();
+    const Path via = WriteScript(
+        "via", absl::StrCat("cd ", At("").string(), "; [ ! -e down ] || exit 1\n",
+                            "echo $$ >link.new; mv link.new link\nexec ",
+                            BuildPath("tests/slow_link").string(), R"( 10 100 count "$@")"));
+    ASSERT_THAT(
+        Jdbg({"target", "add", "far", "--no-root", "--agent-home", At("agent"), "--via", via}),
+        ExitsWith(0));
+  }
+
+  void Cut() const {
+    const pid_t link = std::stoi(Read("link"));
+    std::filesystem::remove(At("link"));
+    kill(link, SIGKILL);
+  }
+
+  // The program says with the file `started` that it is there, and waits for `done` at its end.
+  Result CutDuring(const std::function<Result()>& session) {
+    std::future<Result> result = std::async(std::launch::async, session);
+    EXPECT_TRUE(Eventually([&] { return IsFile(At("work/started")); }));
+    for (int cut = 0; cut < kCuts && Eventually([&] { return IsFile(At("link")); }); ++cut) {
+      // Some fall in the middle of the reconnection.
+      absl::SleepFor(absl::Milliseconds(cut % 5 * 50));
+      Cut();
+    }
+    Write("work/done", "");
+    return result.get();
+  }
+
+  std::string OnlySession() { return Jdbg({"session", "list"}).out.substr(0, 12); }
+};
+
+constexpr const char* kSlowCopy =
+    "touch started; for i in $(seq 100); do head -c 30000; echo $i >&2; sleep 0.03; done; "
+    "until [ -e done ]; do sleep 0.1; done; cat";
+
+TEST_F(FlakyLink, InputAndOutputSurviveTwentyCuts) {
+  std::string input;
+  for (int line = 0; input.size() < 4'000'000; ++line) absl::StrAppend(&input, line, "\n");
+  const Result result = CutDuring([&] {
+    return Jdbg({"run", "--cwd", ":" + folder_.string(), ":/bin/sh", "--", "-c", kSlowCopy}, input);
+  });
+  EXPECT_EQ(result.code, 0) << result.err;
+  EXPECT_TRUE(result.out == input) << result.out.size();
+  EXPECT_THAT(result.err, AllOf(HasSubstr("trying again for 30 s"), HasSubstr("the link is back")));
+  std::string numbers;
+  for (int i = 1; i <= 100; ++i) absl::StrAppend(&numbers, i, "\n");
+  EXPECT_THAT(Shell("grep -v ^jdbg: " + Write("errors", result.err).string()), Prints(numbers));
+}
+
+class FlakyDebugging : public FlakyLink, public ::testing::WithParamInterface<std::string> {};
+
+TEST_P(FlakyDebugging, TheTranscriptIsTheSameAfterTwentyCuts) {
+  Words commands = {"set print inferior-events off", "break Square", "run", "shell touch started"};
+  for (int step = 0; step < 30; ++step) {
+    commands.insert(commands.end(), {"stepi", "backtrace", "shell sleep 0.05"});
+  }
+  commands.insert(commands.end(),
+                  {"shell until [ -e done ]; do sleep 0.1; done", "delete", "finish"});
+  const auto session = [&] {
+    return Batch({Subject(), "--debugger-on", GetParam(), "--debugger", CudaGdb()}, commands);
+  };
+  const Result cut = CutDuring(session);
+  EXPECT_THAT(cut, Prints(HasSubstr("in main")));
+  EXPECT_THAT(cut.err, HasSubstr("the link is back"));
+  EXPECT_THAT(session(), Prints(cut.out));
+}
+
+INSTANTIATE_TEST_SUITE_P(On, FlakyDebugging, ::testing::Values("board", "host"));
+
+TEST_F(FlakyLink, ADebuggerIsTakenUpAtItsBreakpointAfterTheClientGaveUp) {
+  Terminal first(
+      JdbgCommand({"debug", Subject(), "--ex", "break Square if value == 2", "--ex", "run"}));
+  first.Expect(R"((?s)value=2.*\(jdbg\) )");
+  Write("down", "");
+  Cut();
+  first.Expect("trying again for 10 min");
+  kill(first.pid(), SIGTERM);
+  first.Wait();
+  std::filesystem::remove(At("down"));
+
+  EXPECT_THAT(Jdbg({"session", "list"}), Prints(ContainsRegex("debug subject, by .*; kept for ")));
+  EXPECT_THAT(Jdbg({"session", "resume", "--batch", "--ex", "print value", "--ex", "continue"}),
+              Prints(ContainsRegex("Square .value=2.*// square\n[$]1 = 2\n.*hello 14")));
+  EXPECT_TRUE(Eventually([&] { return OnlySession().empty(); }));
+}
+
+TEST_F(FlakyLink, AnotherTerminalTakesOverARunningDebuggerAndPausesIt) {
+  Terminal first(JdbgCommand({"debug", Subject(), "--ex", "run wait"}));
+  const pid_t program = std::stoi(first.Expect(R"(waiting (\d+)\n)"));
+  Terminal second(JdbgCommand({"session", "resume", OnlySession().substr(0, 4)}));
+  first.Expect("another jdbg has taken the session over");
+  EXPECT_EQ(first.Wait().code, 125);
+  EXPECT_TRUE(Eventually([&] { return !second.IsInLineMode(); }));
+  absl::SleepFor(absl::Milliseconds(500));
+  second.Type("\003");
+  second.Expect(R"((?s)SIGINT.*\(jdbg\) )");
+  second.Type("backtrace\rquit\r");
+  second.Expect("in main");
+  EXPECT_EQ(second.Wait().code, 0);
+  EXPECT_FALSE(IsAlive(program));
+}
+
+TEST_F(FlakyLink, AProgramsLaterOutputAndExitCodeWaitForTheNextClient) {
+  Terminal first(
+      JdbgCommand({"run", "--no-tty", "--cwd", ":" + folder_.string(), ":/bin/sh", "--", "-c",
+                   "echo early; until [ -e done ]; do sleep 0.1; done; echo late; exit 7"}));
+  first.Expect("early");
+  // Its acknowledgement is ahead of this on the same kind of link.
+  OnlySession();
+  absl::SleepFor(absl::Seconds(1));
+  kill(first.pid(), SIGKILL);
+  first.Wait();
+  Write("work/done", "");
+  EXPECT_TRUE(Eventually([&] {
+    return Jdbg({"session", "list", "--json"}).out.find(R"("has_exited": true)") !=
+           std::string::npos;
+  }));
+  EXPECT_THAT(Jdbg({"session", "resume"}), ExitsWith(7, "late\n"));
+}
+
+TEST_F(FlakyLink, KillEndsASessionAndItsClientIsTold) {
+  EXPECT_THAT(Jdbg({"session", "kill", "abc"}), FailsWith({"0 sessions whose id begins with abc"}));
+  Terminal client(JdbgCommand({"run", Subject(), "--", "wait"}));
+  const pid_t program = std::stoi(client.Expect(R"(waiting (\d+)\n)"));
+  EXPECT_THAT(Jdbg({"session", "kill", OnlySession()}), Prints("Ended 'run subject'.\n"));
+  EXPECT_FALSE(IsAlive(program));
+  EXPECT_EQ(client.Wait().code, 125);
+}
+
+}  // namespace
+}  // namespace jdbg::test

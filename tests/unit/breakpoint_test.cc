@@ -1,0 +1,61 @@
+#include "absl/strings/str_cat.h"
+#include "base/text.h"
+#include "client/debug/breakpoints.h"
+#include "client/debug/known_failures.h"
+#include "client/mi/parser.h"
+#include "tests/support/paths.h"
+#include "tests/support/sandbox.h"
+
+namespace jdbg::test {
+namespace {
+
+std::string Rewritten(const std::string& line) {
+  const std::optional<debug::BreakCommand> command = debug::BreakCommand::Parse(line);
+  return command ? absl::StrCat(command->start, " | ", command->condition) : "as it is";
+}
+
+TEST(BreakCommand, TurnsABlockAndThreadIntoACondition) {
+  EXPECT_EQ(Rewritten("break add block 5 thread (7, 1) if a || b"),
+            "break add | blockIdx.x == 5 && blockIdx.y == 0 && blockIdx.z == 0 && threadIdx.x == 7 "
+            "&& threadIdx.y == 1 && threadIdx.z == 0 && (a || b)");
+  EXPECT_EQ(Rewritten("tb a.cu:3 thread 1,2,3"),
+            "tb a.cu:3 | threadIdx.x == 1 && threadIdx.y == 2 && threadIdx.z == 3");
+  EXPECT_EQ(Rewritten("b f(int, char) thread 2 if(x)"), "b f(int, char) thread 2 | (x)");
+  EXPECT_EQ(Rewritten("b if block == 1"), "b | block == 1");
+  for (const char* other :
+       {"break add", "break add thread 2", "break block", "bt if 1", "b iffy"}) {
+    EXPECT_EQ(Rewritten(other), "as it is") << other;
+  }
+}
+
+// A breakpoint, after all that cuda-gdb said in a recording.
+debug::BreakpointState Replay(const char* recording, int number) {
+  debug::BreakpointBook book;
+  for (const std::string& line :
+       SplitLines(ReadFile(SourcePath("tests/data") / recording).value())) {
+    book.Add(mi::ParseLine(line));
+  }
+  return book.Find(number).value();
+}
+
+TEST(BreakpointBook, KnowsAConditionThatWasNeverValidFromOneThatWaitedForItsKernel) {
+  const debug::BreakpointState waited = Replay("recordings/condition_forced.mi", 1);
+  EXPECT_TRUE(waited.was_armed);
+  EXPECT_EQ(waited.hits, 1);
+  EXPECT_EQ(waited.place.value().line, 18);
+  const debug::BreakpointState invalid = Replay("recordings/condition_never_valid.mi", 2);
+  EXPECT_FALSE(invalid.was_armed);
+  EXPECT_TRUE(invalid.had_invalid_condition);
+}
+
+TEST(Advice, FollowsALaunchThatHadTooFewRegisters) {
+  for (const char* result : {"cudaErrorLaunchOutOfResources(CUresult=701): too many", "(0x2bd)"}) {
+    EXPECT_THAT(debug::AdviceOn(
+                    absl::StrCat("Cuda API error detected: cudaLaunchKernel returned ", result)),
+                HasSubstr("-lineinfo"));
+  }
+  EXPECT_EQ(debug::AdviceOn("Cuda API error detected: cudaMalloc returned (0x2)"), "");
+}
+
+}  // namespace
+}  // namespace jdbg::test
