@@ -61,6 +61,7 @@ class Keeper {
   }
 
   const v1::Exit& EndAll() {
+    if (exit_.has_failure()) PauseAttachedProcesses(process_);
     // Most programs leave nothing behind, which spares the search through /proc.
     if (ReapEnded()) EndChildren([](const ProcessInfo&) { return true; }, [this] { ReapEnded(); });
     if (const auto evidence =

@@ -14,6 +14,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/time/clock.h"
 #include "base/files.h"
+#include "base/process_status.h"
 
 namespace jdbg::agent {
 namespace {
@@ -52,9 +53,37 @@ std::vector<pid_t> FindTrees(const std::function<bool(const ProcessInfo&)>& is_r
   return found;
 }
 
+// A debugger also stops a process for moments, as it tests a condition.
+bool StaysStopped(pid_t pid) {
+  constexpr int kLooks = 40;
+  for (int look = 0; look < kLooks; ++look) {
+    const std::string state = ReadProcessStatus(pid)["State"];
+    if (!state.empty() && state[0] != 't' && state[0] != 'Z') return false;
+    absl::SleepFor(absl::Milliseconds(5));
+  }
+  return true;
+}
+
 }  // namespace
 
 void AdoptOrphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
+
+void PauseAttachedProcesses(pid_t debugger) {
+  for (const auto& [parent, process] : ProcessesByParent()) {
+    if (parent == debugger) continue;
+    std::map<std::string, std::string> status = ReadProcessStatus(process.pid);
+    // One that waits for SIGINT would take it unseen by the debugger, as an order to quit.
+    if (status["TracerPid"] != std::to_string(debugger) ||
+        IsInSignalMask(status["SigBlk"], SIGINT) || StaysStopped(process.pid)) {
+      continue;
+    }
+    kill(process.pid, SIGINT);
+    const auto deadline = std::chrono::steady_clock::now() + kTimeToExit;
+    while (!StaysStopped(process.pid) && std::chrono::steady_clock::now() < deadline) {
+      absl::SleepFor(absl::Milliseconds(10));
+    }
+  }
+}
 
 void EndChildren(const std::function<bool(const ProcessInfo&)>& is_chosen,
                  const std::function<void()>& reap) {

@@ -19,6 +19,10 @@ struct ProcessInfo {
 // forking twice or starting a new session.
 void AdoptOrphans();
 
+// Has the debugger stop what it has attached to. Told to quit while that runs, an old gdb leaves
+// its breakpoints in it.
+void PauseAttachedProcesses(pid_t debugger);
+
 // Ends and reaps the chosen children of this process, with all their descendants. They get SIGTERM,
 // so that a camera or a motor is released in order, and SIGKILL if they are still there later.
 // A caller that wants their exit codes gives `reap`, which must not block.

@@ -3,7 +3,6 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <array>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
@@ -11,6 +10,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
+#include "client/debug/focus_keeper.h"
 
 namespace jdbg::debug {
 namespace {
@@ -172,11 +172,17 @@ class ArrayReader {
     const auto bytes_at = [&](const char* space, uint64_t offset) {
       return absl::StrCat("*(", space, " unsigned char*)", Hex(address + offset));
     };
-    constexpr std::array kSpaces = {"@global", "@generic", ""};
-    const auto* const space = std::ranges::find_if(kSpaces, [&](const char* one) {
+    // Where CUDA has not started, it is the other way round.
+    std::vector<const char*> spaces = {""};
+    if (const FocusKeeper focus(channel_);
+        focus.thread() ||
+        absl::StrContains(channel_.Capture("info cuda devices").value_or(""), "sm_")) {
+      spaces.insert(spaces.begin(), {"@global", "@generic"});
+    }
+    const auto space = std::ranges::find_if(spaces, [&](const char* one) {
       return channel_.Call(mi::EvaluationRequest(bytes_at(one, 0))).ok();
     });
-    if (space == kSpaces.end()) {
+    if (space == spaces.end()) {
       return absl::NotFoundError("There is no memory at " + Hex(address) +
                                  ". A dump has the GPU's only from `jdbg run --dump full`.");
     }

@@ -127,6 +127,7 @@ class Debugger {
   absl::Status AwaitProcess();
   absl::Status TakeUp();
   absl::Status FollowRedeploy();
+  bool CatchesTermination();
   void TakeLeave();
   bool is_attached() const;
 

@@ -311,27 +311,30 @@ void Debugger::End() {
   tunnel_->session().Wait().IgnoreError();
 }
 
-void Debugger::TakeLeave() {
+bool Debugger::CatchesTermination() {
   v1::ListProcessesRequest request;
   request.set_pid(pid_);
+  const absl::StatusOr<v1::ListProcessesResponse> found = board_.ListProcesses(request);
+  return found.ok() && !found->processes().empty() &&
+         found->processes(0).access().catches_termination();
+}
+
+void Debugger::TakeLeave() {
   const bool is_live = pid_ != 0 && !options_.dump && !session_->WaitFor(absl::ZeroDuration());
-  const v1::ListProcessesResponse found =
-      is_live && !is_attached()
-          ? board_.ListProcesses(request).value_or(v1::ListProcessesResponse())
-          : v1::ListProcessesResponse();
-  // gdb would use SIGKILL, and a camera that is not closed does not open again.
-  const bool cleans_up =
-      !found.processes().empty() && found.processes(0).access().catches_termination();
-  if (cleans_up || (is_live && (is_attached() || !options_.child.empty()))) {
+  if (is_live && is_attached()) {
+    // The agent knows whether it can safely be paused, and then has the debugger detach.
+    if (is_running()) return;
+    Capture("detach").IgnoreError();
+  } else if (is_live && CatchesTermination()) {
+    // gdb would use SIGKILL, and a camera that is not closed does not open again.
     if (is_running()) Interrupt();
     if (!AwaitStop(kTimeToQuit)) return;
-    if (cleans_up) {
-      channel_.CallAll({"-break-delete", mi::ConsoleRequest("handle SIGTERM nostop noprint pass"),
-                        mi::ConsoleRequest("signal SIGTERM &")});
-      if (!AwaitStop(kTimeToQuit)) return;
-    }
-    Capture(is_attached() ? "detach" : "kill").IgnoreError();
+    channel_.CallAll({"-break-delete", mi::ConsoleRequest("handle SIGTERM nostop noprint pass"),
+                      mi::ConsoleRequest("signal SIGTERM &")});
+    AwaitStop(kTimeToQuit);
   }
+  // gdb would detach from a launcher's child, and let it run on.
+  if (pid_ != 0 && !options_.child.empty() && !is_running()) Capture("kill").IgnoreError();
   // Left to quit by itself, cuda-gdb releases the GPU and removes its files.
   if (channel_.is_typing()) return;
   channel_.Post("-gdb-exit");

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/arrays/outliers.h"
 #include "client/debug/decode.h"
+#include "client/debug/focus_keeper.h"
 #include "client/debug/live_gpu.h"
 
 namespace jdbg::debug {
@@ -25,33 +26,6 @@ absl::Status NotInKernel() {
   return absl::FailedPreconditionError(
       "No GPU thread has the focus. Stop in a kernel, or pick one with `cuda kernel N`.");
 }
-
-// cuda-gdb forgets the frame even when it only lists threads.
-class FocusKeeper {
- public:
-  explicit FocusKeeper(mi::Channel& channel) : channel_(channel) {
-    const std::vector<mi::Channel::Reply> replies =
-        channel.CallAll({"-stack-info-frame", "-cuda-focus-query block thread"});
-    frame_ = replies[0].results["frame"]["level"].AsInt().value_or(0);
-    thread_ = DecodeGpuThread(replies[1].results["CudaFocus"]);
-  }
-  FocusKeeper(const FocusKeeper&) = delete;
-  FocusKeeper& operator=(const FocusKeeper&) = delete;
-  ~FocusKeeper() {
-    std::vector<std::string> requests = {absl::StrCat("-stack-select-frame ", frame_)};
-    if (thread_) requests.insert(requests.begin(), FocusRequest(*thread_));
-    channel_.CallAll(requests);
-  }
-
-  int frame() const { return frame_; }
-  // Nothing when a CPU thread has the focus.
-  const std::optional<GpuThread>& thread() const { return thread_; }
-
- private:
-  mi::Channel& channel_;
-  int frame_ = 0;
-  std::optional<GpuThread> thread_;
-};
 
 // A barrier, a fence and much of the maths are calls of helpers that have no lines.
 void FindCallers(mi::Channel& channel, const std::vector<ThreadGroup*>& groups) {

@@ -51,8 +51,7 @@ TEST_F(Explained, CpuBreakpointsThatNeverStop) {
     EXPECT_THAT(warnings, ContainsRegex(expected));
   }
   EXPECT_THAT(warnings, Not(ContainsRegex("has changed|app.c:4. never")));
-  EXPECT_THAT(Warnings("touch -d '1 hour ago' app && rm -r $JDBG_HOME/symbols && echo >>app",
-                       {"break main"}),
+  EXPECT_THAT(Warnings("gcc -g -O1 src/app.c -o app && touch -d '1 hour ago' app", {"break main"}),
               HasSubstr("app.c has changed since the program was built"));
   EXPECT_THAT(Batch({"./app"}, {"break main if typo", "info breakpoints"}),
               ExitsWith(1, HasSubstr("No breakpoints")));

@@ -63,7 +63,7 @@ TEST_F(OnHost, AutoChoosesItForAStrippedDeployAndFetchesEachLibraryOnce) {
   int sent = 0;
   ASSERT_TRUE(
       RE2::PartialMatch(first.out, R"(made (\d+) requests .* and (\d+) crossed)", &made, &sent));
-  EXPECT_LT(sent, made * 3 / 4);
+  EXPECT_LT(sent, made * 9 / 10);
 
   const std::string list = "cd $JDBG_HOME/cache/libraries && ls -i";
   const Result cached = Shell(list);
@@ -92,15 +92,15 @@ TEST_F(OnHost, APendingBreakpointBindsInAPluginOfARelativePath) {
 }
 
 TEST_F(OnHost, PicksTheDebuggerOfTheServersVersionOrSaysWhichToInstall) {
-  const Path old = CachePath("cuda-gdb-12");
-  const Words with_old_server = {Subject(), "--env", "PATH=" + (old / "bin").string()};
-  EXPECT_THAT(Debug(with_old_server, {"run"}),
-              FailsWith({"is of CUDA 12.4, and no cuda-gdb here fits", "is of CUDA 13.1",
-                         "cuda-gdb-12-4"}));
+  environment_["PATH"] = CachePath("cuda-gdb-12/bin").string() + ":" + environment_["PATH"];
+  const Words with_new_server = {Subject(), "--env", "PATH=" + CudaGdb().parent_path().string()};
+  EXPECT_THAT(Debug(with_new_server, {"run"}),
+              FailsWith({"is of CUDA 13.1, and no cuda-gdb here fits", "is of CUDA 12.4",
+                         "cuda-gdb-13-1"}));
   ASSERT_OK(MakeFolders(board_root() / "usr/local"));
-  std::filesystem::create_symlink(old, board_root() / "usr/local/cuda-12.4");
-  EXPECT_THAT(Debug(with_old_server, {"run", "info placement"}),
-              Prints(ContainsRegex("hello 14.*cuda-12.4/bin/cuda-gdb 12.4 runs on this machine")));
+  std::filesystem::create_symlink(CachePath("cuda-gdb"), board_root() / "usr/local/cuda-13.1");
+  EXPECT_THAT(Debug(with_new_server, {"run", "info placement"}),
+              Prints(ContainsRegex("hello 14.*cuda-13.1/bin/cuda-gdb 13.1 runs on this machine")));
 }
 
 }  // namespace

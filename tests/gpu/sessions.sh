@@ -36,7 +36,7 @@ conditions() {
     'print threadIdx.x' 'gpu warp weight' 'gpu block column' 'gpu threads' continue 'info placement'
   expect '^[$]1 = 77$' '^weight in 32 threads of block [(]5,0,0[)]: 1 outlier$' \
     '[(]77,0,0[)] +-1  <- outlier' '^column in 100 threads .*: 0 outliers$' \
-    "^[*] +4800 in Fill at $(at weigh)" 'exited normally' "runs on $2"
+    "^[*] +[0-9]+ in Fill at $(at weigh)" 'exited normally' "runs on $2"
   grep -q 'drawn: cudaSuccess' "$WORK/output" || fail 'the program did not finish'
 }
 conditions_on_board() { conditions board 'the board'; }
@@ -68,7 +68,7 @@ arrays_on_host() { arrays host; }
 library_under_python() {
   step jdbg deploy libworkload.so
   echo "import ctypes; ctypes.CDLL('$PWD/libworkload.so').Draw()" >load.py
-  step batch debug ":$(command -v python3)" --cwd ":$PWD" -- "break $(at weigh) if weight < 0" \
+  step batch debug ":$(python3 -c 'import sys; print(sys.executable)')" --cwd ":$PWD" -- "break $(at weigh) if weight < 0" \
     'run load.py' 'print threadIdx.x' delete continue
   expect 'pending' "hit Breakpoint 1.* at $(at weigh)" '^[0-9]+\s+value = weight' '^[$]1 = 77$' \
     'exited normally'

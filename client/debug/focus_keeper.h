@@ -1,0 +1,32 @@
+#ifndef JDBG_CLIENT_DEBUG_FOCUS_KEEPER_H_
+#define JDBG_CLIENT_DEBUG_FOCUS_KEEPER_H_
+
+#include <optional>
+
+#include "client/debug/types.h"
+#include "client/mi/channel.h"
+
+namespace jdbg::debug {
+
+// Puts the thread and the frame back when it is destroyed. cuda-gdb forgets the frame even when it
+// only lists something.
+class FocusKeeper {
+ public:
+  explicit FocusKeeper(mi::Channel& channel);
+  FocusKeeper(const FocusKeeper&) = delete;
+  FocusKeeper& operator=(const FocusKeeper&) = delete;
+  ~FocusKeeper();
+
+  int frame() const { return frame_; }
+  // Nothing when a CPU thread has the focus.
+  const std::optional<GpuThread>& thread() const { return thread_; }
+
+ private:
+  mi::Channel& channel_;
+  int frame_ = 0;
+  std::optional<GpuThread> thread_;
+};
+
+}  // namespace jdbg::debug
+
+#endif  // JDBG_CLIENT_DEBUG_FOCUS_KEEPER_H_
