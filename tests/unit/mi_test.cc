@@ -46,6 +46,8 @@ TEST(MiParser, ReadsEveryRecordingAndLeavesOnlyTheProgramsOutputRaw) {
        "`label < classes` failed.\n"},
       {"autostep_never_stops", ""},
       {"breakpoint_step_focus", "c[353] = 706\n"},
+      {"condition_forced", ""},
+      {"condition_never_valid", ""},
       {"conditional_dropped", "c[353] = 706\n"},
       {"exception", ""},
       {"interrupt", ""},
