@@ -302,6 +302,32 @@ std::string CommandName(const CLI::App& app) {
   return chosen.empty() ? app.get_name() : app.get_name() + " " + CommandName(*chosen.front());
 }
 
+// What is wrong with words that each were understood. Empty if nothing is.
+std::string FindMisuse(const Arguments& given) {
+  if (given.verb == Verb::kNone) return "no command was given";
+  if (given.verb == Verb::kDeploy) {
+    for (const std::string& path : given.paths) {
+      if (absl::StartsWith(path, "-")) return "there is no option " + path;
+    }
+  } else if (given.verb != Verb::kRun && given.verb != Verb::kDebug &&
+             given.verb != Verb::kBoardHold && !given.program_arguments.empty()) {
+    return "this command takes nothing after --";
+  }
+  if (given.verb == Verb::kBoardHold && !given.program_arguments.empty() &&
+      (given.grace_seconds || given.json)) {
+    return "--for and --json are for a hold without a command";
+  }
+  if (given.verb == Verb::kDebug && given.program.empty() && given.core.empty()) {
+    return "give a PROGRAM, or --core FILE";
+  }
+  if (given.via && given.destination.empty() &&
+      (given.port != 0 || !given.identity_file.empty() || !given.ssh_config.empty())) {
+    return "with --via, ssh's options need an ADDRESS";
+  }
+  if (given.timeout_seconds && !(*given.timeout_seconds > 0)) return "--timeout must be above zero";
+  return "";
+}
+
 }  // namespace
 
 absl::StatusOr<Arguments> ParseArguments(std::vector<std::string> words) {
@@ -340,29 +366,10 @@ absl::StatusOr<Arguments> ParseArguments(std::vector<std::string> words) {
     return refuse(error.what());
   }
 
-  if (out.verb == Verb::kNone) return refuse("no command was given");
+  if (const std::string problem = FindMisuse(out); !problem.empty()) return refuse(problem);
   if (out.verb == Verb::kDeploy) {
-    for (const std::string& path : out.paths) {
-      if (absl::StartsWith(path, "-")) return refuse("there is no option " + path);
-    }
     out.paths.insert(out.paths.end(), out.program_arguments.begin(), out.program_arguments.end());
-  } else if (out.verb != Verb::kRun && out.verb != Verb::kDebug && out.verb != Verb::kBoardHold &&
-             !out.program_arguments.empty()) {
-    return refuse("this command takes nothing after --");
   }
-  if (out.verb == Verb::kBoardHold && !out.program_arguments.empty() &&
-      (out.grace_seconds || out.json)) {
-    return refuse("--for and --json are for a hold without a command");
-  }
-  if (out.verb == Verb::kDebug && out.program.empty() && out.core.empty()) {
-    return refuse("give a PROGRAM, or --core FILE");
-  }
-  if (out.via && out.destination.empty() &&
-      (out.port != 0 || !out.identity_file.empty() || !out.ssh_config.empty())) {
-    return refuse("with --via, ssh's options need an ADDRESS");
-  }
-  if (out.timeout_seconds && !(*out.timeout_seconds > 0))
-    return refuse("--timeout must be above zero");
   return out;
 }
 

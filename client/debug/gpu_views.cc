@@ -70,9 +70,10 @@ void EvaluateAt(mi::Channel& channel, const std::string& expression, int frame, 
 }
 
 std::vector<ThreadValue> ThreadsOfBlock(const Dim3& size) {
-  std::vector<ThreadValue> threads;
-  for (int i = 0; i < size.x * size.y * size.z; ++i) {
-    threads.push_back({.thread = {i % size.x, i / size.x % size.y, i / size.x / size.y}});
+  const int count = size.x * size.y * size.z;
+  std::vector<ThreadValue> threads(count);
+  for (int i = 0; i < count; ++i) {
+    threads[i].thread = {i % size.x, i / size.x % size.y, i / size.x / size.y};
   }
   return threads;
 }

@@ -6,7 +6,7 @@
 namespace jdbg::test {
 namespace {
 
-constexpr const char* kProgram = R"(int Unused() { return 1; }
+constexpr const char* kAppWithUnusedCode = R"(int Unused() { return 1; }
 int main(int argc, char** argv) {
   int spare = argc * 2;
 
@@ -14,7 +14,7 @@ int main(int argc, char** argv) {
 }
 )";
 
-constexpr const char* kKernel = R"(__global__ void Scale(float* data) {
+constexpr const char* kScalingKernel = R"(__global__ void Scale(float* data) {
   float value = data[threadIdx.x];
   data[threadIdx.x] = 2 * value;
 }
@@ -34,7 +34,7 @@ class Explained : public RecordedFaults {
 };
 
 TEST_F(Explained, CpuBreakpointsThatNeverStop) {
-  Write("work/src/app.c", kProgram);
+  Write("work/src/app.c", kAppWithUnusedCode);
   EXPECT_THAT(
       Warnings("gcc src/app.c -o app", {"break app.c:3", "run"}),
       HasSubstr("Breakpoint 1 (app.c:3) never stopped: the program has no debug information"));
@@ -58,7 +58,7 @@ TEST_F(Explained, CpuBreakpointsThatNeverStop) {
 }
 
 TEST_F(Explained, KernelBreakpointsBeforeTheLaunch) {
-  Write("work/app.cu", kKernel);
+  Write("work/app.cu", kScalingKernel);
   const std::string nvcc = "${CUDACXX:-nvcc} -g -arch=sm_87 app.cu -o app";
   EXPECT_THAT(Warnings(nvcc, {"break app.cu:2"}),
               HasSubstr("the GPU's code has no lines of app.cu. Build it with -G"));

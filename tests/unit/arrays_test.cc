@@ -62,6 +62,7 @@ TEST_F(Arrays, PngIsScaledAndMarksWhatIsNotFinite) {
 
 std::string Marks(const std::vector<std::string>& texts) {
   std::vector<arrays::Sample> samples;
+  samples.reserve(texts.size());
   for (const std::string& text : texts) samples.push_back({std::ssize(samples), text});
   std::string marks;
   for (const bool is_outlier : arrays::FindOutliers(samples)) marks += is_outlier ? '!' : '.';
