@@ -7,3 +7,9 @@ jdbg_generate(jdbg_proto cpp ${services} jdbg/v1/board.proto jdbg/v1/faults.prot
 # Apart, because gRPC's headers are slow to compile and only two folders need them.
 jdbg_library(grpc SOURCES grpc_status.h USES proto)
 jdbg_generate(jdbg_grpc grpc ${services})
+
+# The host's own API, which no agent needs.
+if(NOT CMAKE_CROSSCOMPILING)
+  jdbg_library(debug_proto SOURCES json.h USES proto)
+  jdbg_generate(jdbg_debug_proto cpp jdbg/v1/debug.proto)
+endif()

@@ -33,7 +33,7 @@ function(jdbg_test_program folder)
 endfunction()
 
 jdbg_test_program(unit jdbg_agent_board jdbg_agent_faults jdbg_agent_files jdbg_board jdbg_build
-                  jdbg_console)
+                  jdbg_console jdbg_dap)
 target_sources(unit_tests PRIVATE fuzz/dump_fuzzer.cc)
 gtest_discover_tests(unit_tests PROPERTIES TIMEOUT 120)
 
@@ -55,7 +55,17 @@ set(on_board TIMEOUT 1200 FIXTURES_REQUIRED board RESOURCE_LOCK board)
 gtest_discover_tests(board_tests TEST_FILTER -*.Slow* PROPERTIES ${on_board})
 gtest_discover_tests(board_tests TEST_FILTER *.Slow* PROPERTIES ${on_board} LABELS slow)
 
-foreach(script main_job project live_session sessions doctor faults)
+# Clients that others wrote drive these, and they are written for Node.js.
+foreach(script api dap dap_misuse gdb vscode)
+  add_test(NAME Editors.${script}
+           COMMAND ${JDBG_DEV_CACHE}/node/bin/node --test-reporter=spec
+                   ${CMAKE_CURRENT_SOURCE_DIR}/editors/${script}.test.mjs)
+  set_tests_properties(Editors.${script} PROPERTIES TIMEOUT 600 ENVIRONMENT
+                       "JDBG_DEV_CACHE=${JDBG_DEV_CACHE};JDBG_BIN=${PROJECT_BINARY_DIR}/bin")
+endforeach()
+set_tests_properties(Editors.vscode PROPERTIES LABELS slow)
+
+foreach(script main_job project live_session sessions dap doctor faults)
   add_test(NAME Gpu.${script}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gpu/${script}.sh $<TARGET_FILE:jdbg>)
   set_tests_properties(Gpu.${script} PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu LABELS needs-a-gpu)

@@ -24,10 +24,13 @@ double FromHalf(uint64_t bits) {
 
 }  // namespace
 
-std::optional<NumberType> NumberType::Named(const std::string& name) {
+absl::StatusOr<NumberType> NumberType::Named(const std::string& name) {
   static const LazyRE2 kName = {"(?:float|u?int)(8|16|32|64)"};
   size_t bits = 0;
-  if (!RE2::FullMatch(name, *kName, &bits) || name == "float8") return std::nullopt;
+  if (!RE2::FullMatch(name, *kName, &bits) || name == "float8") {
+    return absl::InvalidArgumentError(
+        "The types are float16, float32, float64, and int8 or uint8 up to 64.");
+  }
   return NumberType{name[0], bits / 8};
 }
 

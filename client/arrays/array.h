@@ -2,15 +2,16 @@
 #define JDBG_CLIENT_ARRAYS_ARRAY_H_
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
+
+#include "base/status.h"
 
 namespace jdbg::arrays {
 
 struct NumberType {
   // From NumPy's name: "float32", "uint8".
-  static std::optional<NumberType> Named(const std::string& name);
+  static absl::StatusOr<NumberType> Named(const std::string& name);
   std::string name() const;
 
   // NumPy's letter: 'f', 'i' or 'u'.

@@ -8,6 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "base/version.h"
+#include "client/gdb/drop_in.h"
 #include "client/project/project.h"
 
 namespace jdbg::cli {
@@ -296,6 +297,21 @@ void AddFaultVerbs(CLI::App& app, Arguments& out) {
   }
 }
 
+void AddEditorVerbs(CLI::App& app, Arguments& out) {
+  AddTargetOption(
+      AddVerb(app, "dap", "Be an editor's debug adapter, on the standard streams", Verb::kDap, out),
+      out);
+  CLI::App& serve =
+      AddVerb(app, "serve", "Offer an IDE the gRPC API, on a socket of yours", Verb::kServe, out);
+  AddTargetOption(serve, out);
+  serve.add_option("--socket", out.socket, "Else a new one in ~/.jdbg/api. Its path is printed")
+      ->type_name("PATH");
+  serve.add_flag("--end-with-input", out.ends_with_input,
+                 "End when standard input does, so as not to outlive the IDE");
+  // With no group, it is left out of the help.
+  AddVerb(app, gdb::kHelperCommand, "", Verb::kGdbHelper, out).group("");
+}
+
 // "jdbg target add", as far as the words were understood.
 std::string CommandName(const CLI::App& app) {
   const std::vector<CLI::App*> chosen = app.get_subcommands();
@@ -343,6 +359,7 @@ absl::StatusOr<Arguments> ParseArguments(std::vector<std::string> words) {
   AddProcessVerbs(app, out);
   AddFaultVerbs(app, out);
   AddBoardVerbs(app, out);
+  AddEditorVerbs(app, out);
 
   // What follows -- is never read as an option or a verb.
   const auto separator = std::find(words.begin(), words.end(), "--");

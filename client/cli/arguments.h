@@ -33,6 +33,9 @@ enum class Verb {
   kDoctor,
   kExplain,
   kSymbolize,
+  kDap,
+  kServe,
+  kGdbHelper,
 };
 
 // The command line. Each verb reads the fields under its name.
@@ -115,6 +118,10 @@ struct Arguments {
   // doctor
   bool fix = false;
   bool yes = false;
+
+  // serve
+  std::string socket;
+  bool ends_with_input = false;
 };
 
 // Prints the help or the version itself, if asked to.

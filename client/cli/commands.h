@@ -2,6 +2,7 @@
 #define JDBG_CLIENT_CLI_COMMANDS_H_
 
 #include "client/cli/context.h"
+#include "client/debug/session_plan.h"
 
 namespace jdbg::cli {
 
@@ -23,6 +24,16 @@ absl::Status SymbolizeCommand(const Context& context);
 absl::Status ProcessList(const Context& context);
 absl::Status SessionList(const Context& context);
 absl::Status SessionKill(const Context& context);
+
+absl::Status DapCommand(const Arguments& arguments);
+absl::Status ServeCommand(const Arguments& arguments);
+absl::Status GdbHelperCommand(const Context& context);
+
+// What the commands do before they print, or open the console. Editors share them.
+v1::TargetListReport ListTargets(const Context& context);
+absl::StatusOr<v1::ProcessListReport> ListProcesses(const Context& context);
+absl::StatusOr<debug::SessionPlan> PlanDebug(const Context& context, bool with_terminal);
+absl::StatusOr<debug::SessionPlan> PlanAttach(const Context& context, bool with_terminal);
 
 // These return the code to exit with.
 absl::StatusOr<int> BoardHold(const Context& context);

@@ -79,6 +79,8 @@ absl::StatusOr<std::unique_ptr<AgentClient>> Context::Connect(const std::string&
   return AgentClient::Connect(transport);
 }
 
+ProgressCallback Context::progress() const { return on_progress ? on_progress : ShowProgress(); }
+
 DeployOptions Context::deploy() const {
   const Project settings = project.value_or(Project());
   // `debug` says by itself that symbols are missing, and `run` needs none.
@@ -91,7 +93,7 @@ DeployOptions Context::deploy() const {
           .symbols = SymbolStore(home, symbols_cap),
           .digest_cache = home / "cache/digests",
           .project_root = settings.root,
-          .on_progress = ShowProgress(),
+          .on_progress = progress(),
           .strips = arguments.strip.value_or(settings.strips),
           .preflight = preflight,
           .is_forced = arguments.force};

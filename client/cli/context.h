@@ -25,6 +25,7 @@ struct Context {
   absl::StatusOr<Transport> Reach(const std::string& target) const;
   absl::StatusOr<std::unique_ptr<AgentClient>> Connect(const std::string& target) const;
 
+  ProgressCallback progress() const;
   // The deploy has the project's name. Outside any project, files go to one common deploy.
   DeployOptions deploy() const;
 
@@ -43,6 +44,8 @@ struct Context {
   uint64_t symbols_cap = SymbolStore::kDefaultCapBytes;
   // Those of the flags, then of jdbg.toml, then the project or the working folder.
   std::vector<Path> source_roots;
+  // Instead of a bar on the terminal.
+  ProgressCallback on_progress;
 };
 
 }  // namespace jdbg::cli

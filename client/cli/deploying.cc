@@ -44,6 +44,11 @@ absl::Status NothingToBuild(const Path& folder, const std::vector<Path>& cuda_fi
       "your project's folder, or send ready files with `jdbg deploy PATH...`.");
 }
 
+absl::StatusOr<Built> Build(const Context& context, AgentClient& agent, const Project& project) {
+  return BuildProject(agent, project, Sysroot(context.home, agent.target().name()),
+                      context.deploy());
+}
+
 absl::StatusOr<PreparedFiles> PrepareBuilt(const Context& context, AgentClient& agent,
                                            const Project& project, DeployOptions& options) {
   ASSIGN_OR_RETURN(const Built built, Build(context, agent, project));
@@ -77,9 +82,15 @@ absl::StatusOr<std::optional<Project>> ProjectToBuild(const Context& context) {
   return NothingToBuild(here.root, cuda_files);
 }
 
-absl::StatusOr<Built> Build(const Context& context, AgentClient& agent, const Project& project) {
-  return BuildProject(agent, project, Sysroot(context.home, agent.target().name()),
-                      context.deploy());
+absl::StatusOr<Built> BuildAsAsked(const Context& context) {
+  ASSIGN_OR_RETURN(const std::optional<Project> project, ProjectToBuild(context));
+  if (!project) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("'", context.arguments.paths.front(),
+                     "' is no .cu file\nName one, or none to build the project."));
+  }
+  ASSIGN_OR_RETURN(const auto agent, context.Connect(context.ChosenTarget()));
+  return Build(context, *agent, *project);
 }
 
 absl::StatusOr<v1::DeployReport> DeployAsAsked(const Context& context) {

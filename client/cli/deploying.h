@@ -15,7 +15,7 @@ namespace jdbg::cli {
 // Nothing means that they are ready files. The flags are on top of the project's settings.
 absl::StatusOr<std::optional<Project>> ProjectToBuild(const Context& context);
 
-absl::StatusOr<Built> Build(const Context& context, AgentClient& agent, const Project& project);
+absl::StatusOr<Built> BuildAsAsked(const Context& context);
 
 // Goes on from where it was if the link is lost.
 absl::StatusOr<v1::DeployReport> DeployAsAsked(const Context& context);

@@ -12,7 +12,6 @@
 #include "client/run/failure_report.h"
 #include "client/run/setup_script.h"
 #include "client/terminal/messages.h"
-#include "client/terminal/progress_bar.h"
 #include "client/terminal/tty.h"
 
 namespace jdbg::cli {
@@ -77,12 +76,11 @@ absl::Status AskForLease(const Context& context, const AgentClient& agent,
 }
 
 absl::Status AskForLeaseToDebug(const Context& context, const AgentClient& agent,
-                                const std::string& purpose, debug::Debugger::Options& options) {
-  const debug::DebuggerChoice& choice = options.choice;
+                                const std::string& purpose, const debug::DebuggerChoice& choice,
+                                Launch& launch) {
   if (!choice.limitation.empty()) Warn(choice.limitation);
   return AskForLease(context, agent, purpose,
-                     choice.can_stop_in_kernels ? choice.gpus : std::vector<v1::Gpu>(),
-                     options.launch);
+                     choice.can_stop_in_kernels ? choice.gpus : std::vector<v1::Gpu>(), launch);
 }
 
 console::Options ConsoleOptions(const Context& context) {
@@ -97,7 +95,13 @@ console::Options ConsoleOptions(const Context& context) {
 }
 
 debug::Debugger::Options DebuggerOptions(const Context& context) {
-  return {.jdbg_home = context.home, .on_progress = ShowProgress()};
+  return {.jdbg_home = context.home, .on_progress = context.progress()};
+}
+
+absl::StatusOr<int> OpenConsole(const Context& context, debug::SessionPlan plan) {
+  console::Options options = ConsoleOptions(context);
+  options.explanation = plan.explanation;
+  return console::RunConsole(*plan.agent, std::move(plan.options), options);
 }
 
 absl::StatusOr<int> RunAndExplain(const Context& context, AgentClient& agent, const Launch& launch,

@@ -8,6 +8,7 @@
 
 #include "client/cli/context.h"
 #include "client/console/console.h"
+#include "client/debug/session_plan.h"
 #include "client/run/runner.h"
 
 namespace jdbg::cli {
@@ -15,6 +16,10 @@ namespace jdbg::cli {
 inline constexpr const char* kBundleExtension = ".jdbg";
 
 bool IsAtTerminal();
+// Whether a person will type at the console.
+inline bool IsInteractive(const Context& context) {
+  return IsAtTerminal() && !context.arguments.batch;
+}
 
 // Finds or sends the program, if `name` is not empty, and applies the settings.
 absl::StatusOr<Launch> PrepareLaunch(const Context& context, AgentClient& agent,
@@ -25,12 +30,14 @@ absl::Status AskForLease(const Context& context, const AgentClient& agent,
                          Launch& launch);
 // Also warns of what the debugger cannot do.
 absl::Status AskForLeaseToDebug(const Context& context, const AgentClient& agent,
-                                const std::string& purpose, debug::Debugger::Options& options);
+                                const std::string& purpose, const debug::DebuggerChoice& choice,
+                                Launch& launch);
 
 console::Options ConsoleOptions(const Context& context);
 debug::Debugger::Options DebuggerOptions(const Context& context);
 
-// Returns the code to exit with.
+// These return the code to exit with.
+absl::StatusOr<int> OpenConsole(const Context& context, debug::SessionPlan plan);
 absl::StatusOr<int> RunAndExplain(const Context& context, AgentClient& agent, const Launch& launch,
                                   const RunOptions& options);
 

@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "client/cli/commands.h"
+#include "client/gdb/drop_in.h"
 #include "client/terminal/messages.h"
 
 namespace jdbg::cli {
@@ -22,6 +23,9 @@ absl::StatusOr<int> ZeroIfOk(const absl::Status& status) {
 absl::StatusOr<int> Main(std::vector<std::string> words) {
   ASSIGN_OR_RETURN(Arguments arguments, ParseArguments(std::move(words)));
   if (arguments.verb == Verb::kNone) return 0;
+  // These report a faulty jdbg.toml to the editor, at each request.
+  if (arguments.verb == Verb::kDap) return ZeroIfOk(DapCommand(arguments));
+  if (arguments.verb == Verb::kServe) return ZeroIfOk(ServeCommand(arguments));
   ASSIGN_OR_RETURN(const Context context, Context::Create(std::move(arguments)));
   switch (context.arguments.verb) {
     case Verb::kTargetAdd:
@@ -64,6 +68,10 @@ absl::StatusOr<int> Main(std::vector<std::string> words) {
       return ZeroIfOk(ExplainCommand(context));
     case Verb::kSymbolize:
       return ZeroIfOk(SymbolizeCommand(context));
+    case Verb::kGdbHelper:
+      return ZeroIfOk(GdbHelperCommand(context));
+    case Verb::kDap:
+    case Verb::kServe:
     case Verb::kNone:
       break;
   }
@@ -87,7 +95,9 @@ int main(int argc, char** argv) {
   std::signal(SIGCHLD, SIG_DFL);
   absl::StatusOr<int> code;
   try {
-    code = jdbg::cli::Main({argv + 1, argv + argc});
+    const std::vector<std::string> words(argv + 1, argv + argc);
+    code = jdbg::Path(argv[0]).filename() == "jdbg-gdb" ? jdbg::gdb::BecomeGdb(words)
+                                                        : jdbg::cli::Main(words);
   } catch (const std::exception& error) {
     code = absl::InternalError(error.what());
   }

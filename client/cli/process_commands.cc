@@ -77,7 +77,7 @@ absl::StatusOr<bool> SettleWatchdog(const Context& context, AgentClient& agent,
         "\nSet WatchdogSec=0 in the unit, or attach anyway with --service-watchdog keep."));
   }
   if (choice == "off" ||
-      (IsAtTerminal() && !context.arguments.batch &&
+      (IsInteractive(context) &&
        AskYesOrNo(danger + ". Turn off the watchdogs of all services until you leave?"))) {
     return true;
   }
@@ -89,7 +89,7 @@ absl::StatusOr<bool> SettleWatchdog(const Context& context, AgentClient& agent,
 
 }  // namespace
 
-absl::Status ProcessList(const Context& context) {
+absl::StatusOr<v1::ProcessListReport> ListProcesses(const Context& context) {
   const Arguments& arguments = context.arguments;
   ASSIGN_OR_RETURN(const auto agent, context.Connect(context.ChosenTarget()));
   ASSIGN_OR_RETURN(const v1::ListProcessesResponse all, agent->ListProcesses({}));
@@ -99,14 +99,19 @@ absl::Status ProcessList(const Context& context) {
                          absl::StrContains(process.unit(), arguments.name);
     if (matches && (process.uses_gpu() || !arguments.only_gpu)) *report.add_processes() = process;
   }
+  return report;
+}
+
+absl::Status ProcessList(const Context& context) {
+  ASSIGN_OR_RETURN(const v1::ProcessListReport report, ListProcesses(context));
   if (context.PrintJson(report)) return absl::OkStatus();
   std::cout << "    PID  USER        GPU  COMMAND\n";
   for (const v1::RunningProcess& process : report.processes()) PrintProcess(process);
   return absl::OkStatus();
 }
 
-absl::StatusOr<int> AttachCommand(const Context& context) {
-  ASSIGN_OR_RETURN(const auto agent, context.Connect(context.ChosenTarget()));
+absl::StatusOr<debug::SessionPlan> PlanAttach(const Context& context, bool with_terminal) {
+  ASSIGN_OR_RETURN(auto agent, context.Connect(context.ChosenTarget()));
   ASSIGN_OR_RETURN(const v1::RunningProcess process, FindProcess(*agent, context.arguments.name));
   const std::string title = absl::StrCat(process.name(), " (process ", process.pid(), ")");
   if (!process.access().obstacle().empty()) {
@@ -115,12 +120,9 @@ absl::StatusOr<int> AttachCommand(const Context& context) {
   }
   ASSIGN_OR_RETURN(const bool holds_watchdogs, SettleWatchdog(context, *agent, process));
 
-  const console::Options console_options = ConsoleOptions(context);
   debug::Debugger::Options options = DebuggerOptions(context);
   options.process = process;
-  ASSIGN_OR_RETURN(
-      options.launch,
-      PrepareLaunch(context, *agent, "", console_options.mode == console::Mode::kInteractive));
+  ASSIGN_OR_RETURN(options.launch, PrepareLaunch(context, *agent, "", with_terminal));
   ASSIGN_OR_RETURN(options.choice, debug::ChooseDebugger(*agent, context.arguments.debugger));
   options.choice.reason = "only there does a process outlive a lost debugger";
   if (!process.uses_gpu()) {
@@ -132,13 +134,19 @@ absl::StatusOr<int> AttachCommand(const Context& context) {
          " is in a container, where its kernels may be out of reach\nIf they are, add the "
          "container as a target: jdbg target add NAME USER@HOST --via 'docker exec -i CONTAINER'");
   }
-  RETURN_IF_ERROR(AskForLeaseToDebug(context, *agent, "attach " + process.name(), options));
+  RETURN_IF_ERROR(AskForLeaseToDebug(context, *agent, "attach " + process.name(), options.choice,
+                                     options.launch));
   if (auto& lease = options.launch.lease; lease && holds_watchdogs) {
     lease->mutable_settings()->set_disable_service_watchdogs(true);
   }
   Tell(absl::StrCat("attaching to ", title,
                     process.uses_gpu() ? "" : ", which is not using the GPU"));
-  return console::RunConsole(*agent, std::move(options), console_options);
+  return debug::SessionPlan{std::move(agent), std::move(options), context.source_roots};
+}
+
+absl::StatusOr<int> AttachCommand(const Context& context) {
+  ASSIGN_OR_RETURN(debug::SessionPlan plan, PlanAttach(context, IsInteractive(context)));
+  return OpenConsole(context, std::move(plan));
 }
 
 }  // namespace jdbg::cli

@@ -82,14 +82,7 @@ absl::Status DeployOnEachSave(Context context) {
 }  // namespace
 
 absl::Status BuildCommand(const Context& context) {
-  ASSIGN_OR_RETURN(const std::optional<Project> project, ProjectToBuild(context));
-  if (!project) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("'", context.arguments.paths.front(),
-                     "' is no .cu file\nName one, or none to build the project."));
-  }
-  ASSIGN_OR_RETURN(const auto agent, context.Connect(context.ChosenTarget()));
-  ASSIGN_OR_RETURN(const Built built, Build(context, *agent, *project));
+  ASSIGN_OR_RETURN(const Built built, BuildAsAsked(context));
   if (context.PrintJson(built.report)) return absl::OkStatus();
   for (const Root& root : built.roots) std::cout << root.source.string() << "\n";
   return absl::OkStatus();

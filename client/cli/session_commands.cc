@@ -105,39 +105,44 @@ absl::StatusOr<int> RunCommand(const Context& context) {
   return RunAndExplain(context, *agent, launch, ChooseRunOptions(context, *agent));
 }
 
-absl::StatusOr<int> DebugCommand(const Context& context) {
+absl::StatusOr<debug::SessionPlan> PlanDebug(const Context& context, bool with_terminal) {
   const Arguments& arguments = context.arguments;
-  console::Options console_options = ConsoleOptions(context);
-  debug::Debugger::Options options = DebuggerOptions(context);
+  debug::SessionPlan plan{.options = DebuggerOptions(context),
+                          .source_roots = context.source_roots};
+  debug::Debugger::Options& options = plan.options;
   std::string target = context.ChosenTarget();
   std::string program = context.launch.program;
   const std::optional<Path> board_dump = PlainDumpOnBoard(arguments.core);
-  std::optional<Core> core;
   if (!arguments.core.empty() && !board_dump) {
-    ASSIGN_OR_RETURN(core, OpenCore(context));
-    options.dump = core->dump;
-    console_options.explanation = core->explanation;
-    if (program.empty()) program = core->program;
-    if (target != kLocalTarget && program.empty() && ShouldOpenLocally(context, core->dump))
+    ASSIGN_OR_RETURN(Core core, OpenCore(context));
+    options.dump = core.dump;
+    plan.explanation = core.explanation;
+    plan.input = std::move(core.input);
+    if (program.empty()) program = core.program;
+    if (target != kLocalTarget && program.empty() && ShouldOpenLocally(context, core.dump))
       target = kLocalTarget;
   }
 
-  ASSIGN_OR_RETURN(const auto agent, context.Connect(target));
+  ASSIGN_OR_RETURN(plan.agent, context.Connect(target));
+  AgentClient& agent = *plan.agent;
   if (board_dump) {
-    ASSIGN_OR_RETURN(options.dump, debug::IdentifyBoardDump(*agent, *board_dump));
+    ASSIGN_OR_RETURN(options.dump, debug::IdentifyBoardDump(agent, *board_dump));
   }
-  ASSIGN_OR_RETURN(
-      options.launch,
-      PrepareLaunch(context, *agent, program, console_options.mode == console::Mode::kInteractive));
+  ASSIGN_OR_RETURN(options.launch, PrepareLaunch(context, agent, program, with_terminal));
   if (!options.dump) options.child = context.launch.child;
-  ASSIGN_OR_RETURN(options.choice, Place(context, *agent, options));
+  ASSIGN_OR_RETURN(options.choice, Place(context, agent, options));
   // Reading a dump disturbs nobody.
   if (!options.dump) {
     const Path& name = options.child.empty() ? options.launch.program : Path(options.child);
-    RETURN_IF_ERROR(
-        AskForLeaseToDebug(context, *agent, "debug " + name.filename().string(), options));
+    RETURN_IF_ERROR(AskForLeaseToDebug(context, agent, "debug " + name.filename().string(),
+                                       options.choice, options.launch));
   }
-  return console::RunConsole(*agent, std::move(options), console_options);
+  return plan;
+}
+
+absl::StatusOr<int> DebugCommand(const Context& context) {
+  ASSIGN_OR_RETURN(debug::SessionPlan plan, PlanDebug(context, IsInteractive(context)));
+  return OpenConsole(context, std::move(plan));
 }
 
 }  // namespace jdbg::cli

@@ -186,11 +186,10 @@ absl::Status TargetAdd(const Context& context) {
   return absl::OkStatus();
 }
 
-absl::Status TargetList(const Context& context) {
+v1::TargetListReport ListTargets(const Context& context) {
   std::vector<std::string> names = context.targets().Names();
   names.emplace_back(kLocalTarget);
   v1::TargetListReport report;
-  size_t width = 0;
   for (const std::string& name : names) {
     const absl::StatusOr<v1::Target> target = context.targets().Load(name);
     if (!target.ok()) {
@@ -198,9 +197,16 @@ absl::Status TargetList(const Context& context) {
       continue;
     }
     *report.add_targets() = Summarize(context, *target);
-    width = std::max(width, name.size());
   }
+  return report;
+}
+
+absl::Status TargetList(const Context& context) {
+  const v1::TargetListReport report = ListTargets(context);
   if (context.PrintJson(report)) return absl::OkStatus();
+  size_t width = 0;
+  for (const v1::TargetSummary& target : report.targets())
+    width = std::max(width, target.name().size());
   for (const v1::TargetSummary& target : report.targets()) {
     std::cout << absl::StrFormat("%c %-*s  %-7s  %s\n", target.selected() ? '*' : ' ',
                                  static_cast<int>(width), target.name(), target.architecture(),

@@ -131,11 +131,7 @@ absl::Status ShowArray(debug::Debugger& debugger, Printer& printer, std::string 
   debug::ArrayRequest request{.expression = words, .pitch = options["pitch"]};
   if (!options["size"].empty()) request.sizes = SplitSizes(options["size"]);
   if (!options["type"].empty()) {
-    request.type = arrays::NumberType::Named(options["type"]);
-    if (!request.type) {
-      return absl::InvalidArgumentError(
-          "The types are float16, float32, float64, and int8 or uint8 up to 64.");
-    }
+    ASSIGN_OR_RETURN(request.type, arrays::NumberType::Named(options["type"]));
   }
   const Path file = HostPath(options["save"]);
   if (!file.empty()) RETURN_IF_ERROR(arrays::CheckFileName(file));

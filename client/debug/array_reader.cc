@@ -138,7 +138,7 @@ class ArrayReader {
     ASSIGN_OR_RETURN(const uint64_t bytes, Number("sizeof " + std::string(depth, '*') + subject_));
     array.type = {kind->first, bytes / kind->second};
     if (kind->second > 1) array.shape.push_back(kind->second);
-    if (arrays::NumberType::Named(array.type.name())) return absl::OkStatus();
+    if (arrays::NumberType::Named(array.type.name()).ok()) return absl::OkStatus();
     return absl::InvalidArgumentError(declared_.element + " is no type of NumPy's. Add --type.");
   }
 

@@ -36,6 +36,8 @@ class Breakpoints {
   bool OnRecord(const mi::Record& record);
   void NoteProgramWithoutSymbols() { lacks_symbols_ = true; }
 
+  const BreakpointBook& book() const { return book_; }
+
   absl::Status Set(const BreakCommand& command);
   // For a `condition` command that the debugger has refused.
   absl::Status ForceCondition(const std::string& line, const absl::Status& refusal);

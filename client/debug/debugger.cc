@@ -29,6 +29,10 @@ const char* RequestFor(Motion motion) {
       return "-exec-step";
     case Motion::kStepOut:
       return "-exec-finish";
+    case Motion::kStepInstruction:
+      return "-exec-step-instruction";
+    case Motion::kStepOverInstruction:
+      return "-exec-next-instruction";
   }
   return "";
 }
@@ -69,8 +73,13 @@ absl::Status Debugger::Execute(const std::vector<std::string>& lines) {
     status = WithNextStep(status, advice);
   }
   Review();
+  const absl::Status known_failure = TakeKnownFailure();
+  return known_failure.ok() ? status : known_failure;
+}
+
+absl::Status Debugger::TakeKnownFailure() {
   const std::lock_guard lock(mutex_);
-  return known_failure_.ok() ? status : std::exchange(known_failure_, absl::OkStatus());
+  return std::exchange(known_failure_, absl::OkStatus());
 }
 
 absl::Status Debugger::Dispatch(const std::vector<std::string>& lines) {
@@ -207,15 +216,13 @@ bool Debugger::is_running() const {
   return running_;
 }
 
-absl::StatusOr<int> Debugger::InsertBreakpoint(const std::string& location) {
-  mi::Value results;
-  RETURN_IF_ERROR(WhilePaused([&] {
-    ASSIGN_OR_RETURN(results, channel_.Call("-break-insert -f -- " + mi::Quote(location)));
-    return absl::OkStatus();
-  }));
-  Review();
-  // cuda-gdb can answer ^done and set nothing.
-  if (const std::optional<int> number = results["bkpt"]["number"].AsInt()) return *number;
+absl::StatusOr<int> Debugger::InsertBreakpoint(const std::string& location,
+                                               const std::string& condition) {
+  static const LazyRE2 kThreadChoice = {R"(^\s*(?:block|thread)\s+[\d(]|^\s*$)"};
+  const char* joint = RE2::PartialMatch(condition, *kThreadChoice) ? " " : " if ";
+  const int before = breakpoints_.book().newest();
+  RETURN_IF_ERROR(Execute({absl::StrCat("break ", location, joint, condition)}));
+  if (const int number = breakpoints_.book().newest(); number != before) return number;
   return absl::FailedPreconditionError("The debugger set no breakpoint at " + location + ".");
 }
 
@@ -245,15 +252,6 @@ absl::StatusOr<std::vector<Frame>> Debugger::Backtrace(int max_frames) {
   std::vector<Frame> frames;
   for (const mi::Value& frame : results["stack"].items) frames.push_back(DecodeFrame(frame));
   return frames;
-}
-
-absl::StatusOr<std::vector<Variable>> Debugger::Variables() {
-  ASSIGN_OR_RETURN(const mi::Value results, channel_.Call("-stack-list-variables --simple-values"));
-  std::vector<Variable> variables;
-  for (const mi::Value& variable : results["variables"].items) {
-    variables.push_back({variable["name"].text, variable["type"].text, variable["value"].text});
-  }
-  return variables;
 }
 
 absl::StatusOr<std::string> Debugger::Evaluate(const std::string& expression) {

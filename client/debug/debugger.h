@@ -14,6 +14,7 @@
 #include "client/debug/debugger_choice.h"
 #include "client/debug/dump.h"
 #include "client/debug/gpu_views.h"
+#include "client/debug/inspector.h"
 #include "client/debug/text_filter.h"
 #include "client/debug/types.h"
 #include "client/faults/source_finder.h"
@@ -80,14 +81,24 @@ class Debugger {
   void Interrupt();
   bool is_running() const;
 
-  // Returns its number. One whose location is not known yet waits for a library that has it. A
-  // program that runs is paused for the moment.
-  absl::StatusOr<int> InsertBreakpoint(const std::string& location);
+  // Pauses a program that runs, for as long as `action` takes.
+  absl::Status WhilePaused(const std::function<absl::Status()>& action);
+  // Why kernels cannot be debugged, if the debugger has let that be known since the last call.
+  absl::Status TakeKnownFailure();
+
+  // Returns its number. One whose location is not known yet waits for a library that has it. The
+  // condition may begin with "block B thread T". A program that runs is paused for the moment.
+  absl::StatusOr<int> InsertBreakpoint(const std::string& location,
+                                       const std::string& condition = "");
+  std::optional<BreakpointState> FindBreakpoint(int number) const {
+    return breakpoints_.book().Find(number);
+  }
   absl::Status BreakOnLaunch(bool is_on);
   absl::Status BreakOnApiError(bool is_on);
 
+  Inspector& inspector() { return inspector_; }
+  // These are of the frame that has the focus.
   absl::StatusOr<std::vector<Frame>> Backtrace(int max_frames);
-  absl::StatusOr<std::vector<Variable>> Variables();
   absl::StatusOr<std::string> Evaluate(const std::string& expression);
   absl::StatusOr<Frame> FocusOn(const GpuThread& thread);
   // If the program has stopped for a GPU fault since the last call, explains that. It leaves the
@@ -103,6 +114,7 @@ class Debugger {
   absl::StatusOr<Comparison> CompareThreads(const std::string& expression, Neighbours neighbours);
   absl::StatusOr<ReadArrayResult> ReadArray(const ArrayRequest& request);
 
+  bool is_cuda() const { return choice_.debugger.cuda(); }
   // For people: which debugger runs where, and why.
   std::string DescribePlacement() const;
   // For commands that need a file where the debugger runs. It is removed with the session.
@@ -135,7 +147,6 @@ class Debugger {
   absl::Status Dispatch(const std::vector<std::string>& lines);
   absl::Status TypeAndWait(const std::vector<std::string>& lines);
   absl::StatusOr<bool> HasRunningThread();
-  absl::Status WhilePaused(const std::function<absl::Status()>& action);
   absl::Status RequireCuda() const;
   void Review();
   absl::Status ShowApiCaller();
@@ -161,6 +172,7 @@ class Debugger {
   const Listener listener_;
   TextFilter text_;
   mi::Channel channel_;
+  Inspector inspector_{channel_};
   KnownBuilds builds_;
   Breakpoints breakpoints_;
   // Where the program's path led when it was loaded.

@@ -60,6 +60,8 @@ void Debugger::OnRecord(const mi::Record& record) {
     const Stop stop = DecodeStop(record.results);
     Emit(stop);
     SetRunning(false, stop);
+  } else if (record.Is(Kind::kNotify, "breakpoint-modified")) {
+    listener_(BreakpointsChanged{});
   } else if (record.Is(Kind::kNotify, "library-loaded")) {
     builds_.Add(options_.launch.folder / record.results["target-name"].text);
   } else if (record.Is(Kind::kNotify, "thread-group-started")) {

@@ -115,6 +115,7 @@ absl::StatusOr<std::vector<ThreadGroup>> GroupThreads(mi::Channel& channel) {
     if (is_new) {
       ThreadGroup& group = groups.emplace_back(
           ThreadGroup{.kernel = kernels[row["kernel"].text],
+                      .kernel_number = row["kernel"].AsInt(),
                       .place = {.address = address},
                       .first = {DecodeDim3(row[from + "blockIdx"]).value_or(Dim3()),
                                 DecodeDim3(row[from + "threadIdx"]).value_or(Dim3())}});

@@ -14,6 +14,7 @@ namespace jdbg::debug {
 // Threads of one kernel that stand at one line; or at one address, where there is no line.
 struct ThreadGroup {
   std::string kernel;
+  std::optional<int> kernel_number;
   Frame place;
   uint64_t count = 0;
   GpuThread first;

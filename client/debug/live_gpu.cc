@@ -40,12 +40,12 @@ bool IsGpuFault(const Stop& stop) {
          (stop.signal == "SIGTRAP" || absl::StartsWith(stop.signal, kException));
 }
 
-std::string FocusRequest(const GpuThread& thread) {
+std::string FocusRequest(const GpuThread& thread, std::optional<int> kernel) {
   const auto format = [](const Dim3& index) {
     return absl::StrFormat("%d,%d,%d", index.x, index.y, index.z);
   };
-  return absl::StrCat("-cuda-focus-switch block ", format(thread.block), " thread ",
-                      format(thread.thread));
+  return absl::StrCat("-cuda-focus-switch", kernel ? absl::StrCat(" kernel ", *kernel) : "",
+                      " block ", format(thread.block), " thread ", format(thread.thread));
 }
 
 absl::StatusOr<Warp> LiveGpu::FaultedWarp(const Stop& stop) {

@@ -47,7 +47,7 @@ class LiveGpu final : public faults::GpuState {
 };
 
 // The MI request that moves the focus there.
-std::string FocusRequest(const GpuThread& thread);
+std::string FocusRequest(const GpuThread& thread, std::optional<int> kernel = std::nullopt);
 
 }  // namespace jdbg::debug
 

@@ -61,7 +61,8 @@ absl::StatusOr<DebuggerChoice> PlaceOnHost(AgentClient& board, const Launch& lau
   if (servers.empty()) {
     return absl::NotFoundError(
         absl::StrCat("'", name, "' has no cuda-gdbserver that works", problems,
-                     "\nInstall the package cuda-gdb-X-Y there, or use --debugger-on board."));
+                     "\nInstall the package cuda-gdb-X-Y there",
+                     request.is_for_jdbg_gdb ? "." : ", or use --debugger-on board."));
   }
 
   ASSIGN_OR_RETURN(std::shared_ptr<AgentClient> host, request.connect_to_host());
@@ -86,7 +87,9 @@ absl::StatusOr<DebuggerChoice> PlaceOnHost(AgentClient& board, const Launch& lau
   return absl::NotFoundError(absl::StrCat(
       "cuda-gdbserver on '", name, "' is of CUDA ", version, ", and no cuda-gdb here fits it",
       problems, "\nInstall NVIDIA's cuda-gdb-", absl::StrReplaceAll(version, {{".", "-"}}),
-      " here, name one with --debugger PATH, or use --debugger-on board."));
+      request.is_for_jdbg_gdb
+          ? " here, or name one in $JDBG_CUDA_GDB."
+          : " here, name one with --debugger PATH, or use --debugger-on board."));
 }
 
 bool HasSymbolsOnlyHere(AgentClient& board, const Path& program, const SymbolStore& symbols) {

@@ -22,6 +22,8 @@ struct PlacementRequest {
   SymbolStore symbols;
   // Reaches this machine's own agent, which finds and keeps a debugger here.
   std::function<absl::StatusOr<std::unique_ptr<AgentClient>>()> connect_to_host;
+  // That has none of the flags which an error would suggest.
+  bool is_for_jdbg_gdb = false;
 };
 
 absl::StatusOr<DebuggerChoice> PlaceDebugger(AgentClient& board, const Launch& launch,

@@ -145,24 +145,36 @@ absl::StatusOr<std::vector<std::string>> ProgramCommands(const Launch& launch,
   return commands;
 }
 
+std::vector<std::string> ConnectCommands(const Launch& launch, const Environment& login,
+                                         const Path& root, const Path& socket) {
+  std::vector<std::string> commands = SplitVariables(launch, login).commands;
+  commands.insert(
+      commands.end(),
+      {"set sysroot " + root.string(),
+       // The link may be down for minutes.
+       "set remotetimeout unlimited",
+       // The host's copies are the same builds, so code need not be read from the board.
+       "set trust-readonly-sections on", "target extended-remote " + socket.string()});
+  return commands;
+}
+
+absl::StatusOr<std::string> RemoteProgramCommand(const Path& program) {
+  RETURN_IF_ERROR(CheckProgramPath(program));
+  return "set remote exec-file " + program.string();
+}
+
 absl::StatusOr<std::vector<std::string>> RemoteCommands(const Launch& launch,
                                                         const Environment& login, const Path& root,
                                                         const Path& socket, const Path& program) {
-  RETURN_IF_ERROR(CheckProgramPath(launch.program));
-  std::vector<std::string> commands = SplitVariables(launch, login).commands;
   // No shell reads these. gdb splits them itself, and takes a backslash so in any quotes.
   std::string arguments;
   for (const std::string& argument : launch.arguments) {
     absl::StrAppend(&arguments, " ", InQuotes(argument));
   }
-  commands.insert(
-      commands.end(),
-      {"set args" + arguments, "set sysroot " + root.string(),
-       // The link may be down for minutes.
-       "set remotetimeout unlimited",
-       // The host's copies are the same builds, so code need not be read from the board.
-       "set trust-readonly-sections on", "set remote exec-file " + launch.program.string(),
-       "target extended-remote " + socket.string(), LoadCommand(program)});
+  ASSIGN_OR_RETURN(const std::string choose_program, RemoteProgramCommand(launch.program));
+  std::vector<std::string> commands = ConnectCommands(launch, login, root, socket);
+  commands.insert(commands.begin(), {"set args" + arguments, choose_program});
+  commands.push_back(LoadCommand(program));
   return commands;
 }
 

@@ -40,6 +40,11 @@ absl::StatusOr<std::vector<std::string>> RemoteCommands(const Launch& launch,
                                                         const Environment& login, const Path& root,
                                                         const Path& socket, const Path& program);
 
+// The parts of those that a debugger needs which has its own program and arguments.
+std::vector<std::string> ConnectCommands(const Launch& launch, const Environment& login,
+                                         const Path& root, const Path& socket);
+absl::StatusOr<std::string> RemoteProgramCommand(const Path& program);
+
 std::string LoadCommand(const Path& program);
 
 }  // namespace jdbg::debug

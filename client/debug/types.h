@@ -27,8 +27,12 @@ struct Frame {
 struct Variable {
   std::string name;
   std::string type;
-  // Empty for an array or a structure.
   std::string value;
+  // Names it in its frame. Empty when nothing does.
+  std::string expression;
+  bool has_children = false;
+  // Of an array.
+  int elements = 0;
 };
 
 struct Dim3 {
@@ -46,7 +50,15 @@ struct GpuThread {
   Dim3 thread;
 };
 
-enum class Motion { kRun, kContinue, kStepOver, kStepInto, kStepOut };
+enum class Motion {
+  kRun,
+  kContinue,
+  kStepOver,
+  kStepInto,
+  kStepOut,
+  kStepInstruction,
+  kStepOverInstruction
+};
 
 // Events, in the order in which they happened on the board.
 
@@ -68,6 +80,9 @@ struct ProgramText {
 };
 
 struct Resumed {};
+
+// One has been bound, moved or hit.
+struct BreakpointsChanged {};
 
 // A GPU exception. The warp runs on past it, so its frame is usually elsewhere.
 struct GpuFault {
@@ -101,7 +116,8 @@ struct Ended {
   absl::Status status;
 };
 
-using Event = std::variant<DebuggerText, SourceLine, ProgramText, Resumed, Stop, Ended>;
+using Event =
+    std::variant<DebuggerText, SourceLine, ProgramText, Resumed, BreakpointsChanged, Stop, Ended>;
 using Listener = std::function<void(const Event&)>;
 
 }  // namespace jdbg::debug

@@ -40,22 +40,12 @@ class Page {
   std::string Take() { return std::move(text_); }
 
   void AddFault(const v1::Fault& fault, const std::string& device) {
-    const std::string kind = absl::AsciiStrToLower(
-        absl::StrReplaceAll(v1::Fault::Kind_Name(fault.kind()), {{"_", " "}}));
-    Heading(Style::kRed,
-            absl::StrCat("GPU fault: ", fault.kind() == v1::Fault::OTHER ? "exception" : kind,
-                         fault.kernel().empty() ? "" : " in ", Shorten(fault.kernel())));
+    Heading(Style::kRed, "GPU fault: " + FormatTitle(fault));
     Line(fault.description());
     if (fault.has_location())
       AddSource(fault.location(), fault.has_source() ? &fault.source() : nullptr);
     text_ += "\n";
-    AddThread(fault);
-    if (fault.has_access()) {
-      const v1::MemoryAccess& access = fault.access();
-      Row("Access", absl::StrCat(access.operation(), " of ", Count(access.bytes(), "byte"), " at ",
-                                 access.space(), " address ", access.address()));
-      Row("", access.problem());
-    }
+    AddCulprit(fault);
     Row("Instruction", fault.instruction());
     if (!fault.frames().empty()) {
       const auto holder = std::ranges::find(fault.frames(), false, &v1::Frame::inlined);
@@ -72,6 +62,16 @@ class Page {
     if (fault.faulted_warps() > 1)
       Row("Also", Count(fault.faulted_warps() - 1, "other warp") + " faulted");
     if (fault.frames_size() > 1) AddFrames("Call chain, innermost first", fault.frames());
+  }
+
+  void AddCulprit(const v1::Fault& fault) {
+    AddThread(fault);
+    if (fault.has_access()) {
+      const v1::MemoryAccess& access = fault.access();
+      Row("Access", absl::StrCat(access.operation(), " of ", Count(access.bytes(), "byte"), " at ",
+                                 access.space(), " address ", access.address()));
+      Row("", access.problem());
+    }
   }
 
   void AddKernels(const v1::Explanation& explanation) {
@@ -210,6 +210,20 @@ std::string FormatFrame(const v1::Frame& frame) {
   }
   if (function.empty()) return frame.pc();
   return frame.offset().empty() ? function : absl::StrCat(function, "+", frame.offset());
+}
+
+std::string FormatTitle(const v1::Fault& fault) {
+  const std::string kind =
+      absl::AsciiStrToLower(absl::StrReplaceAll(v1::Fault::Kind_Name(fault.kind()), {{"_", " "}}));
+  return absl::StrCat(fault.kind() == v1::Fault::OTHER ? "exception" : kind,
+                      fault.kernel().empty() ? "" : " in ", Shorten(fault.kernel()));
+}
+
+std::string FormatCulprit(const v1::Fault& fault) {
+  const Painter plain(false);
+  Page page(plain);
+  page.AddCulprit(fault);
+  return page.Take();
 }
 
 std::string FormatExplanation(const v1::Explanation& explanation, const Painter& paint) {

@@ -11,6 +11,11 @@ namespace jdbg::faults {
 // For people. Long names are shortened, and so are long lists.
 std::string FormatExplanation(const v1::Explanation& explanation, const Painter& paint);
 
+// Its parts: "illegal address in scatter(float*, int, long)", and the rows of the thread and its
+// access.
+std::string FormatTitle(const v1::Fault& fault);
+std::string FormatCulprit(const v1::Fault& fault);
+
 // "scatter(float*, int, long) at /src/scatter.cu:5", or with its offset where there is no line.
 std::string FormatFrame(const v1::Frame& frame);
 

@@ -135,6 +135,28 @@ TEST_F(Board, ADebuggerOnTheHostUsesTheBoardsServerThroughSshAndACut) {
   EXPECT_THAT(OnBoard("pgrep -f '[c]uda-gdbserver|[t]ree/crashing'"), ExitsWith(1, ""));
 }
 
+TEST_F(Board, SlowDropInGdbRunsACrossBuiltProgramThere) {
+  ASSERT_THAT(Add(), ExitsWith(0));
+  ASSERT_THAT(Jdbg({"deploy", "--force", CachePath("arm-server")}), ExitsWith(0));
+  // It is looked for on the login's PATH.
+  ASSERT_THAT(OnBoard(R"(l=~/.jdbg/agent/deploys/default/tree/arm-server
+printf '#!/bin/sh\nexec %s "$@"\n' "$l/ld-linux-aarch64.so.1 --library-path $l $l/cuda-gdbserver" >server
+sudo install server /usr/local/bin/cuda-gdbserver)"),
+              ExitsWith(0));
+  Write("work/app.c", "#include <stdlib.h>\nint main() { return system(\"uname -m\"); }\n");
+  environment_["JDBG_CUDA_GDB"] = CachePath("cuda-gdb-12/bin/cuda-gdb");
+  EXPECT_THAT(Shell("aarch64-linux-gnu-gcc -g app.c -o app && "
+                    "jdbg-gdb -nx --batch -ex 'break main' -ex run -ex continue app"),
+              Prints(AllOf(HasSubstr("Breakpoint 1, main"), HasSubstr("aarch64\n"))));
+  EXPECT_THAT(OnBoard("sudo rm /usr/local/bin/cuda-gdbserver server"), ExitsWith(0));
+}
+
+TEST_F(Board, SlowAViaCommandWithAnAddressRunsThere) {
+  ASSERT_THAT(Add("guest@board", {"--no-root", "--via", "env 'MARK=a b'"}), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"run", ":/bin/sh", "--", "-c", "echo $MARK; uname -m"}),
+              Prints("a b\naarch64\n"));
+}
+
 TEST_F(Board, ARefusedKeyGetsOneMessage) {
   EXPECT_THAT(Add("root@board"),
               FailsWith({"refused the login", "Permission denied", "ssh-copy-id"}));

@@ -65,7 +65,9 @@ TEST_P(Core, BreaksStepsAndInspects) {
   EXPECT_EQ(Move(Motion::kStepOver).frame.value().source.value().line,
             SubjectLine("square returns"));
   std::string variables;
-  const std::vector<debug::Variable> locals = debugger_->Variables().value();
+  debug::Inspector& inspector = debugger_->inspector();
+  const std::vector<debug::Variable> locals =
+      inspector.Locals(inspector.LookAround().value().focus).value();
   for (const debug::Variable& variable : locals) {
     absl::StrAppend(&variables, variable.type, " ", variable.name, "=", variable.value, ";");
   }

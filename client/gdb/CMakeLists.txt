@@ -1,0 +1,1 @@
+jdbg_library(gdb SOURCES drop_in.cc run_server.cc USES debug terminal)
