@@ -12,6 +12,8 @@ sources() {
 
 formatted() { sources '*.cc' '*.h' '*.cu' '*.proto'; }
 
+scripts() { sources '*.ts' '*.mjs'; }
+
 # forbid FOLDER PATTERN: no file in the folder includes a header that matches.
 forbid() {
   ! grep -rnE "^#include [\"<]($2)" "$1" || die "$1 must not include that; see docs/architecture.md"
@@ -30,7 +32,7 @@ check_layers() {
       later+="|$layer"
     done < <(sed -n 's/^add_subdirectory(\(.*\))$/\1/p' "$side/CMakeLists.txt" | tac)
   done
-  ! grep -rlE '^#include .*grpc' agent client | grep -vE '^agent/server/|^client/target/agent_client.cc' ||
+  ! grep -rlE '^#include .*grpc' agent client | grep -vE '^agent/server/|^client/(api/server|target/agent_client).cc' ||
     die "gRPC's headers belong at the edges; see docs/architecture.md"
 }
 
@@ -58,12 +60,18 @@ tidy() {
 }
 
 case ${1:-} in
-  format) formatted | xargs clang-format -i ;;
+  format)
+    formatted | xargs clang-format -i
+    scripts | xargs node_modules/.bin/prettier --log-level=warn --write
+    ;;
   tidy) tidy "$2" ;;
   check)
     say "Linting"
     formatted | xargs clang-format --dry-run --Werror
     sources dev .ci/run '*.sh' | xargs shellcheck --external-sources
+    scripts | xargs node_modules/.bin/prettier --log-level=warn --check
+    scripts | xargs node_modules/.bin/eslint --max-warnings=0
+    node_modules/.bin/tsc --project client/vscode --noEmit
     check_layers
     mkdir -p "$CACHE/tidy"
     sources '*.cc' | xargs dirname | sort -u | xargs -n 1 -P "$(nproc)" "$0" tidy

@@ -32,7 +32,10 @@ install_build_tools() {
     libgtest-dev libgmock-dev
 }
 
-install_lint_tools() { install_packages git clang-format clang-tidy shellcheck; }
+install_lint_tools() {
+  install_packages git clang-format clang-tidy shellcheck
+  install_node_tools
+}
 
 # Debian has no package of micromamba, so it comes from its makers.
 find_micromamba() {
@@ -72,6 +75,24 @@ install_cuda_tools() {
     install_conda nvcc cuda-nvcc-impl=13.1.115
     export CUDACXX=$CACHE/nvcc/bin/nvcc
   fi
+}
+
+# Debian's Node.js is too old for the packages of package.json. This one goes first on PATH.
+install_node_tools() {
+  install_conda node nodejs=22
+  export PATH=$CACHE/node/bin:$PATH
+  local stamp=$ROOT/node_modules/.installed
+  cmp -s "$ROOT/package-lock.json" "$stamp" && return
+  say "Installing the packages of package.json"
+  # It trusts what the system does, and not a list of its own.
+  (cd "$ROOT" && npm ci --loglevel=error --cafile=/etc/ssl/certs/ca-certificates.crt)
+  cp "$ROOT/package-lock.json" "$stamp"
+}
+
+# For the test of the extension in real VS Code.
+install_vscode() {
+  install_packages chromium fonts-dejavu-core
+  install_conda code-server code-server=4.114.0
 }
 
 # unpack_arm_packages "SUITE COMPONENT" FOLDER PACKAGE...: from another release of Debian. They are
@@ -151,7 +172,7 @@ register_emulators() {
 
 install_test_tools() {
   install_build_tools
-  install_packages gdb openssh-client procps socat make \
+  install_packages gdb openssh-client procps socat make cgdb tmux \
     colcon python3-colcon-cmake python3-colcon-recursive-crawl \
     mmdebstrap e2fsprogs systemd qemu-system-arm qemu-utils qemu-user-static
   register_emulators
@@ -159,6 +180,7 @@ install_test_tools() {
   # Old JetPacks have a gdb of this age.
   install_conda old-gdb gdb=8.3.1
   install_conda grpcurl grpcurl
+  install_node_tools
   install_arm_cuda_runtime
   install_arm_debug_server
   install_old_root
