@@ -48,8 +48,10 @@ class FlakyLink : public Workspace {
   std::string OnlySession() { return Jdbg({"session", "list"}).out.substr(0, 12); }
 };
 
+// Its first input shows that the client has learnt of the session, and so can come back to it.
 constexpr const char* kSlowCopy =
-    "touch started; for i in $(seq 100); do head -c 30000; echo $i >&2; sleep 0.03; done; "
+    "head -c 1; touch started; for i in $(seq 100); do head -c 30000; echo $i >&2; sleep 0.03; "
+    "done; "
     "until [ -e done ]; do sleep 0.1; done; cat";
 
 TEST_F(FlakyLink, InputAndOutputSurviveTwentyCuts) {
@@ -110,8 +112,17 @@ TEST_F(FlakyLink, AnotherTerminalTakesOverARunningDebuggerAndPausesIt) {
   first.Expect("another jdbg has taken the session over");
   EXPECT_EQ(first.Wait().code, 125);
   EXPECT_TRUE(Eventually([&] { return !second.IsInLineMode(); }));
-  absl::SleepFor(absl::Milliseconds(500));
-  second.Type("\003");
+  // Nothing shows when it has reached the debugger, and a Ctrl-C before that does nothing.
+  const auto is_paused = [&] {
+    const std::string status = Read(absl::StrCat("/proc/", program, "/status"));
+    return status.find("tracing stop") != std::string::npos;
+  };
+  EXPECT_TRUE(Eventually([&] {
+    absl::SleepFor(absl::Seconds(1));
+    if (is_paused()) return true;
+    second.Type("\003");
+    return false;
+  }));
   second.Expect(R"((?s)SIGINT.*\(jdbg\) )");
   second.Type("backtrace\rquit\r");
   second.Expect("in main");
