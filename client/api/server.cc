@@ -173,7 +173,7 @@ absl::Status Serve(editor::Host& host, const ServerOptions& options) {
   const Wakeup stop;
   const SignalWatcher signals({SIGINT, SIGTERM, SIGHUP}, [&](int) { stop.Raise(); });
   ASSIGN_OR_RETURN(const Fd listener, ListenPrivately(options.socket));
-  const absl::Cleanup remove = [&] { unlink(options.socket.c_str()); };
+  absl::Cleanup remove = [&] { unlink(options.socket.c_str()); };
   if (!WriteAll(STDOUT_FILENO, options.socket.string() + "\n")) return ErrnoError("write the path");
   const Fd input = options.ends_with_input ? editor::Duplicate(STDIN_FILENO) : Fd();
 
@@ -200,7 +200,7 @@ absl::Status Serve(editor::Host& host, const ServerOptions& options) {
   log.StopWaiting();
   workbench->End();
   log.Close();
-  unlink(options.socket.c_str());
+  std::move(remove).Invoke();
   const editor::ExitAfter last_resort;
   server->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(1));
   return absl::OkStatus();

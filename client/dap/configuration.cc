@@ -99,6 +99,8 @@ absl::StatusOr<Configuration> Configuration::Read(const Request& request) {
                               .ignores_breakpoints = keys.Flag("noDebug")};
   v1::StartRequest& start = configuration.start;
   if (const std::string file = keys.Text("coreFile"); !file.empty()) {
+    // A dump has stopped for good.
+    configuration.ignores_breakpoints = true;
     start.mutable_dump()->set_file(file);
     start.mutable_dump()->set_program(keys.Text("program"));
   } else if (request.command == "attach") {

@@ -67,8 +67,7 @@ Result Control::Replace(editor::Session& session, const std::string& file,
   request.set_file(file);
   Json described = Json::array();
   for (const Json& breakpoint : breakpoints) {
-    // A dump has stopped for good.
-    if (configuration_->ignores_breakpoints || configuration_->start.has_dump()) {
+    if (configuration_->ignores_breakpoints) {
       described.push_back({{"verified", false}, {"message", "Nothing stops in this session."}});
       continue;
     }
@@ -100,7 +99,7 @@ Result Control::SetExceptionBreakpoints(editor::Session& session, const Json& ar
 
 absl::Status Control::ApplyStops(editor::Session& session, const v1::CudaStops& ticked) {
   has_applied_stops_ = true;
-  if (configuration_->ignores_breakpoints || configuration_->start.has_dump()) {
+  if (configuration_->ignores_breakpoints) {
     return absl::OkStatus();
   }
   v1::CudaStops stops = configuration_->stops;

@@ -8,7 +8,6 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "base/text.h"
 #include "client/faults/explanation_view.h"
 #include "client/symbols/names.h"
@@ -27,10 +26,8 @@ uint32_t CountIn(const Json& arguments, const char* name) {
 }
 
 std::string NameOf(const v1::ThreadId::Gpu& gpu) {
-  const auto format = [](const v1::Dim3& index) {
-    return absl::StrFormat("(%d,%d,%d)", index.x(), index.y(), index.z());
-  };
-  return absl::StrCat("thread ", format(gpu.thread()), " of block ", format(gpu.block()));
+  return absl::StrCat("thread ", faults::FormatIndex(gpu.thread()), " of block ",
+                      faults::FormatIndex(gpu.block()));
 }
 
 Json SourceOf(const v1::CodePlace& place) {

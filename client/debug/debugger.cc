@@ -227,7 +227,7 @@ absl::StatusOr<int> Debugger::InsertBreakpoint(const std::string& location,
 }
 
 absl::Status Debugger::RequireCuda() const {
-  if (choice_.debugger.cuda()) return absl::OkStatus();
+  if (is_cuda()) return absl::OkStatus();
   return absl::FailedPreconditionError("That needs cuda-gdb, and this is plain gdb.");
 }
 
@@ -249,9 +249,7 @@ absl::Status Debugger::BreakOnApiError(bool is_on) {
 absl::StatusOr<std::vector<Frame>> Debugger::Backtrace(int max_frames) {
   ASSIGN_OR_RETURN(const mi::Value results,
                    channel_.Call(absl::StrCat("-stack-list-frames 0 ", max_frames - 1)));
-  std::vector<Frame> frames;
-  for (const mi::Value& frame : results["stack"].items) frames.push_back(DecodeFrame(frame));
-  return frames;
+  return DecodeStack(results);
 }
 
 absl::StatusOr<std::string> Debugger::Evaluate(const std::string& expression) {
@@ -280,13 +278,8 @@ absl::StatusOr<std::optional<v1::Explanation>> Debugger::ExplainNewFault(
 
 absl::Status Debugger::FocusOn(const v1::Fault& fault) {
   if (!fault.has_thread()) return absl::OkStatus();
-  const auto decode = [](const v1::Dim3& index) {
-    return Dim3{static_cast<int>(index.x()), static_cast<int>(index.y()),
-                static_cast<int>(index.z())};
-  };
-  RETURN_IF_ERROR(channel_.CallAll({FocusRequest({decode(fault.block()), decode(fault.thread())})})
-                      .front()
-                      .status);
+  RETURN_IF_ERROR(
+      FocusOn(GpuThread{DecodeDim3(fault.block()), DecodeDim3(fault.thread())}).status());
   // The warp has run on, perhaps into a helper that has no variables.
   constexpr int kFramesSearched = 16;
   ASSIGN_OR_RETURN(const std::vector<Frame> frames, Backtrace(kFramesSearched));

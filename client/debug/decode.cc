@@ -28,6 +28,10 @@ std::optional<Dim3> DecodeDim3(const mi::Value& value) {
   return index;
 }
 
+Dim3 DecodeDim3(const v1::Dim3& index) {
+  return {static_cast<int>(index.x()), static_cast<int>(index.y()), static_cast<int>(index.z())};
+}
+
 std::optional<SourceLocation> DecodeLocation(const mi::Value& value) {
   const std::string& file = value[value.Has("fullname") ? "fullname" : "file"].text;
   const std::optional<int> line = value["line"].AsInt();
@@ -39,6 +43,12 @@ Frame DecodeFrame(const mi::Value& frame) {
   return {.function = frame["func"].text,
           .address = frame["addr"].text,
           .source = DecodeLocation(frame)};
+}
+
+std::vector<Frame> DecodeStack(const mi::Value& results) {
+  std::vector<Frame> frames;
+  for (const mi::Value& frame : results["stack"].items) frames.push_back(DecodeFrame(frame));
+  return frames;
 }
 
 std::optional<GpuThread> DecodeGpuThread(const mi::Value& focus) {

@@ -31,12 +31,6 @@ std::string FramesRequest(int start, int count) {
   return absl::StrCat("-stack-list-frames ", start, " ", int64_t{start} + count - 1);
 }
 
-std::vector<Frame> DecodeStack(const mi::Value& results) {
-  std::vector<Frame> frames;
-  for (const mi::Value& frame : results["stack"].items) frames.push_back(DecodeFrame(frame));
-  return frames;
-}
-
 // MI says whether a value has children only for a variable object, which costs round trips.
 Variable Classify(Variable variable) {
   static const LazyRE2 kArray = {R"(^[^(]*?\[(\d+)\](?:\[\d+\])*$)", RE2::Latin1};

@@ -45,9 +45,12 @@ absl::StatusOr<v1::SetBreakpointsResponse> BreakpointTable::Replace(
         debugger_.Capture(absl::StrCat("delete ", id)).IgnoreError();
       }
     }
+    absl::StatusOr<std::string> file = request.file();
+    if (has_new && !file->empty()) file = NameInBuild(std::filesystem::absolute(*file));
     for (Entry& entry : entries) {
       if (entry.reported.id() != 0) continue;
-      entry.reported.set_message(ValidUtf8(Insert(request.file(), entry).message()));
+      const absl::Status inserted = file.ok() ? Insert(*file, entry) : file.status();
+      entry.reported.set_message(ValidUtf8(inserted.message()));
     }
     known = entries;
     return absl::OkStatus();
@@ -64,10 +67,7 @@ absl::Status BreakpointTable::Insert(const std::string& file, Entry& entry) {
   if (file.empty() ? location.empty() : wanted.line() == 0) {
     return absl::InvalidArgumentError("A breakpoint needs a file and a line, or a function.");
   }
-  if (!file.empty()) {
-    ASSIGN_OR_RETURN(const std::string name, NameInBuild(std::filesystem::absolute(file)));
-    location = absl::StrCat(name, ":", wanted.line());
-  }
+  if (!file.empty()) location = absl::StrCat(file, ":", wanted.line());
   ASSIGN_OR_RETURN(const int number, debugger_.InsertBreakpoint(location, wanted.condition()));
   entry.reported.set_id(number);
   return absl::OkStatus();

@@ -33,6 +33,7 @@ class BreakpointTable {
     v1::Breakpoint reported;
   };
 
+  // `file` is from NameInBuild, or empty for a function.
   absl::Status Insert(const std::string& file, Entry& entry);
   absl::StatusOr<std::string> NameInBuild(const Path& file);
   v1::Breakpoint Describe(const Entry& entry) const;

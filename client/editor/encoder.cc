@@ -1,13 +1,10 @@
 #include "client/editor/encoder.h"
 
+#include "client/debug/decode.h"
 #include "client/editor/text_stream.h"
 
 namespace jdbg::editor {
 namespace {
-
-debug::Dim3 DecodeIndex(const v1::Dim3& index) {
-  return {static_cast<int>(index.x()), static_cast<int>(index.y()), static_cast<int>(index.z())};
-}
 
 v1::ArraySummary::Places EncodeKind(const arrays::Summary::Kind& kind, const arrays::Array& array) {
   v1::ArraySummary::Places places;
@@ -43,7 +40,7 @@ debug::ThreadRef Decode(const v1::ThreadId& thread, const debug::ThreadRef& focu
   if (thread.cpu() != 0) return {.cpu = static_cast<int>(thread.cpu())};
   if (!thread.has_gpu()) return focus;
   const v1::ThreadId::Gpu& gpu = thread.gpu();
-  return {.gpu = debug::GpuThread{DecodeIndex(gpu.block()), DecodeIndex(gpu.thread())},
+  return {.gpu = debug::GpuThread{debug::DecodeDim3(gpu.block()), debug::DecodeDim3(gpu.thread())},
           .kernel = gpu.has_kernel() ? static_cast<int>(gpu.kernel()) : focus.kernel};
 }
 

@@ -21,16 +21,12 @@ using Frames = google::protobuf::RepeatedPtrField<v1::Frame>;
 constexpr int kMaxFramesShown = 24;
 constexpr int kMaxGroupsShown = 10;
 
-std::string Format(const v1::Dim3& index) {
-  return absl::StrFormat("(%d,%d,%d)", index.x(), index.y(), index.z());
-}
-
 std::string Format(const v1::SourceLocation& location) {
   return absl::StrCat(location.file(), ":", location.line());
 }
 
 std::string Shape(const v1::Dim3& grid, const v1::Dim3& block) {
-  return absl::StrCat("<<<", Format(grid), ", ", Format(block), ">>>");
+  return absl::StrCat("<<<", FormatIndex(grid), ", ", FormatIndex(block), ">>>");
 }
 
 class Page {
@@ -95,8 +91,8 @@ class Page {
       Line(absl::StrFormat("%7d %s%s", group.threads(), state, FormatFrame(group.frame())));
       if (!group.source_line().empty())
         Line(absl::StrCat("          ", paint_(Style::kFaint, group.source_line())));
-      Line(absl::StrCat("          from block ", Format(group.first_block()), ", thread ",
-                        Format(group.first_thread())));
+      Line(absl::StrCat("          from block ", FormatIndex(group.first_block()), ", thread ",
+                        FormatIndex(group.first_thread())));
     }
     if (groups.size() > kMaxGroupsShown)
       Line(absl::StrCat("and ", Count(groups.size() - kMaxGroupsShown, "more place"),
@@ -145,17 +141,18 @@ class Page {
 
   void AddThread(const v1::Fault& fault) {
     if (!fault.has_thread()) return Row("Thread", "not known: " + fault.thread_evidence());
-    const std::string block = "block " + Format(fault.block());
+    const std::string block = "block " + FormatIndex(fault.block());
     if (fault.thread_is_exact()) {
-      Row("Thread", paint_(Style::kBold, absl::StrCat(block, ", thread ", Format(fault.thread()))));
+      Row("Thread",
+          paint_(Style::kBold, absl::StrCat(block, ", thread ", FormatIndex(fault.thread()))));
       return Row("", fault.thread_evidence());
     }
-    Row("Warp", absl::StrCat(block, ", threads ", Format(fault.warp_first_thread()), " to ",
-                             Format(fault.warp_last_thread())));
-    Row("",
-        absl::StrCat(fault.has_access() ? "not certain, but likely thread " + Format(fault.thread())
-                                        : "which thread is not known",
-                     ": ", fault.thread_evidence()));
+    Row("Warp", absl::StrCat(block, ", threads ", FormatIndex(fault.warp_first_thread()), " to ",
+                             FormatIndex(fault.warp_last_thread())));
+    Row("", absl::StrCat(fault.has_access()
+                             ? "not certain, but likely thread " + FormatIndex(fault.thread())
+                             : "which thread is not known",
+                         ": ", fault.thread_evidence()));
   }
 
   void AddSource(const v1::SourceLocation& location, const v1::SourceExcerpt* source) {
@@ -210,6 +207,10 @@ std::string FormatFrame(const v1::Frame& frame) {
   }
   if (function.empty()) return frame.pc();
   return frame.offset().empty() ? function : absl::StrCat(function, "+", frame.offset());
+}
+
+std::string FormatIndex(const v1::Dim3& index) {
+  return absl::StrFormat("(%d,%d,%d)", index.x(), index.y(), index.z());
 }
 
 std::string FormatTitle(const v1::Fault& fault) {

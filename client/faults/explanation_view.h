@@ -16,6 +16,9 @@ std::string FormatExplanation(const v1::Explanation& explanation, const Painter&
 std::string FormatTitle(const v1::Fault& fault);
 std::string FormatCulprit(const v1::Fault& fault);
 
+// "(5,0,0)"
+std::string FormatIndex(const v1::Dim3& index);
+
 // "scatter(float*, int, long) at /src/scatter.cu:5", or with its offset where there is no line.
 std::string FormatFrame(const v1::Frame& frame);
 
