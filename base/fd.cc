@@ -96,6 +96,13 @@ bool WriteAll(int fd, absl::string_view data) {
   return true;
 }
 
+void CopyUntilEnd(int from, int to) {
+  while (true) {
+    const absl::StatusOr<std::string> data = ReadSome(from);
+    if (!data.ok() || data->empty() || !WriteAll(to, *data)) return;
+  }
+}
+
 std::optional<int> WaitReadable(std::initializer_list<int> fds, absl::Duration timeout) {
   std::vector<pollfd> entries;
   for (int fd : fds) entries.push_back({.fd = fd, .events = POLLIN});

@@ -54,6 +54,9 @@ absl::Status ReadAt(int fd, uint64_t offset, size_t size, std::string& buffer);
 // On failure errno holds the cause, so that the caller can name the file.
 [[nodiscard]] bool WriteAll(int fd, absl::string_view data);
 
+// Until `from` ends, or either fails.
+void CopyUntilEnd(int from, int to);
+
 // The first of `fds` that can be read or has hung up; nothing after `timeout`.
 std::optional<int> WaitReadable(std::initializer_list<int> fds,
                                 absl::Duration timeout = absl::InfiniteDuration());

@@ -36,6 +36,14 @@ absl::StatusOr<Fd> OpenFile(const Path& path, int flags, mode_t mode) {
   return file;
 }
 
+absl::StatusOr<Fd> LockFile(const Path& path, int operation) {
+  ASSIGN_OR_RETURN(Fd file, OpenFile(path, O_RDWR | O_CREAT));
+  if (TEMP_FAILURE_RETRY(flock(file.get(), operation)) != 0) {
+    return ErrnoError("lock " + path.string());
+  }
+  return file;
+}
+
 absl::StatusOr<std::string> ReadFile(const Path& path) {
   ASSIGN_OR_RETURN(Fd file, OpenFile(path, O_RDONLY));
   absl::StatusOr<std::string> content = ReadUpTo(file.get(), SIZE_MAX);

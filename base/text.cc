@@ -37,7 +37,8 @@ std::string FormatSeconds(uint64_t seconds) {
 }
 
 std::string Printable(absl::string_view text) {
-  static const LazyRE2 kPrintable = {R"(([\n -~\x{a0}-\x{d7ff}\x{e000}-\x{10ffff}]*))"};
+  static const LazyRE2 kPrintable = {
+      R"(([\n -~\x{a0}-\x{d7ff}\x{e000}-\x{fffd}\x{10000}-\x{10ffff}]*))"};
   std::string printable;
   re2::StringPiece rest(text.data(), text.size());
   for (std::string run; RE2::Consume(&rest, *kPrintable, &run); rest.remove_prefix(1)) {

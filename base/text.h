@@ -21,7 +21,8 @@ std::string Hex(uint64_t number);
 // "45 s", "12 min", "3 h 5 min".
 std::string FormatSeconds(uint64_t seconds);
 
-// Valid UTF-8 with no control character but the newline. Any other byte becomes a question mark.
+// Valid UTF-8 and XML, with no control character but the newline. Any other byte becomes a question
+// mark.
 std::string Printable(absl::string_view text);
 
 // For names that hold versions: 2.9 comes before 2.31.

@@ -26,10 +26,11 @@ inline constexpr absl::string_view kFeatureMirror = "mirror";
 inline constexpr absl::string_view kFeatureResume = "resume";
 inline constexpr absl::string_view kFeatureAttach = "attach";
 inline constexpr absl::string_view kFeatureDebugServer = "debug-server";
+inline constexpr absl::string_view kFeatureSanitizers = "sanitizers";
 inline constexpr std::array kAllFeatures = {
-    kFeatureDescribe, kFeatureDeploy,      kFeatureFileAccess, kFeatureSessions,
-    kFeatureLeases,   kFeatureDiagnostics, kFeatureFaults,     kFeatureMirror,
-    kFeatureResume,   kFeatureAttach,      kFeatureDebugServer};
+    kFeatureDescribe, kFeatureDeploy,      kFeatureFileAccess,  kFeatureSessions,
+    kFeatureLeases,   kFeatureDiagnostics, kFeatureFaults,      kFeatureMirror,
+    kFeatureResume,   kFeatureAttach,      kFeatureDebugServer, kFeatureSanitizers};
 
 // What `jdbg-agent service check USER` prints.
 // The board runs neither systemd nor upstart.

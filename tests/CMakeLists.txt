@@ -10,6 +10,9 @@ add_subdirectory(programs)
 add_subdirectory(crasher)
 # So that the compiler and lint see it. Its own project needs nvcc.
 add_library(example OBJECT ${PROJECT_SOURCE_DIR}/examples/pipeline/main.cc)
+# Likewise. Its own project would add its failing tests to ours.
+add_library(geometry OBJECT geometry/polygon.cc geometry/polygon_test.cc)
+target_compile_definitions(geometry PRIVATE DATA_FOLDER="")
 
 jdbg_library(test_support
   SOURCES support/made_up_board.cc support/paths.cc support/sandbox.cc support/serviced_board.cc
@@ -38,12 +41,12 @@ target_sources(unit_tests PRIVATE fuzz/dump_fuzzer.cc)
 gtest_discover_tests(unit_tests PROPERTIES TIMEOUT 120)
 
 # A test whose name begins with Slow runs only under `./dev test --full`.
-jdbg_test_program(e2e jdbg_debug)
+jdbg_test_program(e2e jdbg_debug jdbg_test_proto)
 gtest_discover_tests(e2e_tests TEST_FILTER -*.Slow* PROPERTIES TIMEOUT 300)
 gtest_discover_tests(e2e_tests TEST_FILTER *.Slow* PROPERTIES TIMEOUT 300 LABELS slow)
 
 # The tests share one board, and take turns.
-jdbg_test_program(board)
+jdbg_test_program(board jdbg_test_proto)
 foreach(action start stop)
   add_test(NAME Board.${action}
            COMMAND ${CMAKE_COMMAND} -E env JDBG_DEV_CACHE=${JDBG_DEV_CACHE}
@@ -65,7 +68,7 @@ foreach(script api dap dap_misuse gdb vscode)
 endforeach()
 set_tests_properties(Editors.vscode PROPERTIES LABELS slow)
 
-foreach(script main_job project live_session sessions dap doctor faults)
+foreach(script main_job project live_session sessions dap doctor faults verdicts)
   add_test(NAME Gpu.${script}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gpu/${script}.sh $<TARGET_FILE:jdbg>)
   set_tests_properties(Gpu.${script} PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu LABELS needs-a-gpu)

@@ -23,6 +23,7 @@ check_layers() {
   forbid base 'proto/|jdbg/|agent/|client/'
   forbid proto 'agent/|client/'
   forbid agent 'client/'
+  forbid agent 'jdbg/suite/'
   forbid client 'agent/|jdbg/internal/'
   local side layer later
   for side in agent client; do
@@ -68,7 +69,7 @@ case ${1:-} in
   check)
     say "Linting"
     formatted | xargs clang-format --dry-run --Werror
-    sources dev .ci/run '*.sh' | xargs shellcheck --external-sources
+    sources dev .ci/run '*.sh' '*.bash' deploy/agent_package/'*' | xargs shellcheck --external-sources
     scripts | xargs node_modules/.bin/prettier --log-level=warn --check
     scripts | xargs node_modules/.bin/eslint --max-warnings=0
     node_modules/.bin/tsc --project client/vscode --noEmit

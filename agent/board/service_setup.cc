@@ -16,6 +16,9 @@ namespace {
 
 // A copy that only root can replace. The user's own agent is the user's to change.
 constexpr const char* kBinary = "/usr/local/libexec/jdbg/jdbg-agent";
+// From the package jdbg-agent. Where that is, the service is the package manager's to replace or
+// remove.
+constexpr const char* kPackagedBinary = "/usr/libexec/jdbg/jdbg-agent";
 constexpr const char* kOwnBinary = "/proc/self/exe";
 constexpr const char* kName = "jdbg-board";
 
@@ -45,6 +48,7 @@ bool IsMember(const System& system, const std::string& user) {
 }
 
 bool NeedsOurBinary(const System& system) {
+  if (system.Exists(kPackagedBinary)) return false;
   if (Sha256OfFile(system.At(kBinary)) == Sha256OfFile(kOwnBinary)) return false;
   const absl::StatusOr<CommandResult> installed =
       RunAndCapture({.arguments = {system.At(kBinary), "--version"}});
@@ -102,7 +106,7 @@ absl::Status InstallService(System& system, const std::string& user) {
     RETURN_IF_ERROR(WriteFileAtomically(system.At(kBinary), binary, 0755));
   }
   const UnitFile& unit = UnitOf(system);
-  if (is_new_binary || !system.Exists(unit.path)) {
+  if (is_new_binary || (!system.Exists(unit.path) && !system.Exists(kPackagedBinary))) {
     RETURN_IF_ERROR(WriteFileAtomically(system.At(unit.path), unit.text, 0644));
   }
   RETURN_IF_ERROR(StartService(system, is_new_binary));
@@ -119,7 +123,7 @@ absl::Status InstallService(System& system, const std::string& user) {
 absl::Status UninstallService(System& system, const std::string& user) {
   const std::optional<Group> group = FindGroup(system, kServiceGroup);
   if (!group || !group->members.contains(user)) return absl::OkStatus();
-  if (group->members.size() > 1) {
+  if (group->members.size() > 1 || system.Exists(kPackagedBinary)) {
     return system.RunChecked({"gpasswd", "--delete", user, kServiceGroup});
   }
   RETURN_IF_ERROR(StopService(system));

@@ -13,6 +13,7 @@
 #include "base/quota.h"
 #include "base/text.h"
 #include "base/zstd.h"
+#include "proto/fields.h"
 
 namespace jdbg::agent {
 namespace {
@@ -51,18 +52,25 @@ FaultCatcher::FaultCatcher(const internal::KeeperStart& start)
       no_dump_reason_(folder_.ok() ? start.no_dump_reason()
                                    : std::string(folder_.status().message())) {}
 
-void FaultCatcher::Prepare(Command& command) {
-  if (command.arguments.empty() || !command.environment) return;
+absl::Status FaultCatcher::Prepare(Command& command) {
+  if (command.arguments.empty() || !command.environment) return absl::OkStatus();
+  if (!start_.sanitizer().empty()) {
+    RETURN_IF_ERROR(folder_.status());
+    no_dump_reason_.clear();
+    no_trace_reason_ = "it ran under a sanitizer";
+    return sanitized_.emplace(folder_->path()).Wrap(ToVector(start_.sanitizer()), command);
+  }
   if (no_dump_reason_.empty()) no_dump_reason_ = ReasonNotToDump(command, start_.dump_folder());
   if (no_dump_reason_.empty()) {
     dumps_.Enable(*command.environment, start_.catch_faults().full_dump(), start_.has_dump_flags());
   }
   no_trace_reason_ = ReasonNotToTrace(command.folder / command.arguments.front());
-  if (!no_trace_reason_.empty()) return;
+  if (!no_trace_reason_.empty()) return absl::OkStatus();
   command.before_start = [this](pid_t pid) {
     traced_ = pid;
     no_trace_reason_ = std::string(tracer_.Seize(pid).message());
   };
+  return absl::OkStatus();
 }
 
 bool FaultCatcher::Watch() {
@@ -106,9 +114,9 @@ std::string FaultCatcher::Keep(const Path& file, const char* extension) {
   return "";
 }
 
-std::optional<v1::Evidence> FaultCatcher::Finish(pid_t program, const v1::Exit& exit) {
+void FaultCatcher::Finish(pid_t process, v1::Exit& exit) {
   dumps_.Watch(evidence_);
-  log_.AddTo(evidence_, program);
+  log_.AddTo(evidence_, sanitized_ ? sanitized_->Finish(exit, evidence_) : process);
   const bool has_crashed_unseen =
       IsCrash(exit.signal()) && !evidence_.has_cpu_crash() && dumps_.dump().empty();
   if (has_crashed_unseen) {
@@ -120,19 +128,24 @@ std::optional<v1::Evidence> FaultCatcher::Finish(pid_t program, const v1::Exit& 
   }
   const bool has_failed = is_taking_snapshot_ || !dumps_.dump().empty() ||
                           evidence_.has_cpu_crash() || !evidence_.gpu_errors().empty();
-  if (!has_failed) return std::nullopt;
+  if (!has_failed && !sanitized_) return;
   if (!no_dump_reason_.empty())
     evidence_.add_notes(Printable("The GPU could not be dumped: " + no_dump_reason_));
-  if (!log_.is_readable()) {
+  // memcheck reports a fault itself. Under the other tools, only the kernel's log shows one.
+  if (!log_.is_readable() && start_.catch_faults().sanitizer() != "memcheck") {
     evidence_.add_notes(
-        "The kernel's log is closed to this user. On the board, this opens it: sudo sysctl "
-        "kernel.dmesg_restrict=0");
+        absl::StrCat("The kernel's log is closed to this user",
+                     sanitized_ ? ", so a GPU fault would go unseen under this tool" : "",
+                     ". On the board, this opens it: sudo sysctl kernel.dmesg_restrict=0"));
   }
   evidence_.set_gpu_dump(Keep(dumps_.dump(), ".nvcudmp.zst"));
   if (folder_.ok()) evidence_.set_cpu_core(Keep(folder_->path() / kCore, ".core.zst"));
   EnforceQuota(start_.dump_folder(), kQuotaBytes,
                evidence_.gpu_dump().empty() || evidence_.cpu_core().empty() ? 1 : 2);
-  return evidence_;
+  *exit.mutable_evidence() = evidence_;
+  // Another thread can exit while the one that crashed is held, and must not hide the crash.
+  const int signal = evidence_.cpu_crash().signal();
+  if (signal != 0 && exit.has_code()) exit.set_signal(signal);
 }
 
 }  // namespace jdbg::agent

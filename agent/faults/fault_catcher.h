@@ -6,6 +6,7 @@
 
 #include "agent/faults/gpu_dumps.h"
 #include "agent/faults/kernel_log.h"
+#include "agent/faults/sanitizer.h"
 #include "agent/faults/tracer.h"
 #include "base/temp_folder.h"
 #include "jdbg/internal/keeper.pb.h"
@@ -22,7 +23,7 @@ class FaultCatcher {
   explicit FaultCatcher(const internal::KeeperStart& start);
 
   // Adds to the command what catching needs.
-  void Prepare(Command& command);
+  absl::Status Prepare(Command& command);
 
   // Takes each status of waitpid that says stopped.
   void OnStop(pid_t thread, int status) { tracer_.OnStop(thread, status); }
@@ -32,8 +33,9 @@ class FaultCatcher {
 
   void TakeSnapshot();
 
-  // Once every process is gone. Nothing if nothing went wrong.
-  std::optional<v1::Evidence> Finish(pid_t program, const v1::Exit& exit);
+  // Once every process is gone. Adds the evidence, if anything went wrong, and corrects the
+  // outcome.
+  void Finish(pid_t process, v1::Exit& exit);
 
  private:
   void OnCrash(pid_t thread, const std::optional<siginfo_t>& signal);
@@ -46,6 +48,7 @@ class FaultCatcher {
   absl::StatusOr<TempFolder> folder_;
   GpuDumps dumps_;
   Tracer tracer_;
+  std::optional<SanitizedRun> sanitized_;
   pid_t traced_ = 0;
   std::string no_dump_reason_;
   std::string no_trace_reason_;

@@ -110,6 +110,17 @@ void AddThermalZones(const System& system, v1::Telemetry& telemetry) {
   }
 }
 
+// Fans and alerts are cooling devices too, but cost no speed.
+void AddThrottling(const System& system, v1::Telemetry& telemetry) {
+  static const LazyRE2 kSlowsClock = {"(?i)cpufreq|devfreq|balanced|tegra-heavy"};
+  for (const Path& device : system.List("/sys/devices/virtual/thermal", R"(cooling_device\d+)")) {
+    const std::string type = system.Read(device / "type").value_or("");
+    if (RE2::PartialMatch(type, *kSlowsClock) && system.ReadNumber(device / "cur_state") > 0) {
+      telemetry.add_throttled_by(Printable(type));
+    }
+  }
+}
+
 std::string FirstTegrastatsLine(const System& system) {
   const std::optional<Path> tool = system.FindTool("tegrastats");
   absl::StatusOr<Pipe> output = MakePipe();
@@ -159,7 +170,8 @@ void AddTegraGpu(const System& system, v1::Telemetry& telemetry) {
 void AddDiscreteGpus(const Environment& environment, v1::Telemetry& telemetry) {
   for (const std::vector<std::string>& row :
        AskNvidiaSmi({"index", "utilization.gpu", "clocks.sm", "memory.used", "memory.total",
-                     "temperature.gpu", "power.draw"},
+                     "temperature.gpu", "power.draw", "clocks_throttle_reasons.sw_thermal_slowdown",
+                     "clocks_throttle_reasons.hw_thermal_slowdown"},
                     environment)) {
     v1::Telemetry::Processor& gpu = *telemetry.add_gpus();
     gpu.set_name("gpu" + row[0]);
@@ -172,6 +184,9 @@ void AddDiscreteGpus(const Environment& environment, v1::Telemetry& telemetry) {
     double value = 0;
     if (absl::SimpleAtod(row[5], &value)) AddTemperature(gpu.name(), value, telemetry);
     if (absl::SimpleAtod(row[6], &value)) AddRail(gpu.name(), value, telemetry);
+    if (row[7] == "Active" || row[8] == "Active") {
+      telemetry.add_throttled_by(gpu.name() + " thermal slowdown");
+    }
   }
 }
 
@@ -201,6 +216,7 @@ v1::Telemetry ReadTelemetry(const System& system, const Environment& environment
   AddCpus(system, before, telemetry);
   AddSystemMemory(system, telemetry);
   AddThermalZones(system, telemetry);
+  AddThrottling(system, telemetry);
   if (FindTegraChip(system)) {
     AddTegraGpu(system, telemetry);
     if (!telemetry.gpus(0).has_load_percent()) {

@@ -47,11 +47,7 @@ absl::StatusOr<Home> Home::Enter(const Path& folder) {
 }
 
 absl::StatusOr<Fd> Home::Lock(const char* name, int operation) const {
-  ASSIGN_OR_RETURN(Fd file, OpenFile(private_ / name, O_RDWR | O_CREAT));
-  if (TEMP_FAILURE_RETRY(flock(file.get(), operation)) != 0) {
-    return ErrnoError("lock " + (private_ / name).string());
-  }
-  return file;
+  return LockFile(private_ / name, operation);
 }
 
 absl::StatusOr<Fd> Home::TryLockServing() const { return Lock(kServingLock, LOCK_EX | LOCK_NB); }

@@ -80,13 +80,6 @@ absl::StatusOr<Home::Server> ConnectToServer(const Home& home) {
                                      home.log().string());
 }
 
-void CopyUntilEnd(int from, int to) {
-  while (true) {
-    const absl::StatusOr<std::string> data = ReadSome(from);
-    if (!data.ok() || data->empty() || !WriteAll(to, *data)) return;
-  }
-}
-
 }  // namespace
 
 absl::Status RelayStdio(const Home& home) {

@@ -31,7 +31,7 @@ absl::StatusOr<pid_t> StartProcess(const internal::KeeperStart& start, FaultCatc
   for (uint32_t i = 0; i < start.descriptor_count(); ++i) {
     command.fds.push_back(passed.emplace_back(kFirstProcessFd + i).get());
   }
-  if (catcher != nullptr) catcher->Prepare(command);
+  if (catcher != nullptr) RETURN_IF_ERROR(catcher->Prepare(command));
   ASSIGN_OR_RETURN(Subprocess process, Subprocess::Start(command));
   return process.Release();
 }
@@ -64,13 +64,7 @@ class Keeper {
     if (exit_.has_failure()) PauseAttachedProcesses(process_);
     // Most programs leave nothing behind, which spares the search through /proc.
     if (ReapEnded()) EndChildren([](const ProcessInfo&) { return true; }, [this] { ReapEnded(); });
-    if (const auto evidence =
-            catcher_ != nullptr ? catcher_->Finish(process_, exit_) : std::nullopt) {
-      *exit_.mutable_evidence() = *evidence;
-      // Another thread can exit while the one that crashed is held, and must not hide the crash.
-      const int signal = evidence->cpu_crash().signal();
-      if (signal != 0 && exit_.has_code()) exit_.set_signal(signal);
-    }
+    if (catcher_ != nullptr) catcher_->Finish(process_, exit_);
     return exit_;
   }
 

@@ -4,6 +4,7 @@
 #include <climits>
 #include <csignal>
 
+#include "agent/faults/sanitizer.h"
 #include "agent/probe/describe.h"
 #include "agent/probe/gpu_access.h"
 #include "base/shell.h"
@@ -60,8 +61,8 @@ v1::SessionSummary Summarize(const v1::StartSession& request) {
   return summary;
 }
 
-void AddCatching(const SessionHome& home, const v1::StartSession& request,
-                 internal::KeeperStart& start) {
+absl::Status AddCatching(const SessionHome& home, const v1::StartSession& request,
+                         internal::KeeperStart& start) {
   Environment environment = ToEnvironment(request.program().environment());
   const DumpSupport support = ProbeDumpSupport(home.system, environment);
   *start.mutable_catch_faults() = request.catch_faults();
@@ -71,6 +72,12 @@ void AddCatching(const SessionHome& home, const v1::StartSession& request,
   start.set_no_dump_reason(support.obstacle);
   AppendToPath(support.library_folder, "LD_LIBRARY_PATH", environment);
   *start.mutable_process()->mutable_environment() = ToField(environment);
+  const std::string& tool = request.catch_faults().sanitizer();
+  if (tool.empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::vector<std::string> sanitizer,
+                   FindSanitizer(home.system, environment, tool));
+  *start.mutable_sanitizer() = ToField(sanitizer);
+  return absl::OkStatus();
 }
 
 absl::Status TakenOver() {
@@ -102,7 +109,9 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Start(const SessionHome& home,
   }
   start.set_controls_terminal(request.has_program() && request.has_terminal());
   start.set_scratch_folder(scratch.path());
-  if (request.has_program() && request.has_catch_faults()) AddCatching(home, request, start);
+  if (request.has_program() && request.has_catch_faults()) {
+    RETURN_IF_ERROR(AddCatching(home, request, start));
+  }
   const std::vector<Fd> ends = plumbing.TakeProcessEnds();
   std::vector<int> fds(ends.size());
   std::transform(ends.begin(), ends.end(), fds.begin(), [](const Fd& fd) { return fd.get(); });

@@ -55,6 +55,7 @@ class Builder {
       absl::StrAppend(&name_, settings.is_on_board ? "-on-" : "-", platform_.target);
     }
     if (settings.profile != "debug") absl::StrAppend(&name_, "-", settings.profile);
+    if (settings.is_for_tests) absl::StrAppend(&name_, "-tests");
     if (!project.lone_file.empty()) {
       absl::StrAppend(&name_, "-", project.lone_file.stem().string());
       absl::StrAppend(&origin_, "/", project.lone_file.filename().string());
@@ -117,6 +118,7 @@ class Builder {
         cmake_source.empty()
             ? RunCommand(toolchain)
             : BuildWithCmake(cmake_source, project_.build.cmake_options, toolchain, folder_);
+    if (project_.build.is_for_tests) return status;
     // An editor is most wanted when the build fails.
     LinkCompileCommands();
     if (!status.ok() || cmake_source.empty()) return status;

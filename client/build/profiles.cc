@@ -42,6 +42,9 @@ std::map<std::string, std::string> CmakeVariables(const std::string& profile, ui
       {"CMAKE_BUILD_RPATH_USE_ORIGIN", "ON"},
       {"CMAKE_INSTALL_RPATH", "$ORIGIN;$ORIGIN/../lib;$ORIGIN/..;$ORIGIN/../.."},
       {"CMAKE_INSTALL_LIBDIR", "lib"},
+      // Else the build would run the board's programs, to list their tests.
+      {"CMAKE_GTEST_DISCOVER_TESTS_DISCOVERY_MODE", "PRE_TEST"},
+      {"CMAKE_CATCH_DISCOVER_TESTS_DISCOVERY_MODE", "PRE_TEST"},
       {"CMAKE_EXPORT_COMPILE_COMMANDS", "ON"}};
   if (sm != 0) variables["CMAKE_CUDA_ARCHITECTURES"] = absl::StrCat(sm, "-real");
   return variables;

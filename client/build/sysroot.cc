@@ -78,8 +78,7 @@ absl::StatusOr<v1::SysrootReport> Sysroot::Update(
         "'local' is this machine, which needs no mirror of itself\nName a board with --target.");
   }
   RETURN_IF_ERROR(MakeFolders(folder_));
-  ASSIGN_OR_RETURN(const Fd lock, OpenFile(folder_ / "lock", O_RDWR | O_CREAT));
-  if (flock(lock.get(), LOCK_EX) != 0) return ErrnoError("lock " + folder_.string());
+  ASSIGN_OR_RETURN(const Fd lock, LockFile(folder_ / "lock", LOCK_EX));
   v1::SysrootRecord record = ReadRecord(folder_);
   std::set<std::string> folders(more_folders.begin(), more_folders.end());
   folders.insert(record.folders().begin(), record.folders().end());

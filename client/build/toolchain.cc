@@ -17,11 +17,6 @@ namespace {
 
 constexpr const char* kNvccWanted = "nvcc-was-wanted";
 
-std::string CmakeQuote(const std::string& text) {
-  return absl::StrCat(
-      "\"", absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"\"", "\\\""}, {"$", "\\$"}}), "\"");
-}
-
 class Writer {
  public:
   Writer(const Project& project, const Platform& platform, Toolchain& toolchain)
@@ -180,6 +175,11 @@ class Writer {
 };
 
 }  // namespace
+
+std::string CmakeQuote(const std::string& text) {
+  return absl::StrCat(
+      "\"", absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"\"", "\\\""}, {"$", "\\$"}}), "\"");
+}
 
 absl::StatusOr<Toolchain> Toolchain::Write(const Project& project, const Platform& platform,
                                            const Path& folder) {

@@ -8,6 +8,9 @@
 
 namespace jdbg {
 
+// Text that CMake reads back as exactly this one argument.
+std::string CmakeQuote(const std::string& text);
+
 // The files and variables by which a build of any kind uses the right compilers.
 struct Toolchain {
   // Writes the files into `folder`, leaving alone those that are right.

@@ -1,8 +1,9 @@
 jdbg_library(cli
-  SOURCES arguments.cc board_commands.cc context.cc deploying.cc doctor_command.cc
-          editor_commands.cc fault_commands.cc kept_session_commands.cc launching.cc
-          process_commands.cc project_commands.cc session_commands.cc target_commands.cc
-  USES api board build console dap deploy doctor gdb run)
+  SOURCES arguments.cc board_commands.cc command_line.cc context.cc debug_command.cc deploying.cc
+          doctor_command.cc editor_commands.cc fault_commands.cc kept_session_commands.cc
+          launching.cc manual.cc process_commands.cc project_commands.cc reporter.cc run_command.cc
+          target_commands.cc test_command.cc
+  USES api board build ci console dap deploy doctor gdb run)
 
 add_executable(jdbg main.cc)
 target_link_libraries(jdbg PRIVATE jdbg_cli)

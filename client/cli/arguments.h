@@ -20,6 +20,7 @@ enum class Verb {
   kSysroot,
   kDeploy,
   kRun,
+  kTest,
   kDebug,
   kPs,
   kAttach,
@@ -36,6 +37,9 @@ enum class Verb {
   kDap,
   kServe,
   kGdbHelper,
+  kSpareLink,
+  kManPage,
+  kComplete,
 };
 
 // The command line. Each verb reads the fields under its name.
@@ -82,11 +86,26 @@ struct Arguments {
   // Also doctor. By their keys in jdbg.toml.
   std::map<std::string, std::string> board_options;
 
-  // run
-  std::optional<bool> terminal;
+  // run, test
   std::optional<double> timeout_seconds;
   std::string dump = "small";
+  std::string sanitizer;
+  uint32_t repeat = 1;
+  std::string junit;
+  std::string results;
+  std::vector<std::string> fetch;
+
+  // run
+  std::optional<bool> terminal;
   std::string bundle;
+  // For `jdbg test`: its folder, and the number of a test.
+  std::string suite;
+  uint32_t suite_test = 0;
+
+  // test
+  uint32_t jobs = 1;
+  // CTest's options.
+  std::vector<std::string> selection;
 
   // ps
   bool only_gpu = false;
@@ -123,6 +142,25 @@ struct Arguments {
   std::string socket;
   bool ends_with_input = false;
 };
+
+struct OptionHelp {
+  // None for a positional one.
+  std::vector<std::string> flags;
+  // "FILE", "auto|stop|keep". Empty if it takes none.
+  std::string value;
+  std::string help;
+};
+
+struct CommandHelp {
+  std::string name;
+  std::string job;
+  std::string remark;
+  std::vector<OptionHelp> options;
+  std::vector<CommandHelp> commands;
+};
+
+// All that --help would show, of `jdbg` and each command below it.
+CommandHelp DescribeCommands();
 
 // Prints the help or the version itself, if asked to.
 absl::StatusOr<Arguments> ParseArguments(std::vector<std::string> words);

@@ -28,6 +28,7 @@ absl::Status SessionKill(const Context& context);
 absl::Status DapCommand(const Arguments& arguments);
 absl::Status ServeCommand(const Arguments& arguments);
 absl::Status GdbHelperCommand(const Context& context);
+absl::Status SpareLinkCommand(const Context& context);
 
 // What the commands do before they print, or open the console. Editors share them.
 v1::TargetListReport ListTargets(const Context& context);
@@ -39,6 +40,8 @@ absl::StatusOr<debug::SessionPlan> PlanAttach(const Context& context, bool with_
 absl::StatusOr<int> BoardHold(const Context& context);
 absl::StatusOr<int> DoctorCommand(const Context& context);
 absl::StatusOr<int> RunCommand(const Context& context);
+absl::StatusOr<int> TestCommand(const Context& context);
+absl::StatusOr<int> SuiteStepCommand(const Arguments& arguments);
 absl::StatusOr<int> DebugCommand(const Context& context);
 absl::StatusOr<int> AttachCommand(const Context& context);
 absl::StatusOr<int> SessionResume(const Context& context);

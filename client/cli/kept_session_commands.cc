@@ -85,7 +85,8 @@ absl::StatusOr<int> SessionResume(const Context& context) {
   if (session.kind() == Summary::KIND_PROGRAM) {
     RunOptions options{.kept = session};
     if (session.note().catches_faults()) options.catch_faults.emplace();
-    return RunAndExplain(context, *agent, launch, options);
+    ASSIGN_OR_RETURN(const JudgedRun run, RunAndExplain(context, *agent, launch, options));
+    return run.result.exit_code();
   }
   if (session.kind() != Summary::KIND_DEBUGGER) {
     return absl::FailedPreconditionError(absl::StrCat(

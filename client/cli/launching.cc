@@ -9,35 +9,11 @@
 #include "client/board/lease_request.h"
 #include "client/cli/deploying.h"
 #include "client/deploy/program.h"
-#include "client/run/failure_report.h"
 #include "client/run/setup_script.h"
 #include "client/terminal/messages.h"
 #include "client/terminal/tty.h"
 
 namespace jdbg::cli {
-namespace {
-
-constexpr uint64_t kCrashesQuotaBytes = uint64_t{2} << 30;
-
-// Returns whether the GPU faulted.
-bool ExplainRun(const Context& context, AgentClient& agent, const Launch& launch,
-                const RunResult& result) {
-  const Path crashes = context.home / "crashes";
-  const std::string name =
-      absl::StrCat(launch.program.filename().string(),
-                   absl::FormatTime("-%Y%m%d-%H%M%S-", absl::Now(), absl::LocalTimeZone()),
-                   getpid(), kBundleExtension);
-  const std::string& chosen = context.arguments.bundle;
-  const bool has_fault =
-      ReportFailure(agent, launch, result,
-                    {.sources = faults::SourceFinder(SourceMap(context.source_roots)),
-                     .symbols = SymbolStore(context.home),
-                     .bundle = chosen.empty() ? crashes / name : Path(chosen)});
-  EnforceQuota(crashes, kCrashesQuotaBytes);
-  return has_fault;
-}
-
-}  // namespace
 
 bool IsAtTerminal() { return isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0; }
 
@@ -104,12 +80,22 @@ absl::StatusOr<int> OpenConsole(const Context& context, debug::SessionPlan plan)
   return console::RunConsole(*plan.agent, std::move(plan.options), options);
 }
 
-absl::StatusOr<int> RunAndExplain(const Context& context, AgentClient& agent, const Launch& launch,
-                                  const RunOptions& options) {
-  ASSIGN_OR_RETURN(const RunResult result, RunProgram(agent, launch, options));
-  // A program may well exit 0 after its kernel has faulted.
-  return result.evidence && ExplainRun(context, agent, launch, result) ? kExitGpuFault
-                                                                       : result.code;
+absl::StatusOr<JudgedRun> RunAndExplain(const Context& context, AgentClient& agent,
+                                        const Launch& launch, const RunOptions& options,
+                                        const Path& bundle) {
+  constexpr uint64_t kCrashesQuotaBytes = uint64_t{2} << 30;
+  const Path crashes = context.home / "crashes";
+  const std::string name =
+      absl::StrCat(launch.program.filename().string(),
+                   absl::FormatTime("-%Y%m%d-%H%M%S-", absl::Now(), absl::LocalTimeZone()),
+                   getpid(), kBundleExtension);
+  ASSIGN_OR_RETURN(JudgedRun run,
+                   RunAndJudge(agent, launch, options,
+                               {.sources = faults::SourceFinder(SourceMap(context.source_roots)),
+                                .symbols = SymbolStore(context.home),
+                                .bundle = bundle.empty() ? crashes / name : bundle}));
+  if (!run.result.bundle().empty()) EnforceQuota(crashes, kCrashesQuotaBytes);
+  return run;
 }
 
 }  // namespace jdbg::cli

@@ -9,7 +9,7 @@
 #include "client/cli/context.h"
 #include "client/console/console.h"
 #include "client/debug/session_plan.h"
-#include "client/run/runner.h"
+#include "client/run/verdict.h"
 
 namespace jdbg::cli {
 
@@ -36,10 +36,12 @@ absl::Status AskForLeaseToDebug(const Context& context, const AgentClient& agent
 console::Options ConsoleOptions(const Context& context);
 debug::Debugger::Options DebuggerOptions(const Context& context);
 
-// These return the code to exit with.
+// Returns the code to exit with.
 absl::StatusOr<int> OpenConsole(const Context& context, debug::SessionPlan plan);
-absl::StatusOr<int> RunAndExplain(const Context& context, AgentClient& agent, const Launch& launch,
-                                  const RunOptions& options);
+// With no `bundle`, a failure's goes into the user's folder of crashes.
+absl::StatusOr<JudgedRun> RunAndExplain(const Context& context, AgentClient& agent,
+                                        const Launch& launch, const RunOptions& options,
+                                        const Path& bundle = {});
 
 }  // namespace jdbg::cli
 

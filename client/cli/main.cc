@@ -5,14 +5,13 @@
 #include <iostream>
 
 #include "client/cli/commands.h"
+#include "client/cli/manual.h"
 #include "client/gdb/drop_in.h"
+#include "client/run/runner.h"
 #include "client/terminal/messages.h"
 
 namespace jdbg::cli {
 namespace {
-
-// jdbg, the link or the board failed. Programs rarely use this code themselves.
-constexpr int kExitFailed = 125;
 
 absl::StatusOr<int> ZeroIfOk(const absl::Status& status) {
   RETURN_IF_ERROR(status);
@@ -22,10 +21,22 @@ absl::StatusOr<int> ZeroIfOk(const absl::Status& status) {
 
 absl::StatusOr<int> Main(std::vector<std::string> words) {
   ASSIGN_OR_RETURN(Arguments arguments, ParseArguments(std::move(words)));
-  if (arguments.verb == Verb::kNone) return 0;
-  // These report a faulty jdbg.toml to the editor, at each request.
-  if (arguments.verb == Verb::kDap) return ZeroIfOk(DapCommand(arguments));
-  if (arguments.verb == Verb::kServe) return ZeroIfOk(ServeCommand(arguments));
+  // These need no project, or report a faulty jdbg.toml to the editor, at each request.
+  if (!arguments.suite.empty()) return SuiteStepCommand(arguments);
+  switch (arguments.verb) {
+    case Verb::kNone:
+      return 0;
+    case Verb::kDap:
+      return ZeroIfOk(DapCommand(arguments));
+    case Verb::kServe:
+      return ZeroIfOk(ServeCommand(arguments));
+    case Verb::kManPage:
+      return ZeroIfOk(PrintManPage());
+    case Verb::kComplete:
+      return ZeroIfOk(PrintCompletions(arguments.program_arguments));
+    default:
+      break;
+  }
   ASSIGN_OR_RETURN(const Context context, Context::Create(std::move(arguments)));
   switch (context.arguments.verb) {
     case Verb::kTargetAdd:
@@ -42,6 +53,8 @@ absl::StatusOr<int> Main(std::vector<std::string> words) {
       return ZeroIfOk(DeployCommand(context));
     case Verb::kRun:
       return RunCommand(context);
+    case Verb::kTest:
+      return TestCommand(context);
     case Verb::kDebug:
       return DebugCommand(context);
     case Verb::kPs:
@@ -70,8 +83,12 @@ absl::StatusOr<int> Main(std::vector<std::string> words) {
       return ZeroIfOk(SymbolizeCommand(context));
     case Verb::kGdbHelper:
       return ZeroIfOk(GdbHelperCommand(context));
+    case Verb::kSpareLink:
+      return ZeroIfOk(SpareLinkCommand(context));
     case Verb::kDap:
     case Verb::kServe:
+    case Verb::kManPage:
+    case Verb::kComplete:
     case Verb::kNone:
       break;
   }
@@ -102,5 +119,5 @@ int main(int argc, char** argv) {
     code = absl::InternalError(error.what());
   }
   if (!code.ok()) jdbg::ReportError(code.status());
-  return code.value_or(jdbg::cli::kExitFailed);
+  return code.value_or(jdbg::kExitFailed);
 }

@@ -32,10 +32,13 @@ absl::StatusOr<std::vector<Root>> RootsOfPaths(const std::vector<std::string>& p
   return roots;
 }
 
-bool IsLibrary(const v1::FileEntry& entry) {
+bool HasLibraryName(const std::string& path) {
   static const LazyRE2 kLibrary = {R"(\.so(\.\d+)*$)", RE2::Latin1};
-  return entry.kind() == v1::FileEntry::KIND_FILE && absl::StrContains(entry.path(), ".so") &&
-         RE2::PartialMatch(entry.path(), *kLibrary);
+  return absl::StrContains(path, ".so") && RE2::PartialMatch(path, *kLibrary);
+}
+
+bool IsLibrary(const v1::FileEntry& entry) {
+  return entry.kind() == v1::FileEntry::KIND_FILE && HasLibraryName(entry.path());
 }
 
 bool IsProgram(const v1::FileEntry& entry) {

@@ -22,6 +22,7 @@ struct Root {
 absl::StatusOr<std::vector<Root>> RootsOfPaths(const std::vector<std::string>& paths);
 
 // By name and permissions alone. A script is a program.
+bool HasLibraryName(const std::string& path);
 bool IsLibrary(const v1::FileEntry& entry);
 bool IsProgram(const v1::FileEntry& entry);
 inline bool MayBeCode(const v1::FileEntry& entry) { return IsProgram(entry) || IsLibrary(entry); }

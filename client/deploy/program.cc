@@ -76,6 +76,8 @@ absl::StatusOr<BoardProgram> ResolveProgram(AgentClient& agent, const std::strin
   if (const std::optional<Path> path = AsBoardPath(program)) {
     return BoardProgram{*path, BoardHome(agent)};
   }
+  // No deployed name looks like this, so the board need not be asked.
+  if (!IsPlainRelativePath(program) && IsFile(program)) return SendHostFile(agent, program, deploy);
   ASSIGN_OR_RETURN(const v1::FindProgramResponse found, agent.FindProgram(program));
   Matches matches(found.matches().begin(), found.matches().end());
   const auto is_ours = [&](const v1::DeployedProgram& match) {

@@ -20,6 +20,7 @@ using Frames = google::protobuf::RepeatedPtrField<v1::Frame>;
 
 constexpr int kMaxFramesShown = 24;
 constexpr int kMaxGroupsShown = 10;
+constexpr int kMaxFindingsShown = 10;
 
 std::string Format(const v1::SourceLocation& location) {
   return absl::StrCat(location.file(), ":", location.line());
@@ -67,6 +68,24 @@ class Page {
       Row("Access", absl::StrCat(access.operation(), " of ", Count(access.bytes(), "byte"), " at ",
                                  access.space(), " address ", access.address()));
       Row("", access.problem());
+    }
+  }
+
+  void AddFindings(const v1::Explanation& explanation) {
+    const auto& findings = explanation.findings();
+    for (int i = 0; i < std::min(findings.size(), kMaxFindingsShown); ++i) {
+      const v1::SanitizerFinding& finding = findings[i];
+      Heading(Style::kRed, "Sanitizer: " + FormatTitle(finding));
+      for (const std::string& detail : finding.details()) Line(detail);
+      if (finding.has_location())
+        AddSource(finding.location(), finding.has_source() ? &finding.source() : nullptr);
+      if (finding.frames_size() > 1 || !finding.has_location())
+        AddFrames("Call chain, innermost first", finding.frames());
+    }
+    if (findings.size() > kMaxFindingsShown) {
+      Heading(Style::kRed,
+              absl::StrCat("And ", Count(findings.size() - kMaxFindingsShown, "more finding"),
+                           "; --json has all"));
     }
   }
 
@@ -220,6 +239,11 @@ std::string FormatTitle(const v1::Fault& fault) {
                       fault.kernel().empty() ? "" : " in ", Shorten(fault.kernel()));
 }
 
+std::string FormatTitle(const v1::SanitizerFinding& finding) {
+  return finding.count() > 1 ? absl::StrCat(finding.title(), ", ", finding.count(), " times")
+                             : finding.title();
+}
+
 std::string FormatCulprit(const v1::Fault& fault) {
   const Painter plain(false);
   Page page(plain);
@@ -235,6 +259,7 @@ std::string FormatExplanation(const v1::Explanation& explanation, const Painter&
     page.AddKernels(explanation);
   }
   if (!explanation.thread_groups().empty()) page.AddGroups(explanation);
+  page.AddFindings(explanation);
   if (explanation.has_cpu_crash()) page.AddCpuCrash(explanation.cpu_crash());
   page.AddRun(explanation.run());
   page.AddNotes(explanation.notes());

@@ -16,6 +16,9 @@ std::string FormatExplanation(const v1::Explanation& explanation, const Painter&
 std::string FormatTitle(const v1::Fault& fault);
 std::string FormatCulprit(const v1::Fault& fault);
 
+// "Invalid __global__ write of size 4 bytes, 28 times"
+std::string FormatTitle(const v1::SanitizerFinding& finding);
+
 // "(5,0,0)"
 std::string FormatIndex(const v1::Dim3& index);
 

@@ -23,6 +23,8 @@ struct BuildSettings {
   // A shell line that takes the place of CMake.
   std::string command;
   bool is_on_board = false;
+  // In a folder of its own, from which nothing is installed.
+  bool is_for_tests = false;
   std::vector<std::string> cmake_options;
   // On the board, beyond the usual ones.
   std::vector<std::string> sysroot_folders;

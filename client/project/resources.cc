@@ -16,9 +16,9 @@ absl::StatusOr<Path> Find(const Path& relative, absl::string_view what,
                           const std::string& architecture) {
   const Path prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
   if (IsFile(prefix / relative)) return prefix / relative;
-  return absl::NotFoundError(absl::StrCat("the ", what, " for ", architecture,
-                                          " is missing: ", (prefix / relative).string(),
-                                          "\nBuild it with `./dev build`."));
+  return absl::NotFoundError(absl::StrCat(
+      "the ", what, " for ", architecture, " is missing: ", (prefix / relative).string(),
+      "\nInstall jdbg again, or in a checkout run `./dev build`."));
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "client/faults/bundle.h"
 #include "client/faults/explanation_view.h"
 #include "client/faults/fault_input.h"
+#include "client/faults/sanitizer_log.h"
 #include "client/terminal/messages.h"
 
 namespace jdbg {
@@ -29,21 +30,29 @@ v1::RunRecord DescribeRun(const std::string& target, const Launch& launch,
   return run;
 }
 
-v1::Bundle MakeBundle(const v1::Evidence& evidence, v1::RunRecord run) {
+v1::Bundle MakeBundle(const v1::Evidence& evidence, const faults::SanitizerReport& sanitizer,
+                      v1::RunRecord run) {
   v1::Bundle bundle;
   *bundle.mutable_mapped() = evidence.mapped();
   *bundle.mutable_build_ids() = evidence.build_ids();
   *bundle.mutable_notes() = evidence.notes();
+  bundle.mutable_notes()->Add(sanitizer.notes.begin(), sanitizer.notes.end());
+  bundle.mutable_explanation()->mutable_findings()->Add(sanitizer.findings.begin(),
+                                                        sanitizer.findings.end());
   *bundle.mutable_explanation()->mutable_run() = std::move(run);
+  // That is only the sanitizer's way to stop the kernel.
+  if (!sanitizer.findings.empty()) bundle.mutable_explanation()->mutable_run()->clear_gpu_errors();
   if (evidence.has_cpu_crash())
     *bundle.mutable_explanation()->mutable_cpu_crash() = evidence.cpu_crash();
   return bundle;
 }
 
-absl::Status FetchParts(AgentClient& agent, const v1::Evidence& evidence, const std::string& output,
+absl::Status FetchParts(AgentClient& agent, const RunResult& result, const Secrets& secrets,
                         const Path& folder) {
-  RETURN_IF_ERROR(WriteFileAtomically(folder / faults::kBundleOutput, output));
-  const std::string log = absl::StrJoin(evidence.kernel_log(), "\n");
+  const v1::Evidence& evidence = result.evidence.value_or(v1::Evidence());
+  RETURN_IF_ERROR(
+      WriteFileAtomically(folder / faults::kBundleOutput, secrets.Hide(result.last_output)));
+  const std::string log = secrets.Hide(absl::StrJoin(evidence.kernel_log(), "\n"));
   RETURN_IF_ERROR(
       WriteFileAtomically(folder / faults::kBundleKernelLog, log.empty() ? "" : log + "\n"));
   for (const auto& [on_board, name] : {std::pair{evidence.gpu_dump(), faults::kBundleGpuDump},
@@ -56,17 +65,17 @@ absl::Status FetchParts(AgentClient& agent, const v1::Evidence& evidence, const 
   return absl::OkStatus();
 }
 
-absl::Status Report(AgentClient& agent, const Launch& launch, const RunResult& result,
-                    const FailureOptions& options, bool& has_fault) {
-  const v1::Evidence& evidence = result.evidence.value_or(v1::Evidence());
+absl::Status Report(AgentClient& agent, const RunResult& result, const FailureOptions& options,
+                    const Secrets& secrets, v1::Bundle bundle, Diagnosis& diagnosis) {
   ASSIGN_OR_RETURN(const TempFolder parts,
                    TempFolder::Create(std::filesystem::temp_directory_path()));
-  RETURN_IF_ERROR(FetchParts(agent, evidence, result.last_output, parts.path()));
-  v1::Bundle bundle = MakeBundle(evidence, DescribeRun(agent.target().name(), launch, result));
+  RETURN_IF_ERROR(FetchParts(agent, result, secrets, parts.path()));
   ASSIGN_OR_RETURN(const faults::FaultInput input,
                    faults::FaultInput::FromParts(bundle, parts.path()));
   ASSIGN_OR_RETURN(*bundle.mutable_explanation(), input.Explain(options.sources, options.symbols));
-  has_fault |= bundle.explanation().has_fault();
+  secrets.Hide(bundle);
+  diagnosis.explanation = bundle.explanation();
+  diagnosis.gpu_faulted |= bundle.explanation().has_fault();
 
   // The user has just typed the command.
   v1::Explanation shown = bundle.explanation();
@@ -75,6 +84,7 @@ absl::Status Report(AgentClient& agent, const Launch& launch, const RunResult& r
       STDERR_FILENO, "\n" + faults::FormatExplanation(shown, Painter::For(STDERR_FILENO)) + "\n");
   RETURN_IF_ERROR(MakeFolders(options.bundle.parent_path()));
   RETURN_IF_ERROR(faults::WriteBundle(bundle, parts.path(), options.bundle));
+  diagnosis.bundle = options.bundle;
   Tell(absl::StrCat("saved ", options.bundle.string(), "\n`jdbg explain` ",
                     input.dump().empty() ? "opens" : "and `jdbg debug --core` open",
                     " it, on any machine."));
@@ -83,14 +93,36 @@ absl::Status Report(AgentClient& agent, const Launch& launch, const RunResult& r
 
 }  // namespace
 
-bool ReportFailure(AgentClient& agent, const Launch& launch, const RunResult& result,
-                   const FailureOptions& options) {
-  bool has_fault =
-      result.evidence && (result.evidence->gpu_faulted() || !result.evidence->gpu_errors().empty());
-  const absl::Status reported = Report(agent, launch, result, options, has_fault);
-  if (!reported.ok())
-    Warn(absl::StrCat(has_fault ? "the GPU faulted, but " : "", reported.message()));
-  return has_fault;
+absl::StatusOr<Diagnosis> Diagnose(AgentClient& agent, const Launch& launch,
+                                   const RunResult& result, const FailureOptions& options,
+                                   const Secrets& secrets) {
+  const v1::Evidence& evidence = result.evidence.value_or(v1::Evidence());
+  const faults::SanitizerReport sanitizer =
+      faults::ReadSanitizerLog(evidence.sanitizer_log(), options.sources);
+  if (!sanitizer.failure.empty() && !result.timed_out && !result.was_cancelled) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("the sanitizer does not work on '", agent.target().name(),
+                     "': ", secrets.Hide(sanitizer.failure),
+                     "\n`jdbg doctor` checks the groups and libraries that it needs."));
+  }
+  v1::Bundle bundle =
+      MakeBundle(evidence, sanitizer, DescribeRun(agent.target().name(), launch, result));
+  secrets.Hide(bundle);
+  Diagnosis diagnosis{.explanation = bundle.explanation(),
+                      .gpu_faulted = evidence.gpu_faulted() || !evidence.gpu_errors().empty()};
+  const bool is_clean = evidence.has_sanitizer_log() && sanitizer.findings.empty() &&
+                        !diagnosis.gpu_faulted && !evidence.has_cpu_crash();
+  if (is_clean) {
+    for (const std::string& note : bundle.notes()) Warn(note);
+  }
+  if (!result.evidence || is_clean) return diagnosis;
+  const absl::Status reported =
+      Report(agent, result, options, secrets, std::move(bundle), diagnosis);
+  if (!reported.ok()) {
+    Warn(absl::StrCat(diagnosis.gpu_faulted ? "the GPU faulted, but " : "", reported.message()));
+    diagnosis.explanation.add_notes(Printable(secrets.Hide(reported.message())));
+  }
+  return diagnosis;
 }
 
 }  // namespace jdbg

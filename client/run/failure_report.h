@@ -5,6 +5,7 @@
 
 #include "client/faults/source_finder.h"
 #include "client/run/runner.h"
+#include "client/run/secrets.h"
 #include "client/symbols/symbol_store.h"
 
 namespace jdbg {
@@ -16,11 +17,20 @@ struct FailureOptions {
   Path bundle;
 };
 
-// For a run that has evidence: fetches it, explains it on standard error, and leaves a bundle.
-// Returns whether the GPU faulted. What goes wrong on the way is only a warning, since the run's
-// verdict must not depend on it.
-bool ReportFailure(AgentClient& agent, const Launch& launch, const RunResult& result,
-                   const FailureOptions& options);
+struct Diagnosis {
+  // It has no secrets.
+  v1::Explanation explanation;
+  bool gpu_faulted = false;
+  // Empty if none was written.
+  Path bundle;
+};
+
+// If the run's evidence shows anything wrong: fetches it, explains it on standard error, and leaves
+// a bundle. What goes wrong on the way is only a note, since the run's verdict must not depend on
+// it. The one error is a sanitizer that did not work.
+absl::StatusOr<Diagnosis> Diagnose(AgentClient& agent, const Launch& launch,
+                                   const RunResult& result, const FailureOptions& options,
+                                   const Secrets& secrets);
 
 }  // namespace jdbg
 

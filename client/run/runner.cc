@@ -6,10 +6,12 @@
 #include <optional>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "client/run/program_input.h"
 #include "client/terminal/messages.h"
 #include "client/terminal/signal_watcher.h"
 #include "client/terminal/tty.h"
+#include "proto/protocol.h"
 
 namespace jdbg {
 namespace {
@@ -53,13 +55,14 @@ class RunningProgram {
   }
 
   bool timed_out() const { return timed_out_; }
+  bool was_cancelled() const { return was_cancelled_; }
   int write_error() const { return write_error_; }
   const v1::Exit& exit() const { return session_->exit(); }
   const std::string& last_output() const { return last_output_; }
 
  private:
   void OnOutput(v1::Stream stream, absl::string_view data) {
-    const int fd = stream == v1::STREAM_PROGRAM_ERRORS ? STDERR_FILENO : STDOUT_FILENO;
+    const int fd = stream == v1::STREAM_PROGRAM_ERRORS ? options_.errors_fd : options_.output_fd;
     if (!WriteAll(fd, data)) write_error_ = errno;
     if (last_output_.size() > 2 * kOutputKept) last_output_.erase(0, kOutputKept);
     absl::StrAppend(&last_output_, data);
@@ -68,6 +71,7 @@ class RunningProgram {
   void OnSignal(int signal) {
     if (signal == SIGWINCH) return session_->Resize(CurrentTerminalSize());
     if (signal == SIGQUIT && options_.catch_faults) return session_->Snapshot();
+    was_cancelled_ |= signal == SIGTERM || signal == SIGHUP || signal == SIGINT;
     if (signal == SIGTERM || signal == SIGHUP ||
         (signal == SIGINT && ++interrupts_ >= kInterruptsToEnd)) {
       return session_->End();
@@ -80,10 +84,29 @@ class RunningProgram {
   std::atomic<int> write_error_ = 0;
   int interrupts_ = 0;
   bool timed_out_ = false;
+  bool was_cancelled_ = false;
   std::unique_ptr<RemoteSession> session_;
 };
 
 }  // namespace
+
+absl::StatusOr<std::optional<v1::StartSession::Catch>> ChooseCatch(const AgentClient& agent,
+                                                                   const std::string& dump,
+                                                                   const std::string& sanitizer) {
+  v1::StartSession::Catch wanted;
+  if (!sanitizer.empty()) {
+    RETURN_IF_ERROR(agent.Require(kFeatureSanitizers));
+    wanted.set_sanitizer(sanitizer);
+    return wanted;
+  }
+  if (dump == "off") return std::nullopt;
+  if (const absl::Status can = agent.Require(kFeatureFaults); !can.ok()) {
+    Warn(WithContext(can, "faults will not be caught").message());
+    return std::nullopt;
+  }
+  wanted.set_full_dump(dump == "full");
+  return wanted;
+}
 
 absl::StatusOr<RunResult> RunProgram(AgentClient& agent, const Launch& launch,
                                      const RunOptions& options) {
@@ -99,18 +122,26 @@ absl::StatusOr<RunResult> RunProgram(AgentClient& agent, const Launch& launch,
   if (launch.terminal) keys.emplace(KeyPassthrough::Signals::kOnBoard);
   RunningProgram run(options);
   RETURN_IF_ERROR(run.Start(agent, launch, on_lease));
+  result.start = absl::Now();
   ASSIGN_OR_RETURN(const ExitStatus exit, run.Wait());
+  result.duration = absl::Now() - result.start;
   keys.reset();
 
   const std::string name = launch.program.filename();
   // As in `jdbg run app | head`, where a local program would die of SIGPIPE without a word.
-  if (run.write_error() == EPIPE)
-    return RunResult{.code = ExitStatus{.signal = SIGPIPE}.ShellCode()};
+  if (run.write_error() == EPIPE) {
+    return RunResult{.code = ExitStatus{.signal = SIGPIPE}.ShellCode(),
+                     .outcome = "lost the reader of its output",
+                     .was_cancelled = true};
+  }
   if (run.write_error() != 0) return ErrnoError("write the output of " + name, run.write_error());
   result.code = run.timed_out() ? kExitTimedOut : exit.ShellCode();
   result.outcome = run.timed_out()
                        ? "was ended after the timeout of " + absl::FormatDuration(options.timeout)
                        : exit.Describe();
+  result.signal = exit.signal;
+  result.timed_out = run.timed_out();
+  result.was_cancelled = run.was_cancelled();
   result.last_output = run.last_output();
   if (run.exit().has_evidence()) result.evidence = run.exit().evidence();
   // After a GPU fault, the signal is only the driver's way to end the program.

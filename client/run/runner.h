@@ -9,6 +9,8 @@ namespace jdbg {
 
 inline constexpr int kExitGpuFault = 123;
 inline constexpr int kExitTimedOut = 124;
+// jdbg, the link or the board failed. Programs rarely use this code themselves.
+inline constexpr int kExitFailed = 125;
 
 struct RunOptions {
   absl::Duration timeout = absl::InfiniteDuration();
@@ -16,13 +18,27 @@ struct RunOptions {
   std::optional<v1::StartSession::Catch> catch_faults;
   // A session to take up, instead of starting the launch.
   std::optional<v1::SessionSummary> kept;
+  int output_fd = STDOUT_FILENO;
+  int errors_fd = STDERR_FILENO;
 };
+
+// From the values of --dump and --sanitize. It warns of an agent that is too old for dumps.
+absl::StatusOr<std::optional<v1::StartSession::Catch>> ChooseCatch(const AgentClient& agent,
+                                                                   const std::string& dump,
+                                                                   const std::string& sanitizer);
 
 struct RunResult {
   // For jdbg to exit with, unless the GPU faulted.
   int code = 0;
   // "was killed by SIGSEGV"
   std::string outcome;
+  int signal = 0;
+  bool timed_out = false;
+  // jdbg itself was told to stop.
+  bool was_cancelled = false;
+  // Without the wait for the board.
+  absl::Time start;
+  absl::Duration duration;
   std::optional<v1::Evidence> evidence;
   // The last megabyte or more of output and errors together.
   std::string last_output;

@@ -1,4 +1,4 @@
 jdbg_library(target
-  SOURCES agent_client.cc board_admin.cc installer.cc link.cc link_errors.cc remote_session.cc target_store.cc
-          transport.cc
+  SOURCES agent_client.cc board_admin.cc installer.cc link.cc link_errors.cc remote_session.cc
+          spare_link.cc target_store.cc transport.cc
   USES grpc project terminal)

@@ -184,6 +184,7 @@ AgentClient::AgentClient(Transport transport, std::shared_ptr<Connection> connec
       login_environment_(ToEnvironment(greeting_.environment())),
       connection_(std::move(connection)) {
   transport_.NeverAsk();
+  transport_.UseSpareLinks(false);
 }
 
 AgentClient::~AgentClient() = default;
@@ -206,6 +207,11 @@ void AgentClient::LimitPatience(absl::Duration limit) {
   const std::lock_guard lock(mutex_);
   patience_ = std::min(patience_, limit);
   patience_changed_.notify_all();
+}
+
+void AgentClient::HangUp() {
+  LimitPatience(absl::ZeroDuration());
+  current()->link->Cut();
 }
 
 absl::Status AgentClient::Patiently(const std::function<absl::Status()>& attempt) {
@@ -374,6 +380,14 @@ absl::StatusOr<std::unique_ptr<SessionCall>> AgentClient::ConnectSession() {
   const std::shared_ptr<Connection> connection = current();
   return connection->Stream<v1::SessionRequest, v1::SessionEvent>(
       [&](grpc::ClientContext* context) { return connection->sessions.Connect(context); });
+}
+
+void AgentClient::Dismiss(std::unique_ptr<SessionCall> call) {
+  if (!current()->link->is_spare()) return call->Finish().IgnoreError();
+  // Never destroyed: that would cancel the call, and the agent would drop what it has not read.
+  static auto* const kOpenCalls = new std::vector<std::unique_ptr<SessionCall>>;
+  const std::lock_guard lock(mutex_);
+  kOpenCalls->push_back(std::move(call));
 }
 
 absl::StatusOr<v1::ListSessionsResponse> AgentClient::ListSessions() {

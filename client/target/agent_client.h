@@ -59,6 +59,8 @@ class AgentClient {
   void SetPatience(absl::Duration patience);
   // Shortens that time, even in the middle of the wait.
   void LimitPatience(absl::Duration limit);
+  // Gives the link up for good, which ends every call that waits on it.
+  void HangUp();
   // Runs `attempt`, and again each time that the link was lost in it and is back. The calls below
   // do so themselves, but for streams and Fetch.
   absl::Status Patiently(const std::function<absl::Status()>& attempt);
@@ -90,6 +92,8 @@ class AgentClient {
                       const ProgressCallback& on_progress = nullptr);
 
   absl::StatusOr<std::unique_ptr<SessionCall>> ConnectSession();
+  // Sees to it that the call's last request arrives, if it can without waiting for an answer.
+  void Dismiss(std::unique_ptr<SessionCall> call);
   absl::StatusOr<v1::ListSessionsResponse> ListSessions();
 
  private:

@@ -2,6 +2,7 @@
 #define JDBG_CLIENT_TARGET_LINK_H_
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -15,18 +16,27 @@ class Link {
  public:
   static absl::StatusOr<std::unique_ptr<Link>> Open(const Transport& transport);
 
+  // Starts the carrying process on one end of a socket, and returns it with the other end.
+  static absl::StatusOr<std::pair<Subprocess, Fd>> StartCarrier(const Transport& transport,
+                                                                int errors);
+
+  // A spare link outlives this process for long enough to deliver its last words.
+  bool is_spare() const { return !process_; }
+  // Ends the carrying process. Any thread may call it.
+  void Cut() const;
   Fd TakeSocket() { return std::move(socket_); }
   const v1::Greeting& greeting() const { return greeting_; }
   // What the carrying process has written to its standard error.
   std::string Errors() const;
 
  private:
-  Link(Subprocess process, Fd socket, Fd errors)
+  Link(std::optional<Subprocess> process, Fd socket, Fd errors)
       : process_(std::move(process)), socket_(std::move(socket)), errors_(std::move(errors)) {}
 
+  static absl::StatusOr<std::unique_ptr<Link>> OpenAnew(const Transport& transport);
   absl::Status AwaitGreeting(const v1::Target& target);
 
-  Subprocess process_;
+  std::optional<Subprocess> process_;
   Fd socket_;
   Fd errors_;
   v1::Greeting greeting_;

@@ -247,14 +247,14 @@ absl::Status RemoteSession::ReceiveUntilExit() {
     changed_.notify_all();
   }
   std::unique_lock writing(write_mutex_);
-  const std::unique_ptr<SessionCall> call = std::move(call_);
+  std::unique_ptr<SessionCall> call = std::move(call_);
   writing.unlock();
   if (!event.has_exited()) return WhyOver(*call);
   exit_ = event.exited();
   v1::SessionRequest farewell;
   farewell.mutable_end();
   call->Write(farewell);
-  call->Finish().IgnoreError();
+  agent_.Dismiss(std::move(call));
   return absl::OkStatus();
 }
 

@@ -8,6 +8,7 @@
 #include "base/shell.h"
 #include "base/text.h"
 #include "client/target/link_errors.h"
+#include "client/target/spare_link.h"
 
 namespace jdbg {
 namespace {
@@ -57,6 +58,8 @@ absl::StatusOr<Command> Transport::MakeCommand(
 absl::StatusOr<std::string> Transport::RunScript(const std::string& script,
                                                  const std::vector<std::string>& arguments,
                                                  const Path& input_file) const {
+  // A script may replace or stop the agent, which a spare link would keep in use.
+  DropSpareLink(*this);
   std::vector<std::string> words = {"sh", "-c", script, "sh"};
   Append(words, arguments);
   ASSIGN_OR_RETURN(Command command, MakeCommand(words));
@@ -85,6 +88,7 @@ absl::Status Transport::WithLogin(const std::function<absl::Status()>& attempt) 
 
 void Transport::CloseSharedConnection() const {
   if (!target_.has_ssh()) return;
+  DropSpareLink(*this);
   // Unlike `exit`, this lets sessions that are using the connection finish.
   const absl::StatusOr<Command> stop = SshCommand({"-O", "stop"});
   if (stop.ok()) RunAndCapture(*stop, absl::Seconds(10)).IgnoreError();

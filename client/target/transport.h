@@ -37,6 +37,10 @@ class Transport {
   // For when the terminal is in other use.
   void NeverAsk() { may_ask_ = false; }
 
+  // Lets a link take the target's spare one, and leave another; see spare_link.h.
+  void UseSpareLinks(bool uses) { uses_spare_links_ = uses; }
+  bool uses_spare_links() const { return uses_spare_links_ && target_.has_ssh(); }
+
   // Makes the next command log in afresh.
   void CloseSharedConnection() const;
 
@@ -46,6 +50,7 @@ class Transport {
   v1::Target target_;
   Path jdbg_home_;
   bool may_ask_ = true;
+  bool uses_spare_links_ = false;
 };
 
 // What a script printed after `jdbg:KEY=`. That prefix sets it apart from what start-up files

@@ -38,28 +38,9 @@ if [[ ! -d $BUILDS ]]; then
   mv "$BUILDS.partial" "$BUILDS"
 fi
 
-work=$(mktemp -d)
-export JDBG_HOME=$work/home JDBG_TARGET=bench PATH=$ROOT/build/bin:$PATH
-trap 'jdbg target remove bench >/dev/null 2>&1; rm -rf "$work"' EXIT
-cd "$work"
-as_root mkdir -p /run/sshd
-ssh-keygen -q -t ed25519 -N '' -f key
-mkdir login
-cat >sshd_config <<END
-HostKey $work/key
-AuthorizedKeysFile $work/key.pub
-StrictModes no
-SetEnv HOME=$work/login
-END
-cat >ssh_config <<END
-ProxyCommand $ROOT/build/tests/slow_link 20 50 $work/count /usr/sbin/sshd -i -f $work/sshd_config
-IdentityFile $work/key
-UserKnownHostsFile $work/known_hosts
-StrictHostKeyChecking accept-new
-LogLevel ERROR
-END
-jdbg target add bench board -F ssh_config --no-root --agent-home "$work/agent" >/dev/null
-readonly RSYNC=(rsync -az -e "ssh -F $work/ssh_config -oControlPath=$(echo "$JDBG_HOME"/ssh/*)")
+# shellcheck source=tests/support/slow_board.sh
+source "$ROOT/tests/support/slow_board.sh"
+readonly RSYNC=(rsync -az -e "$SHARED_SSH")
 
 link_bytes() { od -An -tu8 "$work/count"; }
 

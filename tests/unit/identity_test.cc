@@ -91,13 +91,14 @@ TEST_F(Probing, KnowsAMachineWithCards) {
   board_.Put("sys/class/dmi/id/product_name", "Rack Server 7");
   WriteScript("bin/nvidia-smi",
               "case $1 in *compute_cap*) echo '9.0, NVIDIA H100'; echo '12.0, Other, Inc';;\n"
-              "*) echo '0, 17, 1980, 512, 81559, 33, [N/A]';; esac");
+              "*) echo '0, 17, 1980, 512, 81559, 33, [N/A], Not Active, Active';; esac");
   EXPECT_EQ(Summary(), "Rack Server 7, NVIDIA H100 (sm_90), Other, Inc (sm_120)");
   const v1::DescribeResponse board = DescribeAll();
   EXPECT_FALSE(board.gpus(0).integrated());
   EXPECT_EQ(board.telemetry().gpus(0).clock_mhz(), 1980);
   EXPECT_EQ(board.telemetry().memories(0).used_bytes(), 512 << 20);
   EXPECT_THAT(board.telemetry().power(), IsEmpty());
+  EXPECT_THAT(board.telemetry().throttled_by(), ElementsAre("gpu0 thermal slowdown"));
 }
 
 class Checking : public Probing {

@@ -1,13 +1,8 @@
-// run and debug.
-
-#include <unistd.h>
-
 #include "client/cli/commands.h"
 #include "client/cli/launching.h"
 #include "client/debug/placement.h"
 #include "client/deploy/program.h"
 #include "client/terminal/messages.h"
-#include "proto/protocol.h"
 
 namespace jdbg::cli {
 namespace {
@@ -54,20 +49,6 @@ std::optional<Path> PlainDumpOnBoard(const std::string& name) {
              : path;
 }
 
-RunOptions ChooseRunOptions(const Context& context, const AgentClient& agent) {
-  const Arguments& arguments = context.arguments;
-  RunOptions options;
-  if (const auto seconds = context.launch.timeout_seconds)
-    options.timeout = absl::Seconds(*seconds);
-  if (arguments.dump == "off") return options;
-  if (const absl::Status can = agent.Require(kFeatureFaults); can.ok()) {
-    options.catch_faults.emplace().set_full_dump(arguments.dump == "full");
-  } else {
-    Warn(WithContext(can, "faults will not be caught").message());
-  }
-  return options;
-}
-
 absl::StatusOr<debug::DebuggerChoice> Place(const Context& context, AgentClient& agent,
                                             const debug::Debugger::Options& options) {
   const std::string& wanted = context.launch.debugger_on;
@@ -91,19 +72,6 @@ absl::StatusOr<debug::DebuggerChoice> Place(const Context& context, AgentClient&
 }
 
 }  // namespace
-
-absl::StatusOr<int> RunCommand(const Context& context) {
-  const Arguments& arguments = context.arguments;
-  ASSIGN_OR_RETURN(const auto agent, context.Connect(context.ChosenTarget()));
-  // A terminal would merge errors into output, so any redirection means pipes.
-  const bool with_terminal =
-      arguments.terminal.value_or(IsAtTerminal() && isatty(STDERR_FILENO) != 0);
-  ASSIGN_OR_RETURN(Launch launch,
-                   PrepareLaunch(context, *agent, context.launch.program, with_terminal));
-  RETURN_IF_ERROR(
-      AskForLease(context, *agent, "run " + launch.program.filename().string(), {}, launch));
-  return RunAndExplain(context, *agent, launch, ChooseRunOptions(context, *agent));
-}
 
 absl::StatusOr<debug::SessionPlan> PlanDebug(const Context& context, bool with_terminal) {
   const Arguments& arguments = context.arguments;

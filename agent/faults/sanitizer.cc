@@ -1,0 +1,84 @@
+#include "agent/faults/sanitizer.h"
+
+#include <fcntl.h>
+
+#include <csignal>
+#include <sstream>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "agent/probe/tool_memory.h"
+#include "base/cuda_toolkits.h"
+#include "base/text.h"
+
+namespace jdbg::agent {
+namespace {
+
+constexpr size_t kMaxSanitizerLogBytes = size_t{2} << 20;
+constexpr int kShellCodeOfSignals = 128;
+
+// Writes the program's process id, and then its exit code, to the file $0. The trap lets the shell
+// outlive a signal to the whole group; the redirections keep its own words out of the output.
+constexpr const char* kWitness =
+    R"(trap : INT QUIT TERM USR1 USR2; exec 9>&2 2>/dev/null; )"
+    R"(/bin/sh -c 'echo $$ >"$0"; exec "$@" 2>&9 9>&-' "$0" "$@"; echo $? >>"$0")";
+
+}  // namespace
+
+absl::StatusOr<std::vector<std::string>> FindSanitizer(const System& system,
+                                                       const Environment& environment,
+                                                       const std::string& tool) {
+  for (const char* name : {"compute-sanitizer", "cuda-memcheck"}) {
+    for (const Path& path : FindCudaTools(name, ValueOf(environment, "PATH"), system.root())) {
+      const absl::StatusOr<CommandResult> help = AskOnce({path, "--help"}, environment);
+      if (!help.ok() || !absl::StrContains(help->output, tool)) continue;
+      std::vector<std::string> words = {path, "--tool", tool};
+      // The usual limit of 100 would be used up by the threads of the first bad line.
+      for (const auto& [option, value] : {std::pair{"--print-limit", "2000"},
+                                          {"--strip-paths", "no"},
+                                          {"--target-processes", "all"}}) {
+        if (absl::StrContains(help->output, option)) words.insert(words.end(), {option, value});
+      }
+      return words;
+    }
+  }
+  return absl::NotFoundError(absl::StrCat(
+      "there is no compute-sanitizer or cuda-memcheck that has ", Printable(tool),
+      "\nInstall the package cuda-sanitizer-VERSION there, or cuda-memcheck-10-2 on JetPack 4."));
+}
+
+absl::Status SanitizedRun::Wrap(std::vector<std::string> sanitizer, Command& command) const {
+  // The shell would pass this off as the program's own failure.
+  const std::string& program = command.arguments.front();
+  if (absl::StrContains(program, '/')
+          ? !IsExecutableFile(command.folder / program)
+          : !FindExecutable(program,
+                            ValueOf(command.environment.value_or(Environment()), "PATH"))) {
+    return absl::NotFoundError("there is no program " + program + "\nCheck its path and mode.");
+  }
+  const std::string log = absl::StrReplaceAll((folder_ / "log").string(), {{"%", "%%"}});
+  sanitizer.insert(sanitizer.end(),
+                   {"--log-file", log, "/bin/sh", "-c", kWitness, folder_ / "outcome"});
+  command.arguments.insert(command.arguments.begin(), sanitizer.begin(), sanitizer.end());
+  return absl::OkStatus();
+}
+
+pid_t SanitizedRun::Finish(v1::Exit& exit, v1::Evidence& evidence) const {
+  const Fd log = OpenFile(folder_ / "log", O_RDONLY).value_or(Fd());
+  evidence.set_sanitizer_log(ReadUpTo(log.get(), kMaxSanitizerLogBytes).value_or(""));
+  std::istringstream outcome(ReadFile(folder_ / "outcome").value_or(""));
+  pid_t program = 0;
+  int code = 0;
+  if (outcome >> program >> code) {
+    const int signal = code - kShellCodeOfSignals;
+    signal > 0 && signal < NSIG ? exit.set_signal(signal) : exit.set_code(code);
+  } else if (exit.has_code()) {
+    exit.set_failure(Printable(absl::StrCat("the sanitizer exited with code ", exit.code(),
+                                            " before the program had ended\n",
+                                            evidence.sanitizer_log().substr(0, 1000))));
+  }
+  return program;
+}
+
+}  // namespace jdbg::agent

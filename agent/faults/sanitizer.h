@@ -1,0 +1,36 @@
+#ifndef JDBG_AGENT_FAULTS_SANITIZER_H_
+#define JDBG_AGENT_FAULTS_SANITIZER_H_
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "agent/platform/system.h"
+#include "jdbg/v1/sessions.pb.h"
+
+namespace jdbg::agent {
+
+// compute-sanitizer, or else cuda-memcheck, with the options for `tool` that this copy knows.
+absl::StatusOr<std::vector<std::string>> FindSanitizer(const System& system,
+                                                       const Environment& environment,
+                                                       const std::string& tool);
+
+// One program under a sanitizer. A sanitizer's exit code hides a signal, and even the failure of a
+// program that made no CUDA call. So a shell between the two writes down how the program ended.
+class SanitizedRun {
+ public:
+  // Its files go into `folder`.
+  explicit SanitizedRun(Path folder) : folder_(std::move(folder)) {}
+
+  absl::Status Wrap(std::vector<std::string> sanitizer, Command& command) const;
+
+  // Adds the log, and makes the outcome the program's own. Returns the program's process id.
+  pid_t Finish(v1::Exit& exit, v1::Evidence& evidence) const;
+
+ private:
+  const Path folder_;
+};
+
+}  // namespace jdbg::agent
+
+#endif  // JDBG_AGENT_FAULTS_SANITIZER_H_

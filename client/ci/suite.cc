@@ -1,0 +1,189 @@
+#include "client/ci/suite.h"
+
+#include <algorithm>
+#include <csignal>
+#include <set>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+#include "base/text.h"
+#include "client/build/builder.h"
+#include "client/ci/ctest_run.h"
+#include "client/ci/rack.h"
+#include "client/ci/test_files.h"
+#include "client/reports/fetch.h"
+#include "client/reports/results_folder.h"
+#include "client/reports/wording.h"
+#include "client/run/verdict.h"
+#include "client/terminal/messages.h"
+#include "client/terminal/signal_watcher.h"
+#include "proto/rewrite.h"
+
+namespace jdbg::ci {
+namespace {
+
+// A fault of the tests' own comes first, or a job that retries on 125 would hide it.
+int ExitCodeOf(const v1::TestReport& report) {
+  using Result = v1::TestResult;
+  for (const auto& [verdict, code] : {std::pair{Result::GPU_FAULT, kExitGpuFault},
+                                      {Result::SANITIZER_FINDING, kExitGpuFault},
+                                      {Result::FAILED, 1},
+                                      {Result::CRASHED, 1},
+                                      {Result::TIMED_OUT, kExitTimedOut},
+                                      {Result::NOT_RUN, kExitFailed}}) {
+    if (std::ranges::count(report.tests(), verdict, &Result::verdict) > 0) return code;
+  }
+  return 0;
+}
+
+class Suite {
+ public:
+  Suite(const SuiteOptions& options, v1::TestReport& report)
+      : options_(options),
+        report_(report),
+        plan_(options.plan),
+        folder_(options.project.root / ".jdbg/test"),
+        mirror_(options.project.root) {}
+
+  absl::Status Run() {
+    ASSIGN_OR_RETURN(const Fd lock, folder_.Begin());
+    RETURN_IF_ERROR(mirror_.MakeOnHost());
+    const absl::Cleanup remove = [this] { mirror_.RemoveFromHost(); };
+    // Outlives the rack, so that a second signal does not cut the giving back short.
+    std::optional<SignalWatcher> signals;
+    Rack rack(folder_, mirror_);
+    absl::Status status = Build(rack);
+    if (status.ok()) {
+      signals.emplace(std::vector{SIGINT, SIGTERM, SIGHUP}, [this](int signal) {
+        signal_ = signal;
+        cancel_.Raise();
+      });
+      status = RunTests(rack);
+    }
+    NoteLostBoards();
+    const int of_tests = ExitCodeOf(report_);
+    report_.set_exit_code(of_tests == 0 && !status.ok() ? kExitFailed : of_tests);
+    if (signal_ == 0) return status;
+    report_.set_exit_code(ExitStatus{.signal = signal_}.ShellCode());
+    return absl::CancelledError("the tests were cancelled\nThe boards have been given back.");
+  }
+
+ private:
+  absl::Status Build(Rack& rack) {
+    ASSIGN_OR_RETURN(AgentClient* const first, rack.Connect(options_.boards));
+    NoteLostBoards();
+    plan_.set_project_root(options_.project.root);
+    plan_.add_targets(first->target().name());
+    RETURN_IF_ERROR(Save(plan_, folder_.plan()));
+    Project project = options_.project;
+    project.root = mirror_.root();
+    project.deploy_paths.clear();
+    project.build.is_for_tests = true;
+    project.build.cmake_options.push_back("-DCMAKE_CROSSCOMPILING_EMULATOR=" +
+                                          folder_.emulator().string());
+    const Sysroot sysroot(options_.boards.front().jdbg_home(), first->target().name());
+    ASSIGN_OR_RETURN(const Built built, BuildProject(*first, project, sysroot, options_.deploy));
+    build_folder_ = mirror_.Leave(built.report.folder());
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Provisions> ListProvisions() const {
+    DeployOptions deploy = options_.deploy;
+    deploy.name += "-tests";
+    if (options_.boards.size() > 1) deploy.on_progress = [](uint64_t, uint64_t) {};
+    ASSIGN_OR_RETURN(const std::vector<Root> data_roots,
+                     ListDataFiles(options_.project, plan_.results_folder()));
+    ASSIGN_OR_RETURN(PreparedFiles data, PrepareFiles(data_roots, deploy));
+    ASSIGN_OR_RETURN(PreparedFiles built,
+                     PrepareFiles(ListBuiltFiles(options_.project.root, build_folder_), deploy));
+    return Provisions{options_.settings, plan_.grace_seconds(), std::move(data), std::move(built),
+                      deploy};
+  }
+
+  absl::Status RunTests(Rack& rack) {
+    ASSIGN_OR_RETURN(Provisions provisions, ListProvisions());
+    RETURN_IF_ERROR(rack.Prepare(std::move(provisions), cancel_.fd()));
+    NoteLostBoards();
+    plan_.clear_targets();
+    for (const Transport& board : options_.boards) plan_.add_targets(board.target().name());
+    plan_.set_is_deployed(true);
+    RETURN_IF_ERROR(Save(plan_, folder_.plan()));
+    ASSIGN_OR_RETURN(const std::vector<ListedTest> tests,
+                     ListTests(mirror_.Enter(build_folder_), options_.selection,
+                               options_.timeout_seconds, folder_, mirror_));
+    for (const ListedTest& listed : tests) {
+      *report_.add_tests() =
+          NotRun(listed.test.name(), absl::CancelledError("the suite ended before it"));
+    }
+    RETURN_IF_ERROR(RunCtest(
+        tests, folder_,
+        {.parallel = options_.boards.size() * plan_.jobs(),
+         .repeat = options_.repeat,
+         .cancel_fd = cancel_.fd()},
+        [&](uint32_t number, const suite::Outcome& outcome) { Record(rack, number, outcome); }));
+    return signal_ == 0 ? Fetch(rack) : absl::OkStatus();
+  }
+
+  void Record(const Rack& rack, uint32_t number, const suite::Outcome& outcome) {
+    v1::TestResult& result = *report_.mutable_tests(static_cast<int>(number) - 1) =
+        outcome.result();
+    if (result.verdict() == v1::TestResult::PASSED && result.runs() < options_.repeat) {
+      result = NotRun(result.name(),
+                      absl::CancelledError(absl::StrCat("the suite ended after ",
+                                                        Count(result.runs(), "run"), " of it")));
+      return;
+    }
+    RewriteTexts(result, [this](const std::string& text) { return mirror_.Leave(text); });
+    rack.AddSamples(result, absl::FromUnixMicros(outcome.started()));
+    NoteLostBoards();
+    done_.insert(number);
+    options_.on_result(result, done_.size(), report_.tests_size());
+  }
+
+  absl::Status Fetch(const Rack& rack) {
+    const reports::ResultsFolder results(plan_.results_folder());
+    absl::Status status;
+    for (AgentClient* agent : rack.Working()) {
+      const Path into =
+          results.files() / (options_.boards.size() > 1 ? agent->target().name() : "");
+      const auto files =
+          reports::FetchMatches(*agent, mirror_.Enter(build_folder_), options_.fetch, into);
+      if (files.ok()) results.NoteFetched(*files, report_);
+      status.Update(files.status());
+    }
+    return status;
+  }
+
+  void NoteLostBoards() {
+    for (const Transport& board : options_.boards) {
+      const std::string& target = board.target().name();
+      const std::optional<std::string> cause = folder_.WhyLost(target);
+      if (!cause ||
+          std::ranges::count(report_.lost_boards(), target, &v1::TestReport::LostBoard::target) > 0)
+        continue;
+      v1::TestReport::LostBoard& lost = *report_.add_lost_boards();
+      lost.set_target(target);
+      lost.set_cause(*cause);
+      // The loss of the only board before any test is the suite's own error.
+      if (options_.boards.size() > 1 || !report_.tests().empty()) Warn(reports::Describe(lost));
+    }
+  }
+
+  const SuiteOptions& options_;
+  v1::TestReport& report_;
+  suite::Plan plan_;
+  const SuiteFolder folder_;
+  const MirrorPath mirror_;
+  std::string build_folder_;
+  std::set<uint32_t> done_;
+  std::atomic<int> signal_ = 0;
+  Wakeup cancel_;
+};
+
+}  // namespace
+
+absl::Status RunSuite(const SuiteOptions& options, v1::TestReport& report) {
+  return Suite(options, report).Run();
+}
+
+}  // namespace jdbg::ci

@@ -1,0 +1,72 @@
+#include "client/ci/test_files.h"
+
+#include <re2/re2.h>
+
+#include "absl/strings/str_cat.h"
+#include "client/build/sources.h"
+#include "proto/protocol.h"
+
+namespace jdbg::ci {
+namespace {
+
+// Adds the files and empty folders under `folder`.
+void AddBuilt(const Path& project_root, const Path& folder, std::vector<Root>& roots) {
+  static const LazyRE2 kOnlyForTheBuild = {
+      R"(CMakeFiles|Testing|\.cmake|\.git|\.ninja_.*|.*-subbuild|compile_commands\.json|jdbg-.*\.(txt|log)|)"
+      R"(.*(\.o|\.a|\.ninja|_(include|tests)\.cmake))",
+      RE2::Latin1};
+  const size_t before = roots.size();
+  const auto add = [&](const Path& path) {
+    roots.push_back({path, path.lexically_relative(project_root), std::string(kBuildOrigin)});
+  };
+  for (const Path& path : ListFolder(folder)) {
+    const mode_t mode = Examine(path).st_mode;
+    if (RE2::FullMatch(path.filename().string(), *kOnlyForTheBuild)) continue;
+    if (S_ISDIR(mode)) AddBuilt(project_root, path, roots);
+    if (S_ISREG(mode) || S_ISLNK(mode)) add(path);
+  }
+  if (roots.size() == before) add(folder);
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<Root>> ListDataFiles(const Project& project, const Path& left_out) {
+  ASSIGN_OR_RETURN(std::vector<Path> files, ListSources(project));
+  std::erase_if(files, [&](const Path& file) {
+    return left_out != project.root &&
+           IsPlainRelativePath((project.root / file).lexically_relative(left_out).string());
+  });
+  for (const std::string& listed : project.deploy_paths) {
+    const Path path = (Path(listed) / "").lexically_normal().parent_path();
+    if (IsPlainRelativePath(path.string()) && Examine(project.root / path).st_mode != 0)
+      files.push_back(path);
+  }
+  std::vector<Root> roots;
+  roots.reserve(files.size());
+  for (const Path& file : files)
+    roots.push_back({project.root / file, file, absl::StrCat(kBuildOrigin, "/data")});
+  return roots;
+}
+
+std::vector<Root> ListBuiltFiles(const Path& project_root, const Path& build_folder) {
+  std::vector<Root> roots;
+  AddBuilt(project_root, build_folder, roots);
+  return roots;
+}
+
+std::vector<Root> ListToolFiles(const Path& project_root, const Path& program) {
+  Path build_folder = program;
+  while (build_folder.has_relative_path() &&
+         build_folder.parent_path() != project_root / ".jdbg/build") {
+    build_folder = build_folder.parent_path();
+  }
+  std::vector<Root> roots;
+  if (build_folder.has_relative_path()) roots = ListBuiltFiles(project_root, build_folder);
+  std::erase_if(roots, [](const Root& root) { return !HasLibraryName(root.source); });
+  const Path inside = program.lexically_relative(project_root);
+  roots.push_back({program, IsPlainRelativePath(inside.string()) ? inside : program.filename(),
+                   std::string(kBuildOrigin)});
+  return roots;
+}
+
+}  // namespace jdbg::ci

@@ -1,0 +1,78 @@
+#include "client/cli/reporter.h"
+
+#include <fcntl.h>
+
+#include <iostream>
+
+#include "base/text.h"
+#include "client/reports/github.h"
+#include "client/reports/junit.h"
+#include "client/run/verdict.h"
+#include "client/terminal/messages.h"
+
+namespace jdbg::cli {
+namespace {
+
+// In place, since it may be /dev/stdout or a pipe.
+absl::Status WriteJunit(const Path& file, const std::string& text) {
+  RETURN_IF_ERROR(MakeFolders(std::filesystem::absolute(file).parent_path()));
+  ASSIGN_OR_RETURN(const Fd junit, OpenFile(file, O_WRONLY | O_CREAT | O_TRUNC));
+  return WriteAll(junit.get(), text) ? absl::OkStatus() : ErrnoError("write " + file.string());
+}
+
+}  // namespace
+
+Reporter::Reporter(const Context& context)
+    : context_(context),
+      results_(context.arguments.results.empty() ? "jdbg-results" : context.arguments.results) {}
+
+bool Reporter::writes_results() const {
+  const Arguments& arguments = context_.arguments;
+  return arguments.verb == Verb::kTest || !arguments.results.empty() || !arguments.fetch.empty();
+}
+
+absl::StatusOr<Reporter> Reporter::Begin(const Context& context, const std::string& name) {
+  const Arguments& arguments = context.arguments;
+  Reporter reporter(context);
+  reporter.report_.set_name(Printable(name));
+  reporter.report_.set_time(
+      absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", reporter.start_, absl::UTCTimeZone()));
+  if (reporter.writes_results()) RETURN_IF_ERROR(reporter.results_.Clear());
+  if (!arguments.junit.empty()) {
+    RETURN_IF_ERROR(
+        WithNextStep(WriteJunit(arguments.junit, ""), "Give --junit a file that you can write."));
+  }
+  return reporter;
+}
+
+int Reporter::Finish(const absl::Status& outcome) {
+  report_.set_seconds(absl::ToDoubleSeconds(absl::Now() - start_));
+  if (!outcome.ok()) {
+    ReportError(outcome);
+    report_.set_error(Printable(std::string(outcome.message())));
+    if (report_.tests().empty()) *report_.add_tests() = NotRun(report_.name(), outcome);
+    if (report_.exit_code() == 0) report_.set_exit_code(kExitFailed);
+  }
+  const absl::Status written = Write();
+  if (!written.ok()) ReportError(written);
+  return report_.exit_code() == 0 && !written.ok() ? kExitFailed : report_.exit_code();
+}
+
+absl::Status Reporter::Write() {
+  Secrets({CurrentEnvironment(), context_.launch.variables}).Hide(report_);
+  absl::Status status;
+  if (writes_results())
+    status = results_.Write(report_, faults::SourceFinder(SourceMap(context_.source_roots)));
+  if (!context_.arguments.junit.empty())
+    status.Update(WriteJunit(context_.arguments.junit, reports::FormatJunit(report_)));
+  // The runner reads both streams, and standard output is not jdbg's to use.
+  if (reports::IsInGithubActions()) {
+    const std::string annotations = reports::FormatAnnotations(report_);
+    if (!annotations.empty()) std::cerr << "\n" << annotations;
+  }
+  context_.PrintJson(report_);
+  if (!std::cout.flush()) status.Update(ErrnoError("write the result"));
+  return status;
+}
+
+}  // namespace jdbg::cli
