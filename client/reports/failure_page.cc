@@ -103,8 +103,8 @@ std::string TheRun(const v1::TestResult& test) {
   const v1::Identity& identity = run.identity();
   return Table(absl::StrCat(
       Fact("Command", absl::StrCat(run.program(), " ", ShellJoin(ToVector(run.arguments())))),
-      Fact("End", absl::StrFormat("it %s, after %.1f s, at %s", run.outcome(), test.seconds(),
-                                  run.time())),
+      Fact("End", absl::StrCat("it ", run.outcome(), ", at ", run.time())),
+      Fact("Time", absl::StrFormat("%.1f s", test.seconds())),
       Fact("Run", test.runs() > 1 ? absl::StrCat("number ", test.runs()) : ""),
       Fact("Board",
            absl::StrCat(test.target(), identity.model().empty() ? "" : ": ", identity.model())),
