@@ -1,9 +1,9 @@
 # The agent for each board's CPU, as a cross build of this same tree in a folder of that name.
 option(JDBG_BOARD_AGENTS "Build the agents for ARM boards, which takes the cross compilers" ON)
-set(JDBG_BOARD_CPUS "")
-if(JDBG_BOARD_AGENTS)
-  set(JDBG_BOARD_CPUS aarch64 armhf)
+if(NOT JDBG_BOARD_AGENTS)
+  return()
 endif()
+set(JDBG_BOARD_CPUS aarch64 armhf)
 
 set(steps "")
 foreach(cpu IN LISTS JDBG_BOARD_CPUS)

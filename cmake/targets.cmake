@@ -24,7 +24,8 @@ function(jdbg_generate target kind)
               --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} ${proto}
       DEPENDS ${all_protos})
     target_sources(${target} PRIVATE ${stem}.cc)
-    set_source_files_properties(${stem}.cc PROPERTIES COMPILE_OPTIONS "-O1;-w")
+    set_source_files_properties(${stem}.cc PROPERTIES COMPILE_OPTIONS
+                                "$<$<CONFIG:Release>:-O1>;-w")
   endforeach()
 endfunction()
 

@@ -37,7 +37,9 @@ endfunction()
 
 jdbg_test_program(unit jdbg_agent_board jdbg_agent_faults jdbg_agent_files jdbg_board jdbg_build
                   jdbg_console jdbg_dap)
-target_sources(unit_tests PRIVATE fuzz/dump_fuzzer.cc)
+target_sources(unit_tests PRIVATE fuzz/agent_targets.cc fuzz/gpu_targets.cc fuzz/stream_targets.cc)
+# So that the compiler and lint see it. `./dev fuzz` builds it with clang.
+add_library(fuzzer OBJECT fuzz/libfuzzer.cc)
 gtest_discover_tests(unit_tests PROPERTIES TIMEOUT 120)
 
 # A test whose name begins with Slow runs only under `./dev test --full`.

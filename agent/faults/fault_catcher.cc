@@ -20,10 +20,18 @@ namespace {
 
 constexpr const char* kCore = "core";
 
-// Hidden, so that the quota leaves alone what is being written.
-absl::StatusOr<TempFolder> MakeWorkFolder(const Path& dumps) {
-  RETURN_IF_ERROR(MakeFolders(dumps / ".running", S_IRWXU));
-  return TempFolder::Create(dumps / ".running");
+// Hidden, so that the quota leaves alone what is being written. Each has a lock for as long as its
+// keeper lives. One without was left by a kill or a power cut, and may hold a huge dump.
+absl::StatusOr<TempFolder> MakeWorkFolder(const Path& dumps, Fd& lock) {
+  const Path running = dumps / ".running";
+  RETURN_IF_ERROR(MakeFolders(running, S_IRWXU));
+  ASSIGN_OR_RETURN(const Fd turn, LockFile(dumps / ".running.lock", LOCK_EX));
+  for (const Path& other : ListFolder(running)) {
+    if (LockFile(other / "lock", LOCK_EX | LOCK_NB).ok()) RemoveTree(other).IgnoreError();
+  }
+  ASSIGN_OR_RETURN(TempFolder folder, TempFolder::Create(running));
+  ASSIGN_OR_RETURN(lock, LockFile(folder.path() / "lock", LOCK_EX));
+  return folder;
 }
 
 std::string ReasonNotToDump(const Command& command, const Path& folder) {
@@ -46,7 +54,7 @@ FaultCatcher::FaultCatcher(const internal::KeeperStart& start)
     : start_(start),
       system_(start.board_root()),
       log_(system_),
-      folder_(MakeWorkFolder(start.dump_folder())),
+      folder_(MakeWorkFolder(start.dump_folder(), folder_lock_)),
       dumps_(folder_.ok() ? folder_->path() : Path()),
       tracer_(std::bind_front(&FaultCatcher::OnCrash, this)),
       no_dump_reason_(folder_.ok() ? start.no_dump_reason()

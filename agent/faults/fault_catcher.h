@@ -45,6 +45,7 @@ class FaultCatcher {
   const internal::KeeperStart& start_;
   const System system_;
   const KernelLog log_;
+  Fd folder_lock_;
   absl::StatusOr<TempFolder> folder_;
   GpuDumps dumps_;
   Tracer tracer_;

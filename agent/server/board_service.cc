@@ -79,6 +79,10 @@ absl::Status RunBoardService(System& system) {
   const bool follows_a_crash = system.Exists(kServiceSocket);
   ASSIGN_OR_RETURN(Fd listener, ListenOnSocket(system.At(kServiceSocket)));
   if (follows_a_crash && system.Exists(kJournalFile)) system.Pause(kTimeForSessionsToEnd);
+  // What a kill left of a new journal, which had not taken effect.
+  for (const Path& draft : system.List(Path(kJournalFile).parent_path(), R"(journal\.\w{6})")) {
+    unlink(system.At(draft).c_str());
+  }
   Changer changer(system);
   LeaseQueue queue(&changer);
   Log(queue.RestoreIfFree());

@@ -137,6 +137,7 @@ struct Arguments {
   // doctor
   bool fix = false;
   bool yes = false;
+  std::string report;
 
   // serve
   std::string socket;

@@ -176,6 +176,12 @@ void AddBoardVerbs(CLI::App& app, Arguments& out) {
       AddVerb(app, "doctor", "Check this machine, the link and the board", Verb::kDoctor, out);
   CLI::Option* fix = doctor.add_flag("--fix", out.fix, "Offer the safe fixes");
   doctor.add_flag("-y,--yes", out.yes, "Make them without asking")->needs(fix);
+  doctor
+      .add_option("--report", out.report,
+                  "Also try every feature on the board, and write this file for a bug report")
+      ->expected(0, 1)
+      ->default_str("jdbg-report.md")
+      ->type_name("[FILE]");
   AddBoardOptions(doctor, out);
   for (CLI::App* verb : {&status, &watch, &hold, &restore, &doctor}) {
     AddTargetOption(*verb, out);

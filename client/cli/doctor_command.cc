@@ -9,6 +9,7 @@
 #include "client/cli/commands.h"
 #include "client/doctor/doctor.h"
 #include "client/doctor/repairs.h"
+#include "client/doctor/report_file.h"
 #include "client/terminal/messages.h"
 #include "client/terminal/style.h"
 #include "client/terminal/tty.h"
@@ -20,22 +21,6 @@ namespace {
 using v1::Finding;
 
 constexpr int kExitFoundErrors = 1;
-
-void PrintFinding(const Finding& finding) {
-  auto [word, style] = std::pair("ok     ", Style::kGreen);
-  if (finding.severity() == Finding::SEVERITY_SKIPPED)
-    std::tie(word, style) = std::pair("skipped", Style::kFaint);
-  if (finding.severity() == Finding::SEVERITY_WARNING)
-    std::tie(word, style) = std::pair("warning", Style::kYellow);
-  if (finding.severity() == Finding::SEVERITY_ERROR)
-    std::tie(word, style) = std::pair("ERROR  ", Style::kRed);
-  std::cout << absl::StrFormat("%s  %-18s %s\n", Painter::For(STDOUT_FILENO)(style, word),
-                               finding.check(), finding.cause());
-  for (const std::string& line : SplitLines(finding.fix())) {
-    std::cout << absl::StrFormat("%28s%s\n", "", line);
-  }
-  std::cout.flush();
-}
 
 int64_t CountOf(const v1::DoctorReport& report, Finding::Severity severity) {
   return std::ranges::count(report.findings(), severity, &Finding::severity);
@@ -74,15 +59,17 @@ absl::StatusOr<int> DoctorCommand(const Context& context) {
   ASSIGN_OR_RETURN(const Transport target, context.Reach(context.ChosenTarget()));
   ASSIGN_OR_RETURN(const Transport local, context.Reach(kLocalTarget));
   v1::DoctorReport report;
+  const doctor::Report add = [&](const Finding& finding) {
+    *report.add_findings() = finding;
+    if (!arguments.json)
+      std::cout << doctor::FormatFinding(finding, Painter::For(STDOUT_FILENO)) << std::flush;
+  };
   const auto examine = [&] {
     report.Clear();
     report.set_target(target.target().name());
     // The login that is kept open may be from before a change of key or of groups.
     target.CloseSharedConnection();
-    doctor::Examine(target, local, context.launch.board, [&](const Finding& finding) {
-      *report.add_findings() = finding;
-      if (!arguments.json) PrintFinding(finding);
-    });
+    doctor::Examine(target, local, context.launch.board, add);
   };
   examine();
   if (arguments.fix) {
@@ -91,6 +78,14 @@ absl::StatusOr<int> DoctorCommand(const Context& context) {
       Tell("checking again");
       examine();
     }
+  }
+  if (!arguments.report.empty()) {
+    const std::vector<doctor::Transcript> transcripts =
+        doctor::RunSelfTest(target, arguments.board_options, add);
+    RETURN_IF_ERROR(doctor::WriteReportFile(arguments.report, target, report, transcripts));
+    Tell("wrote " + arguments.report +
+         "\nIt has no secret, address or user name that jdbg knows of. Read it before you share "
+         "it.");
   }
   const int64_t errors = CountOf(report, Finding::SEVERITY_ERROR);
   if (!context.PrintJson(report)) {

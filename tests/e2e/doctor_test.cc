@@ -38,6 +38,36 @@ TEST_F(Doctor, ASoundBoardHasNoError) {
   EXPECT_EQ(board_.State(), before_);
 }
 
+TEST_F(Doctor, TheReportTriesEachSettingAndLeavesNoTraceOrSecret) {
+  Boot("Orin");
+  AddCudaGdb();
+  environment_["BOARD_PASSWORD"] = "tegra234";
+  environment_["HOME"] = At("");
+  const Result result = Jdbg({"doctor", "--report", "--power-mode", "MAXN"});
+  EXPECT_THAT(result, Prints(ContainsRegex("warning +build here +.*nvcc.*ok +pinned clocks.*ok "
+                                           "+power mode.*skipped +desktop stop.*ok +given back")));
+  const std::string report = Read("work/jdbg-report.md");
+  EXPECT_THAT(
+      report,
+      ContainsRegex("ok +given back.*Jetson Orin.*[$] jdbg board hold --clocks pin.*changed on"));
+  EXPECT_THAT(report,
+              AllOf(Not(HasSubstr("tegra234")), Not(HasSubstr(At("").parent_path().string()))));
+  EXPECT_EQ(board_.State(), before_);
+}
+
+TEST_F(Doctor, TheReportTriesTheCpuSideWhereThereIsNoGpu) {
+  board_.Put("tmp/.keep", "");
+  EXPECT_THAT(Jdbg({"doctor", "--report", "r.md"}),
+              Prints(ContainsRegex("ok +build there.*ok +build here.*ok +run .*ok +CPU crash.*ok "
+                                   "+breakpoint.*ok +test suite.*skipped +GPU fault")));
+  EXPECT_THAT(Shell("ls -A . ../state/local/deploys; ls ../state/crashes"),
+              ExitsWith(2, ".:\nr.md\n\n../state/local/deploys:\n"));
+
+  AddOverSsh("ssh: connect to host 10.1.2.3 port 22: No route to host");
+  EXPECT_THAT(Jdbg({"doctor", "--report", "r.md"}), ExitsWith(1));
+  EXPECT_THAT(Read("work/r.md"), HasSubstr("host ADDRESS port 22: No route"));
+}
+
 TEST_F(Doctor, TellsTheStepsOfTheLinkApart) {
   AddOverSsh("");
   EXPECT_THAT(Jdbg({"doctor"}), AllOf(Finds("link port .*Connection refused\n.*sshd runs there"),

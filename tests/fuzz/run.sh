@@ -1,23 +1,37 @@
 #!/usr/bin/env bash
-# Fuzzes the readers of dumps and GPU code under AddressSanitizer and UndefinedBehaviorSanitizer.
-# Usage, after `./dev build`: run.sh [SECONDS]. What it finds is left in build/fuzz.
+# Fuzzes each parser under AddressSanitizer and UndefinedBehaviorSanitizer. `./dev fuzz` runs this.
+# Usage: run.sh [SECONDS [TARGET...]]. What it finds is left in build/fuzz/TARGET.
 set -euo pipefail
 # shellcheck source=tools/common.sh
 source "$(dirname "$0")/../../tools/common.sh"
-# shellcheck source=tools/setup.sh
-source "$ROOT/tools/setup.sh"
-install_packages clang libclang-rt-dev xz-utils
+seconds=${1:-300}
+targets=("${@:2}")
+((${#targets[@]} > 0)) || targets=(dump fatbin mi remote dap text journal delta)
+mkdir -p "$ROOT/build/fuzz"
+cd "$ROOT"
 
-mkdir -p "$ROOT/build/fuzz/corpus"
-cd "$ROOT/build/fuzz"
-tar -xf "$ROOT/tests/data/faults/cores.tar.xz" -C corpus --no-same-owner --strip-components=1 \
-  --wildcards --exclude='*one_thread*' --exclude='*spin*' '*.nvcudmp'
-for source in "$ROOT"/base/elf_image.cc "$ROOT"/client/{symbols,faults}/*.cc; do
-  echo "#include \"$source\""
-done >readers.cc
+# The code under test is compiled again, in a few large files. The rest is from the ordinary build.
+unit() { printf '#include "%s"\n' "${@:2}" >"build/fuzz/$1.cc"; }
+unit symbols base/{elf_image,packing,shell,text}.cc client/symbols/*.cc
+unit faults client/faults/*.cc
+unit streams client/mi/*.cc client/remote/{packets,request_cache}.cc client/debug/{break_command,decode,text_filter}.cc
+unit dap client/dap/{configuration,framing,peer}.cc
+unit agent agent/board/journal.cc agent/files/content_receiver.cc
+unit targets tests/fuzz/*.cc
+cd build/fuzz
+export CCACHE_DIR=$CACHE/ccache CCACHE_BASEDIR=$ROOT
+flags=(-std=c++20 -O1 -gline-tables-only '-fsanitize=fuzzer,address,undefined' -fno-sanitize-recover=all)
+printf '%s\n' ./*.cc | xargs -n 1 -P "$(nproc)" ccache clang++ "${flags[@]}" -I"$ROOT" -isystem ../generated -c
 # shellcheck disable=SC2046  # The flags are words.
-clang++ -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-  -I"$ROOT" -isystem ../generated readers.cc "$ROOT/tests/fuzz/dump_fuzzer.cc" -o dump_fuzzer \
-  ../client/terminal/libjdbg_terminal.a ../proto/libjdbg_proto.a ../base/libjdbg_base.a \
-  $(pkg-config --libs protobuf re2 libdw libzstd libxxhash liblz4 libarchive absl_statusor absl_str_format absl_time)
-JDBG_NVDISASM=none ./dump_fuzzer corpus -max_total_time="${1:-300}" -timeout=10 -malloc_limit_mb=1100
+clang++ "${flags[@]}" ./*.o -o fuzzer -Wl,--gc-sections,--start-group ../{base,proto,agent/*,client/*,tests}/*.a -Wl,--end-group \
+  $(pkg-config --libs protobuf re2 libdw libzstd libxxhash liblz4 libarchive libcrypto absl_statusor absl_str_format absl_time)
+
+fuzz() {
+  mkdir -p "$1/corpus"
+  cd "$1"
+  JDBG_NVDISASM=none ../fuzzer corpus -max_total_time="$2" -timeout=10 -malloc_limit_mb=1100 >log 2>&1 ||
+    { echo "$1: FAILED; see $PWD/log" && exit 1; }
+  echo "$1: $(tail -n 1 log), $(grep -o 'cov: [0-9]*' log | tail -n 1)"
+}
+export -f fuzz
+printf '%s\n' "${targets[@]}" | xargs -I {} -P "$(nproc)" bash -c "fuzz {} $seconds"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # On a machine with a GPU: it is identified, and doctor proves that a kernel breakpoint stops.
-# Usage: doctor.sh [JDBG]
+# Usage: doctor.sh [JDBG [FOLDER]]. FOLDER gets the self-test's report.
 set -euo pipefail
 # shellcheck source=tests/gpu/harness.sh
 source "$(dirname "$0")/harness.sh" "$@"
@@ -10,6 +10,11 @@ expect 'GPU +.*\(sm_[0-9]+\)' 'Debuggers +cuda-gdb [0-9]' 'GPU load +gpu0 +[0-9]
 
 step jdbg doctor
 expect '^ok +GPU' '^ok +device nodes' '^ok +debugger back end' '^ok +kernel breakpoint' ': 0 errors'
+
+step jdbg doctor --report
+expect '^ok +build here' '^ok +test suite' '^ok +kernel, on board' '^ok +kernel, from host' \
+  '^ok +GPU fault' '^ok +GPU hang' '^ok +sanitizer' ': 0 errors'
+[[ -z ${2:-} ]] || cp jdbg-report.md "$2"
 
 # A debugger that lets the kernel run through must not pass.
 mkdir bin

@@ -1,0 +1,159 @@
+#include <cstdlib>
+
+#include "absl/strings/str_split.h"
+#include "base/shell.h"
+#include "base/text.h"
+#include "client/dap/configuration.h"
+#include "client/dap/framing.h"
+#include "client/debug/break_command.h"
+#include "client/debug/decode.h"
+#include "client/debug/text_filter.h"
+#include "client/faults/sanitizer_log.h"
+#include "client/faults/sass.h"
+#include "client/mi/channel.h"
+#include "client/remote/packets.h"
+#include "client/remote/request_cache.h"
+#include "client/symbols/names.h"
+#include "tests/fuzz/targets.h"
+#include "tests/support/paths.h"
+
+namespace jdbg::fuzz {
+namespace {
+
+std::vector<std::string> FilesIn(const char* folder) {
+  std::vector<std::string> files;
+  for (const Path& file : ListFolder(test::SourcePath(folder)))
+    files.push_back(ReadFile(file).value().substr(0, 16 << 10));
+  return files;
+}
+
+// A stream arrives in parts of any size.
+template <typename Consumer>
+void InParts(absl::string_view bytes, const Consumer& consume) {
+  for (const absl::string_view part :
+       absl::StrSplit(bytes, absl::ByLength(static_cast<int>(bytes.size() % 97) + 1)))
+    consume(part);
+}
+
+bool ReadAsMi(absl::string_view bytes) {
+  bool has_frame = false;
+  debug::TextFilter filter([](const debug::Event&) {});
+  mi::Channel channel([](absl::string_view) {},
+                      [&](const mi::Record& record) {
+                        filter.Add(record, false);
+                        debug::DecodeStop(record.results);
+                        debug::DecodeStack(record.results);
+                        has_frame |= debug::DecodeLocation(record.results["frame"]).has_value();
+                      });
+  InParts(bytes, [&](absl::string_view part) { channel.Feed(part); });
+  filter.Flush();
+  return has_frame;
+}
+
+// The packets take turns: the debugger's, then the server's.
+bool ReadAsRemote(absl::string_view bytes) {
+  remote::RequestCache cache({[](const auto&) {}, [](const auto&) {}, [](const auto&) {}}, 8);
+  remote::PacketReader reader;
+  size_t count = 0;
+  InParts(bytes, [&](absl::string_view part) {
+    for (const remote::Piece& piece : reader.Add(part)) {
+      if (!piece.is_packet) continue;
+      remote::DecodeBinary(piece.bytes);
+      ++count % 2 == 1 ? cache.FromDebugger(piece.bytes) : cache.FromServer(piece.bytes);
+    }
+  });
+  return count > 0;
+}
+
+std::vector<std::string> RemoteConversation() {
+  std::string headers = "l";
+  for (const char word : {3, 0x40, 4, 2, 5, 2}) headers += word + std::string(7, '\0');
+  std::string stream;
+  for (const std::string& payload : std::vector<std::string>{"QStartNoAckMode",
+                                                             "OK",
+                                                             "qXfer:auxv:read::0,1000",
+                                                             headers,
+                                                             "m41,1",
+                                                             "00110* ",
+                                                             "g",
+                                                             "01",
+                                                             "Z0,10,1",
+                                                             "OK",
+                                                             "z0,10,1",
+                                                             "OK",
+                                                             "qSymbol::",
+                                                             "qSymbol:6e70",
+                                                             "qSymbol::6e70",
+                                                             "OK",
+                                                             "qXfer:libraries-svr4:read::0,1000",
+                                                             R"(l<library name="/a&amp;b.so"/>)",
+                                                             "vCont;c",
+                                                             "T05exec:2f;thread:1;"}) {
+    stream += "+" + remote::FramePacket(payload);
+  }
+  return {stream + "\x03%Stop:T05#00"};
+}
+
+bool ReadAsDap(absl::string_view bytes) {
+  dap::MessageReader reader;
+  bool has_request = false;
+  InParts(bytes, [&](absl::string_view part) {
+    reader.Add(part);
+    for (std::optional<std::string> text; (text = reader.Next().value_or(std::nullopt));) {
+      dap::Request request;
+      if (!request.Parse(*text).ok() || request.arguments.contains("envFile")) continue;
+      try {
+        has_request |= dap::Configuration::Read(request).ok();
+      } catch (const dap::Json::exception&) {
+        // The adapter answers these with an error.
+      }
+    }
+  });
+  return has_request;
+}
+
+std::vector<std::string> DapRequests() {
+  return {
+      dap::FrameMessage(
+          R"({"seq":1,"type":"request","command":"launch","arguments":{"program":"a","args":"'b c' d",)"
+          R"("environment":[{"name":"A","value":"1"}],"onAPIError":"stop","initCommands":["p 1"],"stopAtEntry":true}})") +
+      dap::FrameMessage(
+          R"({"seq":2,"type":"request","command":"attach","arguments":{"processId":12}})")};
+}
+
+// What tools print, and what people type.
+bool ReadAsText(absl::string_view bytes) {
+  const std::vector<std::string> lines = SplitLines(bytes);
+  for (const std::string& line : lines) {
+    const faults::Instruction instruction(line);
+    instruction.memory_use();
+    instruction.MayWrite("R2");
+    debug::BreakCommand::Parse(line);
+    BareName(Shorten(Demangle(line)));
+    ShellSplit(line).IgnoreError();
+  }
+  if (ShellSplit(ShellJoin(lines)).value_or(std::vector<std::string>{"refused"}) != lines)
+    std::abort();
+  return !faults::ReadSanitizerLog(bytes, faults::SourceFinder(SourceMap({}))).findings.empty();
+}
+
+std::vector<std::string> Texts() {
+  std::vector<std::string> texts = FilesIn("tests/data/findings/logs");
+  for (std::string& text : texts) {
+    text = text.substr(0, 1500) +
+           "\n@!P0 STG.E.64 desc[UR4][R2.64+-0x10], R4 ;\nbreak 'a b.cu':3 block 1,2 thread 3 if i "
+           "> 2\n_Z4blurIfLi3EEvPT_l\n";
+  }
+  return texts;
+}
+
+}  // namespace
+
+std::vector<Target> StreamTargets() {
+  return {{"mi", ReadAsMi, [] { return FilesIn("tests/data/recordings"); }},
+          {"remote", ReadAsRemote, RemoteConversation},
+          {"dap", ReadAsDap, DapRequests},
+          {"text", ReadAsText, Texts}};
+}
+
+}  // namespace jdbg::fuzz

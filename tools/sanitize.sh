@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# `./dev sanitize` runs this. Usage: sanitize.sh address|thread [CTEST_OPTION...]
+set -euo pipefail
+# shellcheck source=tools/common.sh
+source "$(dirname "$0")/common.sh"
+
+case ${1:-} in
+  address) kinds=address,undefined ;;
+  thread) kinds=thread ;;
+  *) die "usage: ./dev sanitize address|thread" ;;
+esac
+build=$ROOT/build/$1 reports=$ROOT/build/$1/reports
+shift
+export CCACHE_DIR=$CACHE/ccache CCACHE_BASEDIR=$ROOT
+cmake -S "$ROOT" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
+  -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DJDBG_DEV_CACHE="$CACHE" -DJDBG_SANITIZE=$kinds \
+  -DJDBG_BOARD_AGENTS=OFF >/dev/null
+cmake --build "$build" --parallel "$(nproc)" --target jdbg unit_tests e2e_tests subject made_up_tool slow_link
+
+# Into files, since no test reads the errors of an agent or a keeper.
+rm -rf "$reports"
+mkdir -p "$reports"
+export ASAN_OPTIONS=log_path=$reports/address UBSAN_OPTIONS=log_path=$reports/undefined:print_stacktrace=1
+export TSAN_OPTIONS=log_path=$reports/thread:suppressions=$ROOT/tools/thread_sanitizer.supp
+code=0
+ctest --test-dir "$build" --output-on-failure --parallel "$(nproc)" --fixture-exclude-any . \
+  --label-exclude 'slow|needs' "$@" || code=$?
+! grep -rhE 'SUMMARY|runtime error' "$reports" | sort | uniq -c | grep . || die "see $reports"
+exit $code
