@@ -23,6 +23,10 @@ add_subdirectory(agent)
 
 # A cross build makes only what runs on a board.
 if(NOT CMAKE_CROSSCOMPILING)
+  if(CMAKE_UNITY_BUILD)
+    # GCC takes each included source for a header.
+    add_compile_options(-Wno-subobject-linkage)
+  endif()
   add_subdirectory(client)
   include(cmake/board_agents.cmake)
   include(CTest)

@@ -26,11 +26,11 @@ inline constexpr absl::string_view kFeatureMirror = "mirror";
 inline constexpr absl::string_view kFeatureResume = "resume";
 inline constexpr absl::string_view kFeatureAttach = "attach";
 inline constexpr absl::string_view kFeatureDebugServer = "debug-server";
-inline constexpr absl::string_view kFeatureSanitizers = "sanitizers";
+inline constexpr absl::string_view kFeatureTests = "tests";
 inline constexpr std::array kAllFeatures = {
     kFeatureDescribe, kFeatureDeploy,      kFeatureFileAccess,  kFeatureSessions,
     kFeatureLeases,   kFeatureDiagnostics, kFeatureFaults,      kFeatureMirror,
-    kFeatureResume,   kFeatureAttach,      kFeatureDebugServer, kFeatureSanitizers};
+    kFeatureResume,   kFeatureAttach,      kFeatureDebugServer, kFeatureTests};
 
 // What `jdbg-agent service check USER` prints.
 // The board runs neither systemd nor upstart.

@@ -14,16 +14,22 @@ shift
 export CCACHE_DIR=$CACHE/ccache CCACHE_BASEDIR=$ROOT
 cmake -S "$ROOT" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
   -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DJDBG_DEV_CACHE="$CACHE" -DJDBG_SANITIZE=$kinds \
-  -DJDBG_BOARD_AGENTS=OFF >/dev/null
-cmake --build "$build" --parallel "$(nproc)" --target jdbg unit_tests e2e_tests subject made_up_tool slow_link
+  -DJDBG_BOARD_AGENTS=OFF -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 >/dev/null
+cmake --build "$build" --parallel "$(nproc)" --target jdbg unit_tests e2e_tests subject \
+  made_up_tool slow_link -- -k 0
+ln -sfn ../libexec "$build/libexec"
 
 # Into files, since no test reads the errors of an agent or a keeper.
 rm -rf "$reports"
 mkdir -p "$reports"
 export ASAN_OPTIONS=log_path=$reports/address UBSAN_OPTIONS=log_path=$reports/undefined:print_stacktrace=1
-export TSAN_OPTIONS=log_path=$reports/thread:suppressions=$ROOT/tools/thread_sanitizer.supp
+# libedit loses a copy of its name.
+echo leak:wcsdup >"$build/leaks.supp"
+export LSAN_OPTIONS=suppressions=$build/leaks.supp:print_suppressions=0
+# Debian's gRPC is not built for it, so what that does with its own locks looks like races.
+export TSAN_OPTIONS=log_path=$reports/thread:ignore_noninstrumented_modules=1:exitcode=0
 code=0
-ctest --test-dir "$build" --output-on-failure --parallel "$(nproc)" --fixture-exclude-any . \
-  --label-exclude 'slow|needs' "$@" || code=$?
+ctest --test-dir "$build" --output-on-failure --parallel "$(nproc)" \
+  --label-exclude 'slow|needs' --exclude-regex '^Board[.]|NOT_BUILT' "$@" || code=$?
 ! grep -rhE 'SUMMARY|runtime error' "$reports" | sort | uniq -c | grep . || die "see $reports"
 exit $code

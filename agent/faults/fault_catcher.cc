@@ -1,5 +1,6 @@
 #include "agent/faults/fault_catcher.h"
 
+#include <fcntl.h>
 #include <re2/re2.h>
 #include <sys/stat.h>
 
@@ -25,7 +26,8 @@ constexpr const char* kCore = "core";
 absl::StatusOr<TempFolder> MakeWorkFolder(const Path& dumps, Fd& lock) {
   const Path running = dumps / ".running";
   RETURN_IF_ERROR(MakeFolders(running, S_IRWXU));
-  ASSIGN_OR_RETURN(const Fd turn, LockFile(dumps / ".running.lock", LOCK_EX));
+  ASSIGN_OR_RETURN(const Fd turn, OpenFile(running, O_RDONLY));
+  flock(turn.get(), LOCK_EX);
   for (const Path& other : ListFolder(running)) {
     if (LockFile(other / "lock", LOCK_EX | LOCK_NB).ok()) RemoveTree(other).IgnoreError();
   }

@@ -84,11 +84,15 @@ absl::Status System::Save(const Path& path, const std::optional<std::string>& co
 absl::StatusOr<CommandResult> System::Run(const std::vector<std::string>& arguments) const {
   const std::optional<Path> tool = FindTool(arguments.front());
   if (!tool) return absl::NotFoundError("the board has no " + arguments.front());
-  Command command{.arguments = arguments,
-                  .environment = Environment{{"PATH", kToolPath}, {"LC_ALL", "C"}},
-                  .isolation = Isolation::kSession,
-                  // Left running, it could undo what a restarted service has just put back.
-                  .dies_with_parent = true};
+  Command command{
+      .arguments = arguments,
+      .environment = Environment{{"PATH", kToolPath},
+                                 {"LC_ALL", "C"},
+                                 // By this, systemctl finds the user's own manager.
+                                 {"XDG_RUNTIME_DIR", "/run/user/" + std::to_string(geteuid())}},
+      .isolation = Isolation::kSession,
+      // Left running, it could undo what a restarted service has just put back.
+      .dies_with_parent = true};
   command.arguments.front() = *tool;
   return RunAndCapture(command, kToolTimeout);
 }

@@ -1,5 +1,7 @@
 #include "agent/sessions/keeper.h"
 
+#include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -31,6 +33,7 @@ absl::StatusOr<pid_t> StartProcess(const internal::KeeperStart& start, FaultCatc
   for (uint32_t i = 0; i < start.descriptor_count(); ++i) {
     command.fds.push_back(passed.emplace_back(kFirstProcessFd + i).get());
   }
+  if (start.is_test()) command.fds[STDERR_FILENO] = command.fds[STDOUT_FILENO];
   if (catcher != nullptr) RETURN_IF_ERROR(catcher->Prepare(command));
   ASSIGN_OR_RETURN(Subprocess process, Subprocess::Start(command));
   return process.Release();
@@ -38,16 +41,18 @@ absl::StatusOr<pid_t> StartProcess(const internal::KeeperStart& start, FaultCatc
 
 class Keeper {
  public:
-  // `catcher` may be null.
-  Keeper(pid_t process, FaultCatcher* catcher) : process_(process), catcher_(catcher) {
+  // `catcher` may be null. `output` may be a reading end of the process's output, to be waited for.
+  Keeper(pid_t process, FaultCatcher* catcher, Fd output)
+      : process_(process), catcher_(catcher), output_(std::move(output)) {
     exit_.set_failure("the program does not respond to SIGKILL; it may be stuck in a driver");
   }
 
   // Passes signals on until the process ends, or the session is to end.
   void Supervise(const SignalQueue& signals) {
-    const absl::Duration interval =
-        catcher_ != nullptr ? FaultCatcher::kWatchInterval : absl::InfiniteDuration();
-    while (exit_.has_failure()) {
+    const absl::Duration interval = catcher_ != nullptr || output_.valid()
+                                        ? FaultCatcher::kWatchInterval
+                                        : absl::InfiniteDuration();
+    while (exit_.has_failure() || IsOutputOpen()) {
       const std::optional<int> ready = WaitReadable({kKeeperSocket, signals.fd()}, interval);
       if (ready == kKeeperSocket) {
         if (!Obey()) return;
@@ -63,12 +68,21 @@ class Keeper {
   const v1::Exit& EndAll() {
     if (exit_.has_failure()) PauseAttachedProcesses(process_);
     // Most programs leave nothing behind, which spares the search through /proc.
-    if (ReapEnded()) EndChildren([](const ProcessInfo&) { return true; }, [this] { ReapEnded(); });
+    const bool has_ended_itself = !exit_.has_failure();
+    if (ReapEnded()) {
+      exit_.set_had_strays(has_ended_itself);
+      EndChildren([](const ProcessInfo&) { return true; }, [this] { ReapEnded(); });
+    }
     if (catcher_ != nullptr) catcher_->Finish(process_, exit_);
     return exit_;
   }
 
  private:
+  bool IsOutputOpen() const {
+    pollfd hang_up{.fd = output_.get()};
+    return output_.valid() && poll(&hang_up, 1, 0) == 0;
+  }
+
   // Returns false when `serve` wants the session ended, or is gone.
   bool Obey() {
     internal::KeeperSignal request;
@@ -106,6 +120,7 @@ class Keeper {
 
   const pid_t process_;
   FaultCatcher* const catcher_;
+  const Fd output_;
   // Holds a failure until the process has been reaped.
   v1::Exit exit_;
 };
@@ -122,6 +137,10 @@ absl::Status RunKeeper() {
 
   std::unique_ptr<FaultCatcher> catcher;
   if (start.has_catch_faults()) catcher = std::make_unique<FaultCatcher>(start);
+  // Never read. It only shows when the last writer has gone.
+  const std::string output_path =
+      "/proc/self/fd/" + std::to_string(kFirstProcessFd + STDOUT_FILENO);
+  Fd output = start.is_test() ? OpenFile(output_path, O_RDONLY | O_NONBLOCK).value_or(Fd()) : Fd();
   const absl::StatusOr<pid_t> process = StartProcess(start, catcher.get());
   internal::KeeperStarted started;
   started.set_pid(process.value_or(0));
@@ -129,7 +148,7 @@ absl::Status RunKeeper() {
   started.set_error_message(std::string(process.status().message()));
   if (!process.ok()) return WriteFrame(kKeeperSocket, started);
 
-  Keeper keeper(*process, catcher.get());
+  Keeper keeper(*process, catcher.get(), std::move(output));
   if (WriteFrame(kKeeperSocket, started).ok()) keeper.Supervise(signals);
   const v1::Exit& exit = keeper.EndAll();
   if (!start.scratch_folder().empty()) RemoveTree(start.scratch_folder()).IgnoreError();

@@ -108,6 +108,7 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Start(const SessionHome& home,
     RETURN_IF_ERROR(PutFollowerFirst(request, scratch.path(), *start.mutable_process()));
   }
   start.set_controls_terminal(request.has_program() && request.has_terminal());
+  start.set_is_test(request.is_test() && request.has_program() && !request.has_terminal());
   start.set_scratch_folder(scratch.path());
   if (request.has_program() && request.has_catch_faults()) {
     RETURN_IF_ERROR(AddCatching(home, request, start));

@@ -24,6 +24,14 @@ absl::Status GiveDiscoveryTime(const Path& build_folder) {
   return absl::OkStatus();
 }
 
+// DART_TESTING_TIMEOUT, or else what that is by default.
+double ProjectsTimeout(const Path& build_folder) {
+  double seconds = 1500;
+  RE2::PartialMatch(ReadFile(build_folder / "DartConfiguration.tcl").value_or(""),
+                    R"((?m)^TimeOut: ([1-9][\d.]*))", &seconds);
+  return seconds;
+}
+
 std::vector<std::string> AsList(const nlohmann::json& value) {
   if (value.is_array() && (value.empty() || value.front().is_string())) return value;
   return {value.is_string() ? value.get<std::string>() : value.dump()};
@@ -36,17 +44,13 @@ void AddCommand(const std::vector<std::string>& words, const SuiteFolder& suite,
     if (word == suite.emulator()) continue;
     test.add_command(mirror.Enter(absl::StrReplaceAll(word, {{suite.emulator().string(), ""}})));
   }
-  // A tool of the host's, such as python3, stands for the board's own.
-  if (!test.command().empty() && !test.command(0).starts_with(mirror.root().string())) {
-    test.set_command(0, Path(test.command(0)).filename());
-  }
 }
 
 ListedTest ReadTest(const nlohmann::json& entry, const SuiteFolder& suite,
                     const MirrorPath& mirror) {
   // Of the rest, jdbg acts on some below. The others are about the host or CDash.
   static const LazyRE2 kForCtest = {
-      "COST|DEPENDS|DISABLED|FIXTURES_.*|(FAIL|PASS|SKIP)_REGULAR_EXPRESSION|REQUIRED_FILES|"
+      "COST|DEPENDS|DISABLED|FIXTURES_.*|(FAIL|PASS|SKIP)_REGULAR_EXPRESSION|"
       "RESOURCE_LOCK|RUN_SERIAL|SKIP_RETURN_CODE|WILL_FAIL"};
   ListedTest listed;
   suite::Test& test = listed.test;
@@ -59,6 +63,7 @@ ListedTest ReadTest(const nlohmann::json& entry, const SuiteFolder& suite,
     if (name == "ENVIRONMENT_MODIFICATION")
       *test.mutable_environment_changes() = ToField(AsList(value));
     if (name == "WORKING_DIRECTORY") test.set_folder(mirror.Enter(value));
+    if (name == "REQUIRED_FILES") *test.mutable_required_files() = ToField(AsList(value));
     if (name == "TIMEOUT") test.set_timeout_seconds(value);
     if (RE2::FullMatch(name, *kForCtest)) listed.properties[name] = AsList(value);
   }
@@ -78,11 +83,7 @@ class Grouper {
       JoinFixtures(i);
       JoinDependencies(i);
     }
-    for (const size_t i : joined_) {
-      tests_[i].test.set_group(Leader(i) + 1);
-      // They may be made on the board, where CTest cannot see them.
-      tests_[i].properties.erase("REQUIRED_FILES");
-    }
+    for (const size_t i : joined_) tests_[i].test.set_group(Leader(i) + 1);
   }
 
  private:
@@ -128,7 +129,8 @@ class Grouper {
 
 absl::StatusOr<std::vector<ListedTest>> ListTests(const Path& build_folder,
                                                   const std::vector<std::string>& selection,
-                                                  double timeout_seconds, const SuiteFolder& suite,
+                                                  std::optional<double> timeout_seconds,
+                                                  const SuiteFolder& suite,
                                                   const MirrorPath& mirror) {
   RETURN_IF_ERROR(GiveDiscoveryTime(build_folder));
   Command ctest{.arguments = {"ctest", "--show-only=json-v1"}, .folder = build_folder};
@@ -142,17 +144,19 @@ absl::StatusOr<std::vector<ListedTest>> ListTests(const Path& build_folder,
         "CTest cannot list the tests\n" +
         mirror.Leave(result.errors.empty() ? result.output : result.errors));
   }
+  const double usual_timeout = timeout_seconds.value_or(ProjectsTimeout(build_folder));
   std::vector<ListedTest> tests;
   for (const nlohmann::json& entry : list.value("tests", nlohmann::json::array())) {
     suite::Test& test = tests.emplace_back(ReadTest(entry, suite, mirror)).test;
-    if (test.timeout_seconds() <= 0) test.set_timeout_seconds(timeout_seconds);
+    if (test.timeout_seconds() <= 0) test.set_timeout_seconds(usual_timeout);
   }
   if (tests.empty()) {
     return absl::NotFoundError(
         selection.empty()
             ? "the project has no tests\nIts top CMakeLists.txt must call enable_testing(). If an "
               "option turns the tests on, put it in cmake_options under [build] in jdbg.toml."
-            : "no test fits the selection\nRun `jdbg test` without one to see the names.");
+            : "no test fits the selection, or it is no regular expression\nRun `jdbg test` without "
+              "one to see the names.");
   }
   Grouper(tests).Run();
   return tests;

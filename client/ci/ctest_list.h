@@ -2,6 +2,7 @@
 #define JDBG_CLIENT_CI_CTEST_LIST_H_
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,10 +19,11 @@ struct ListedTest {
 };
 
 // Has CTest list a build's tests, which runs GoogleTest's discovery. `selection` has its options,
-// such as -R. A test without a TIMEOUT gets `timeout_seconds`.
+// such as -R. A test without a TIMEOUT gets `timeout_seconds`, or else the project's.
 absl::StatusOr<std::vector<ListedTest>> ListTests(const Path& build_folder,
                                                   const std::vector<std::string>& selection,
-                                                  double timeout_seconds, const SuiteFolder& suite,
+                                                  std::optional<double> timeout_seconds,
+                                                  const SuiteFolder& suite,
                                                   const MirrorPath& mirror);
 
 }  // namespace jdbg::ci

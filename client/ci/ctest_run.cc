@@ -65,11 +65,10 @@ suite::Outcome ReadOutcome(const std::string& words, const ListedTest& listed, c
     result.set_verdict(Result::SKIPPED);
     result.set_summary("it is disabled");
   } else {
-    result = NotRun(
-        listed.test.name(),
-        absl::AbortedError(words.starts_with("Not Run")
-                               ? "its fixture failed, or one of its REQUIRED_FILES is missing"
-                               : "its `jdbg run` gave no verdict: " + words));
+    result = NotRun(listed.test.name(),
+                    absl::AbortedError(words.starts_with("Not Run")
+                                           ? "its fixture failed"
+                                           : "its `jdbg run` gave no verdict: " + words));
   }
   return outcome;
 }
@@ -120,6 +119,12 @@ absl::Status RunCtest(const std::vector<ListedTest>& tests, const SuiteFolder& s
   }
   ctest.Signal(SIGTERM);
   ctest.Wait();
+  // Those that were running have the output that shows why the job took too long.
+  suite.AwaitSlots();
+  for (uint32_t number = 1; number <= tests.size(); ++number) {
+    const auto outcome = Load<suite::Outcome>(suite.OutcomeFile(number, runs[number] + 1));
+    if (outcome.ok() && outcome->result().verdict() == Result::NOT_RUN) on_result(number, *outcome);
+  }
   return absl::OkStatus();
 }
 

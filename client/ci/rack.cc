@@ -15,7 +15,7 @@ absl::StatusOr<Platform> ConnectAndAsk(Transport transport, bool may_ask,
                                        std::unique_ptr<AgentClient>* agent) {
   if (!may_ask) transport.NeverAsk();
   ASSIGN_OR_RETURN(*agent, AgentClient::Connect(transport));
-  RETURN_IF_ERROR((*agent)->Require(kFeatureResume));
+  RETURN_IF_ERROR((*agent)->Require(kFeatureTests));
   return Platform::Of(**agent);
 }
 
@@ -28,7 +28,13 @@ Rack::~Rack() {
     if (board.agent == nullptr) continue;
     farewells.emplace_back([&board] {
       // One that is in a queue, or in a deploy, would wait on.
-      if (!board.is_ready) board.agent->HangUp();
+      if (!board.is_ready) {
+        if (board.is_held) {
+          board.hold->End();
+          board.hold->Wait().IgnoreError();
+        }
+        board.agent->HangUp();
+      }
       board.thread = {};
       board.link.reset();
       board.hold.reset();
@@ -101,10 +107,11 @@ absl::Status Rack::Join(Board& board) {
   };
   ASSIGN_OR_RETURN(board.hold, RemoteSession::Start(*board.agent, start,
                                                     {.on_end = on_end, .on_lease = on_lease}));
+  board.is_held = true;
   board.sampler.emplace(*board.agent);
   if (const absl::Status sent = SendFiles(board); !sent.ok()) {
     Lose(board, sent);
-    board.hold.reset();
+    board.hold->End();
     return sent;
   }
   suite::Board ready;

@@ -51,7 +51,8 @@ class Rack {
     std::string target;
     std::unique_ptr<AgentClient> agent;
     std::atomic<bool> is_queued = false;
-    // Until it is set, what follows belongs to the thread.
+    // Until this is set, `hold` belongs to the thread; and until the next is, the rest.
+    std::atomic<bool> is_held = false;
     std::atomic<bool> is_ready = false;
     std::unique_ptr<RemoteSession> hold;
     std::unique_ptr<RemoteSession> link;

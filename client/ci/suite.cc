@@ -1,7 +1,6 @@
 #include "client/ci/suite.h"
 
 #include <algorithm>
-#include <csignal>
 #include <set>
 
 #include "absl/cleanup/cleanup.h"
@@ -42,29 +41,22 @@ class Suite {
       : options_(options),
         report_(report),
         plan_(options.plan),
-        folder_(options.project.root / ".jdbg/test"),
+        folder_(SuiteFolder::Of(options.project.root)),
         mirror_(options.project.root) {}
 
   absl::Status Run() {
-    ASSIGN_OR_RETURN(const Fd lock, folder_.Begin());
     RETURN_IF_ERROR(mirror_.MakeOnHost());
     const absl::Cleanup remove = [this] { mirror_.RemoveFromHost(); };
-    // Outlives the rack, so that a second signal does not cut the giving back short.
-    std::optional<SignalWatcher> signals;
     Rack rack(folder_, mirror_);
     absl::Status status = Build(rack);
-    if (status.ok()) {
-      signals.emplace(std::vector{SIGINT, SIGTERM, SIGHUP}, [this](int signal) {
-        signal_ = signal;
-        cancel_.Raise();
-      });
-      status = RunTests(rack);
-    }
+    // Until now jdbg holds no board, and a signal may as well end it.
+    const Cancellation& cancellation = cancellation_.emplace();
+    if (status.ok()) status = RunTests(rack, cancellation);
     NoteLostBoards();
     const int of_tests = ExitCodeOf(report_);
     report_.set_exit_code(of_tests == 0 && !status.ok() ? kExitFailed : of_tests);
-    if (signal_ == 0) return status;
-    report_.set_exit_code(ExitStatus{.signal = signal_}.ShellCode());
+    if (cancellation.signal() == 0) return status;
+    report_.set_exit_code(ExitStatus{.signal = cancellation.signal()}.ShellCode());
     return absl::CancelledError("the tests were cancelled\nThe boards have been given back.");
   }
 
@@ -84,7 +76,8 @@ class Suite {
     const Sysroot sysroot(options_.boards.front().jdbg_home(), first->target().name());
     ASSIGN_OR_RETURN(const Built built, BuildProject(*first, project, sysroot, options_.deploy));
     build_folder_ = mirror_.Leave(built.report.folder());
-    return absl::OkStatus();
+    // CTest would make it, and tests write there.
+    return MakeFolders(Path(build_folder_) / "Testing/Temporary");
   }
 
   absl::StatusOr<Provisions> ListProvisions() const {
@@ -100,9 +93,9 @@ class Suite {
                       deploy};
   }
 
-  absl::Status RunTests(Rack& rack) {
+  absl::Status RunTests(Rack& rack, const Cancellation& cancellation) {
     ASSIGN_OR_RETURN(Provisions provisions, ListProvisions());
-    RETURN_IF_ERROR(rack.Prepare(std::move(provisions), cancel_.fd()));
+    RETURN_IF_ERROR(rack.Prepare(std::move(provisions), cancellation.fd()));
     NoteLostBoards();
     plan_.clear_targets();
     for (const Transport& board : options_.boards) plan_.add_targets(board.target().name());
@@ -119,9 +112,9 @@ class Suite {
         tests, folder_,
         {.parallel = options_.boards.size() * plan_.jobs(),
          .repeat = options_.repeat,
-         .cancel_fd = cancel_.fd()},
+         .cancel_fd = cancellation.fd()},
         [&](uint32_t number, const suite::Outcome& outcome) { Record(rack, number, outcome); }));
-    return signal_ == 0 ? Fetch(rack) : absl::OkStatus();
+    return cancellation.signal() == 0 ? Fetch(rack) : absl::OkStatus();
   }
 
   void Record(const Rack& rack, uint32_t number, const suite::Outcome& outcome) {
@@ -176,8 +169,8 @@ class Suite {
   const MirrorPath mirror_;
   std::string build_folder_;
   std::set<uint32_t> done_;
-  std::atomic<int> signal_ = 0;
-  Wakeup cancel_;
+  // Outlives the rack, so that a second signal does not cut the giving back short.
+  std::optional<Cancellation> cancellation_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 // `jdbg test`: a CMake project's CTest suite on one board or several.
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,7 +23,8 @@ struct SuiteOptions {
   suite::Plan plan;
   // CTest's options, such as -R.
   std::vector<std::string> selection;
-  double timeout_seconds = 0;
+  // For a test that has no TIMEOUT.
+  std::optional<double> timeout_seconds;
   uint32_t repeat = 1;
   // Relative to the build folder.
   std::vector<std::string> fetch;
@@ -30,8 +32,9 @@ struct SuiteOptions {
   std::function<void(const v1::TestResult&, size_t done, size_t total)> on_result;
 };
 
-// Adds the tests, the lost boards and the exit code to the report. An error has cut the suite
-// short; the report then has what is known. Either way, the boards have been given back.
+// The caller has begun the project's SuiteFolder. Adds the tests, the lost boards and the exit code
+// to the report. An error has cut the suite short; the report then has what is known. Either way,
+// the boards have been given back.
 absl::Status RunSuite(const SuiteOptions& options, v1::TestReport& report);
 
 }  // namespace jdbg::ci

@@ -26,6 +26,12 @@ absl::StatusOr<Fd> SuiteFolder::Begin() const {
   return lock;
 }
 
+void SuiteFolder::AwaitSlots() const {
+  for (const Path& file : ListFolder(folder_)) {
+    if (file.filename().string().starts_with("slot.")) LockFile(file, LOCK_EX).IgnoreError();
+  }
+}
+
 void SuiteFolder::MarkLost(const std::string& target, absl::string_view cause) const {
   if (!WhyLost(target)) ReplaceFile(folder_ / ("lost." + target), Printable(cause)).IgnoreError();
 }

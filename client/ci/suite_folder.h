@@ -16,6 +16,9 @@ namespace jdbg::ci {
 // may read at any time. Tests count from 1.
 class SuiteFolder {
  public:
+  static SuiteFolder Of(const Path& project_root) {
+    return SuiteFolder(project_root / ".jdbg/test");
+  }
   explicit SuiteFolder(Path folder) : folder_(std::move(folder)) {}
 
   // Waits for any other `jdbg test` of this checkout, and empties the folder. Returns the lock.
@@ -38,6 +41,9 @@ class SuiteFolder {
   Path SlotFile(const std::string& target, uint32_t slot) const {
     return Numbered("slot." + target, slot);
   }
+
+  // Returns once no test is running.
+  void AwaitSlots() const;
 
   // The first cause stays.
   void MarkLost(const std::string& target, absl::string_view cause) const;

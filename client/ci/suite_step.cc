@@ -7,7 +7,6 @@
 #include <csignal>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "client/board/lease_request.h"
 #include "client/ci/mirror_path.h"
 #include "client/ci/test_environment.h"
@@ -17,6 +16,7 @@
 #include "client/run/setup_script.h"
 #include "client/run/verdict.h"
 #include "client/target/target_store.h"
+#include "client/terminal/signal_watcher.h"
 
 namespace jdbg::ci {
 namespace {
@@ -57,7 +57,8 @@ class Step {
       absl::StatusOr<JudgedRun> run = RunHere();
       // A board that shuts down kills its programs first.
       const bool has_passed = run.ok() && run->result.verdict() == v1::TestResult::PASSED;
-      const absl::Status held = has_passed ? absl::OkStatus() : CheckHold();
+      const absl::Status held =
+          has_passed || cancellation_.signal() != 0 ? absl::OkStatus() : CheckHold();
       if (held.ok() && !absl::IsUnavailable(run.status())) return run;
       const absl::Status cause = run.ok() ? held : run.status();
       if (!held.ok()) suite_.MarkLost(target_, cause.message());
@@ -74,7 +75,7 @@ class Step {
  private:
   absl::Status TakeBoard() {
     slot_.Close();
-    for (;; absl::SleepFor(absl::Milliseconds(20))) {
+    do {
       ASSIGN_OR_RETURN(group_lock_, test_.group() == 0 ? Fd() : LockGroup());
       const std::string pinned = LoadGroup().target();
       std::vector<std::string> targets = ToVector(plan_.targets());
@@ -83,7 +84,8 @@ class Step {
       if (std::ranges::count(targets, pinned) > 0) targets = {pinned};
       if (TakeSlot(targets)) return absl::OkStatus();
       group_lock_.Close();
-    }
+    } while (!WaitReadable({cancellation_.fd()}, absl::Milliseconds(20)));
+    return absl::CancelledError("the suite ended before it");
   }
 
   bool TakeSlot(const std::vector<std::string>& targets) {
@@ -147,15 +149,18 @@ class Step {
                   .arguments = {test.command().begin() + 1, test.command().end()},
                   .variables = ToEnvironment(plan_.environment()),
                   .folder = test.folder(),
-                  .grace_seconds = plan_.grace_seconds()};
+                  .grace_seconds = plan_.grace_seconds(),
+                  .is_test = number != 0};
     RETURN_IF_ERROR(ApplySetupScripts(*agent_, ToVector(plan_.setup_scripts()), launch));
-    RETURN_IF_ERROR(AddTestEnvironment(test, agent_->login_environment(), launch.variables));
+    RETURN_IF_ERROR(AddTestEnvironment(test, agent_->login_environment(), launch));
+    RETURN_IF_ERROR(FindFiles(test, launch));
     // The suite holds the board under the same name, unless it has lost it.
     ASSIGN_OR_RETURN(launch.lease,
                      MakeLeaseRequest(*agent_, {.wait_seconds = 0}, "test " + test.name(), {}));
-    RunOptions options{.timeout = absl::Seconds(test.timeout_seconds()), .output_fd = output_};
+    RunOptions options{.timeout = absl::Seconds(test.timeout_seconds()),
+                       .output_fd = output_,
+                       .cancel_fd = cancellation_.fd()};
     if (number != 0) {
-      options.errors_fd = output_;
       ASSIGN_OR_RETURN(options.catch_faults, ChooseCatch(*agent_, plan_.dump(), plan_.sanitizer()));
     }
     return RunAndJudge(*agent_, launch, options,
@@ -164,6 +169,32 @@ class Step {
                         .symbols = SymbolStore(jdbg_home_),
                         .bundle = reports::ResultsFolder(plan_.results_folder())
                                       .FailureFile(number, test.name(), ".jdbg")});
+  }
+
+  absl::Status FindFiles(const suite::Test& test, Launch& launch) const {
+    const MirrorPath mirror(plan_.project_root());
+    const bool is_tool = launch.program.is_absolute() &&
+                         !launch.program.string().starts_with(mirror.root().string());
+    if (!is_tool && test.required_files().empty()) return absl::OkStatus();
+    v1::SurveyRequest request;
+    request.add_roots()->set_path(launch.program);
+    for (const std::string& file : test.required_files())
+      request.add_roots()->set_path(launch.folder / mirror.Enter(file));
+    for (v1::SurveyRequest::Root& root : *request.mutable_roots()) root.set_skip("^");
+    std::vector<std::string> found;
+    RETURN_IF_ERROR(agent_->Survey(request, [&](const v1::SurveyResponse& part) {
+      found.insert(found.end(), part.roots().begin(), part.roots().end());
+      return absl::OkStatus();
+    }));
+    found.resize(request.roots_size());
+    // A tool of the host's, such as python3, then stands for the board's own.
+    if (is_tool && found.front().empty()) launch.program = launch.program.filename();
+    for (int i = 0; i < test.required_files_size(); ++i) {
+      if (found[i + 1].empty())
+        return absl::NotFoundError("it requires " + test.required_files(i) +
+                                   ", which is not on the board");
+    }
+    return absl::OkStatus();
   }
 
   absl::Status CheckHold() {
@@ -191,6 +222,7 @@ class Step {
   const uint32_t number_;
   const suite::Test test_;
   const int output_;
+  const Cancellation cancellation_;
   // From the choice of a board until the group is there.
   Fd group_lock_;
   Fd slot_;
@@ -250,14 +282,13 @@ absl::StatusOr<int> RunSuiteTest(const Path& jdbg_home, const SuiteFolder& suite
 
   suite::Outcome outcome;
   v1::TestResult& result = *outcome.mutable_result();
-  {
-    Step step(jdbg_home, suite, plan, number, test, spool.get());
-    const absl::StatusOr<JudgedRun> run = step.Run();
-    result = run.ok() ? run->result : NotRun(test.name(), run.status());
-    result.set_name(test.name());
-    result.mutable_notes()->MergeFrom(ToField(step.notes()));
-    if (run.ok()) outcome.set_started(absl::ToUnixMicros(run->start));
-  }
+  // It keeps its slot until the outcome is there.
+  Step step(jdbg_home, suite, plan, number, test, spool.get());
+  const absl::StatusOr<JudgedRun> run = step.Run();
+  result = run.ok() ? run->result : NotRun(test.name(), run.status());
+  result.set_name(test.name());
+  result.mutable_notes()->MergeFrom(ToField(step.notes()));
+  if (run.ok()) outcome.set_started(absl::ToUnixMicros(run->start));
   uint32_t runs = 1;
   while (IsFile(suite.OutcomeFile(number, runs))) ++runs;
   result.set_runs(runs);

@@ -7,8 +7,8 @@
 
 namespace jdbg::ci {
 
-absl::Status AddTestEnvironment(const suite::Test& test, const Environment& login,
-                                Environment& variables) {
+absl::Status AddTestEnvironment(const suite::Test& test, const Environment& login, Launch& launch) {
+  Environment& variables = launch.variables;
   for (const auto& [name, value] : ToEnvironment(test.environment())) variables[name] = value;
   const Environment before = variables;
   static const LazyRE2 kChange = {
@@ -23,7 +23,9 @@ absl::Status AddTestEnvironment(const suite::Test& test, const Environment& logi
       return absl::InvalidArgumentError("its ENVIRONMENT_MODIFICATION has " + change +
                                         "\nWrite NAME=OPERATION:VALUE.");
     }
-    const std::string old = ValueOf(variables.contains(name) ? variables : login, name);
+    const std::string old = ValueOf(
+        variables.contains(name) || launch.unset_variables.contains(name) ? variables : login,
+        name);
     const char* separator = old.empty() || kind == "string" ? "" : kind == "path_list" ? ":" : ";";
     if (operation == "set") {
       variables[name] = text;
@@ -33,11 +35,10 @@ absl::Status AddTestEnvironment(const suite::Test& test, const Environment& logi
       variables[name] = absl::StrCat(text, separator, old);
     } else if (operation == "reset" && before.contains(name)) {
       variables[name] = before.at(name);
-    } else if (operation == "unset" && login.contains(name)) {
-      // A launch cannot take a variable of the login away.
-      variables[name] = "";
     } else {
       variables.erase(name);
+      launch.unset_variables.erase(name);
+      if (operation == "unset") launch.unset_variables.insert(name);
     }
   }
   return absl::OkStatus();

@@ -12,7 +12,7 @@ namespace {
 // Adds the files and empty folders under `folder`.
 void AddBuilt(const Path& project_root, const Path& folder, std::vector<Root>& roots) {
   static const LazyRE2 kOnlyForTheBuild = {
-      R"(CMakeFiles|Testing|\.cmake|\.git|\.ninja_.*|.*-subbuild|compile_commands\.json|jdbg-.*\.(txt|log)|)"
+      R"(CMakeFiles|LastTest\.log.*|\.cmake|\.git|\.ninja_.*|.*-subbuild|compile_commands\.json|jdbg-.*\.(txt|log)|)"
       R"(.*(\.o|\.a|\.ninja|_(include|tests)\.cmake))",
       RE2::Latin1};
   const size_t before = roots.size();

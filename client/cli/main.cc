@@ -96,12 +96,13 @@ absl::StatusOr<int> Main(std::vector<std::string> words) {
 }
 
 // Were one closed, the link to the board would take its number, and get what is meant for it.
-// This runs before gRPC's static initialisers, which open descriptors too.
-[[gnu::constructor(101)]] void OpenStandardStreams() {
+void OpenStandardStreams() {
   for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
     if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDWR);
   }
 }
+// Before gRPC's static initialisers, which open descriptors too.
+[[gnu::section(".preinit_array"), gnu::used]] constexpr auto kAtStart = OpenStandardStreams;
 
 }  // namespace
 }  // namespace jdbg::cli

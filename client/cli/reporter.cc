@@ -38,10 +38,21 @@ absl::StatusOr<Reporter> Reporter::Begin(const Context& context, const std::stri
   reporter.report_.set_time(
       absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", reporter.start_, absl::UTCTimeZone()));
   if (reporter.writes_results()) RETURN_IF_ERROR(reporter.results_.Clear());
-  if (!arguments.junit.empty()) {
-    RETURN_IF_ERROR(
-        WithNextStep(WriteJunit(arguments.junit, ""), "Give --junit a file that you can write."));
+  // These stand if jdbg is killed. A stream cannot take back what it has been given.
+  const mode_t junit = Examine(arguments.junit).st_mode;
+  const bool writes_junit =
+      !arguments.junit.empty() && (junit == 0 || S_ISREG(junit) || S_ISDIR(junit));
+  if (!writes_junit && !reporter.writes_results()) return reporter;
+  v1::TestReport unfinished = reporter.report_;
+  unfinished.set_exit_code(kExitFailed);
+  *unfinished.add_tests() =
+      NotRun(name, absl::AbortedError("jdbg was ended before it had a verdict"));
+  if (writes_junit) {
+    RETURN_IF_ERROR(WithNextStep(WriteJunit(arguments.junit, reports::FormatJunit(unfinished)),
+                                 "Give --junit a file that you can write."));
   }
+  if (reporter.writes_results())
+    RETURN_IF_ERROR(reporter.results_.Write(unfinished, faults::SourceFinder(SourceMap({}))));
   return reporter;
 }
 

@@ -7,9 +7,11 @@
 #include "client/cli/reporter.h"
 #include "client/reports/fetch.h"
 #include "client/reports/sampler.h"
+#include "client/reports/wording.h"
 #include "client/target/remote_session.h"
 #include "client/target/spare_link.h"
 #include "client/terminal/messages.h"
+#include "client/terminal/signal_watcher.h"
 
 namespace jdbg::cli {
 namespace {
@@ -29,8 +31,6 @@ absl::StatusOr<std::unique_ptr<RemoteSession>> HoldBetweenRuns(AgentClient& agen
   v1::StartSession start = launch.SessionSettings();
   start.mutable_hold();
   start.clear_terminal();
-  // Between runs, nothing catches a signal to jdbg.
-  start.set_grace_seconds(1);
   return RemoteSession::Start(agent, start, {.on_lease = std::exchange(launch.on_lease, nullptr)});
 }
 
@@ -38,9 +38,19 @@ absl::StatusOr<std::unique_ptr<RemoteSession>> HoldBetweenRuns(AgentClient& agen
 absl::StatusOr<JudgedRun> RunRepeatedly(const Context& context, AgentClient& agent,
                                         const Launch& launch, const Path& bundle) {
   const uint32_t repeat = context.arguments.repeat;
-  ASSIGN_OR_RETURN(const RunOptions options, ChooseRunOptions(context, agent));
+  ASSIGN_OR_RETURN(RunOptions options, ChooseRunOptions(context, agent));
+  std::optional<Cancellation> cancellation;
+  if (repeat > 1) options.cancel_fd = cancellation.emplace().fd();
+  // A file gives each run the same input.
+  const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
   for (uint32_t runs = 1;; ++runs) {
+    if (runs > 1 && input_start >= 0) lseek(STDIN_FILENO, input_start, SEEK_SET);
     ASSIGN_OR_RETURN(JudgedRun run, RunAndExplain(context, agent, launch, options, bundle));
+    if (cancellation && cancellation->signal() != 0 && !reports::IsFailure(run.result)) {
+      run.result = NotRun(run.result.name(), absl::CancelledError("was cancelled"));
+      run.result.set_exit_code(ExitStatus{.signal = cancellation->signal()}.ShellCode());
+      run.was_cancelled = true;
+    }
     run.result.set_runs(runs);
     const bool has_passed = run.result.verdict() == v1::TestResult::PASSED;
     if (has_passed && runs < repeat) continue;

@@ -21,8 +21,6 @@
 namespace jdbg::cli {
 namespace {
 
-// CTest's own default.
-constexpr double kTestTimeoutSeconds = 1500;
 constexpr size_t kOutputLinesShown = 40;
 
 // The verdicts, for people.
@@ -41,7 +39,7 @@ class Scoreboard {
         test.target().empty() ? ""
                               : absl::StrFormat("  (%s, %.1f s)", test.target(), test.seconds())));
     std::string more = has_passed ? "" : test.summary() + "\n";
-    if (reports::IsFailure(test)) {
+    if (reports::IsFailure(test) || test.verdict() == v1::TestResult::NOT_RUN) {
       for (const std::string& line :
            SplitLines(reports::LastLines(test.output(), kOutputLinesShown)))
         absl::StrAppend(&more, "| ", line, "\n");
@@ -98,15 +96,14 @@ absl::Status TestAndReport(const Context& context, const Project& project, Repor
   const Path& results = reporter.results().path();
   const Arguments& arguments = context.arguments;
   const Scoreboard scoreboard(arguments.json ? STDERR_FILENO : STDOUT_FILENO);
-  ci::SuiteOptions options{
-      .project = project,
-      .settings = context.launch.board,
-      .deploy = context.deploy(),
-      .selection = arguments.selection,
-      .timeout_seconds = arguments.timeout_seconds.value_or(kTestTimeoutSeconds),
-      .repeat = arguments.repeat,
-      .fetch = arguments.fetch,
-      .on_result = std::bind_front(&Scoreboard::Show, &scoreboard)};
+  ci::SuiteOptions options{.project = project,
+                           .settings = context.launch.board,
+                           .deploy = context.deploy(),
+                           .selection = arguments.selection,
+                           .timeout_seconds = arguments.timeout_seconds,
+                           .repeat = arguments.repeat,
+                           .fetch = arguments.fetch,
+                           .on_result = std::bind_front(&Scoreboard::Show, &scoreboard)};
   const std::string listed = context.ChosenTarget();
   std::vector<std::string> names;
   for (const absl::string_view name :
@@ -139,6 +136,7 @@ absl::StatusOr<int> TestCommand(const Context& context) {
   // Each run of the suite starts in another folder.
   setenv("JDBG_HOME", context.home.c_str(), 1);
   ASSIGN_OR_RETURN(const Project project, ProjectToTest(context));
+  ASSIGN_OR_RETURN(const Fd lock, ci::SuiteFolder::Of(project.root).Begin());
   ASSIGN_OR_RETURN(Reporter reporter, Reporter::Begin(context, project.name()));
   return reporter.Finish(TestAndReport(context, project, reporter));
 }

@@ -8,6 +8,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "base/text.h"
 #include "client/faults/explanation_view.h"
 #include "client/symbols/names.h"
@@ -261,6 +262,11 @@ Result Inspection::SetExpression(const Json& arguments) {
 Result Inspection::Evaluate(const Json& arguments) {
   const auto expression = Required<std::string>(arguments, "expression");
   const bool is_typed = arguments.value("context", "") == "repl";
+  static const LazyRE2 kSideEffect = {R"(\+\+|--|(?:^|[^=!<>]|<<|>>)=(?:[^=]|$)|[\w\])]\s*\()",
+                                      RE2::Latin1};
+  if (arguments.value("context", "") == "hover" && RE2::PartialMatch(expression, *kSideEffect)) {
+    return absl::InvalidArgumentError("A hover neither assigns nor calls. Use the debug console.");
+  }
   if (is_typed && session_.is_running() && !RE2::PartialMatch(expression, *kCommandMark)) {
     v1::WriteInputRequest input;
     input.set_data(expression + "\n");
@@ -307,8 +313,10 @@ Result Inspection::Completions(const Json& arguments) {
   ASSIGN_OR_RETURN(const std::optional<v1::FrameId> frame, FrameIn(arguments));
   if (frame) *request.mutable_frame() = *frame;
   const int64_t column = int64_t{CountIn(arguments, "column")} - peer_.first_column();
-  std::string typed =
-      Required<std::string>(arguments, "text").substr(0, std::max<int64_t>(column, 0));
+  const std::vector<std::string> lines =
+      absl::StrSplit(Required<std::string>(arguments, "text"), '\n');
+  const size_t row = arguments.contains("line") ? peer_.FromItsLine(arguments["line"]) - 1 : 0;
+  std::string typed = row < lines.size() ? lines[row].substr(0, std::max<int64_t>(column, 0)) : "";
   RE2::Replace(&typed, *kCommandMark, "");
   std::string word;
   RE2::PartialMatch(typed, *kLastWord, &word);
@@ -321,7 +329,9 @@ Result Inspection::Completions(const Json& arguments) {
     const v1::Completions found = session_.Complete(request).value_or(v1::Completions());
     for (const std::string& whole : found.lines()) {
       if (whole.starts_with(line))
-        targets.push_back({{"label", whole.substr(line.size() - word.size())}});
+        targets.push_back({{"label", whole.substr(line.size() - word.size())},
+                           {"start", column + peer_.first_column() - word.size()},
+                           {"length", word.size()}});
     }
     if (!targets.empty() && typed != word) break;
   }
@@ -338,7 +348,10 @@ Result Inspection::ReadMemory(const Json& arguments) {
       (session_.is_running() || request.size() > editor::Session::kMaxMemoryBytes)) {
     return memory.status();
   }
-  if (!memory.ok()) return Json{{"address", Hex(address)}, {"unreadableBytes", request.size()}};
+  // The next page may be readable.
+  const uint64_t unreadable =
+      std::min<uint64_t>(request.size(), editor::Session::RestOfPage(address));
+  if (!memory.ok()) return Json{{"address", Hex(address)}, {"unreadableBytes", unreadable}};
   return Json{{"address", Hex(address)}, {"data", absl::Base64Escape(memory->data())}};
 }
 

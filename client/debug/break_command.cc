@@ -56,9 +56,10 @@ std::optional<BreakCommand> BreakCommand::Parse(const std::string& line) {
 
 bool ChangesBreakpoints(const std::string& line) {
   static const RE2* const kCommand = new RE2(
-      absl::StrCat(R"(^\s*(?:)", kBreakWord,
-                   R"(|d|del|delete|dis|disable|en|enable|clear|cond|condition|dprintf|[ra]?watch)",
-                   R"()(?:\s|$))"),
+      absl::StrCat(
+          R"(^\s*(?:)", kBreakWord,
+          R"(|d|del|dele|delet|delete|dis|disa|disab|disabl|disable|en|ena|enab|enabl|enable)",
+          R"(|clear|cond|condition|dprintf|[ra]?wa\w*|(?:r|h|th)br\w*|t?catch)", R"()(?:\s|$))"),
       RE2::Latin1);
   return RE2::PartialMatch(line, *kCommand);
 }

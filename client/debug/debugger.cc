@@ -120,7 +120,11 @@ absl::Status Debugger::WhilePaused(const std::function<absl::Status()>& action) 
   if (!is_running()) return action();
   HoldEvents();
   Interrupt();
-  AwaitStop(absl::InfiniteDuration());
+  if (!AwaitStop(absl::Seconds(30))) {
+    for (Event& event : ReleaseEvents()) Emit(std::move(event));
+    return absl::DeadlineExceededError(
+        "The program did not pause for that. See `info handle SIGINT`: it must stop the program.");
+  }
   std::unique_lock lock(mutex_);
   const bool is_our_pause =
       last_stop_ && last_stop_->signal == "SIGINT" && last_stop_->reason == Stop::Reason::kSignal;

@@ -90,6 +90,7 @@ class Debugger {
   // condition may begin with "block B thread T". A program that runs is paused for the moment.
   absl::StatusOr<int> InsertBreakpoint(const std::string& location,
                                        const std::string& condition = "");
+  std::vector<BreakpointState> AllBreakpoints() const { return breakpoints_.book().All(); }
   std::optional<BreakpointState> FindBreakpoint(int number) const {
     return breakpoints_.book().Find(number);
   }

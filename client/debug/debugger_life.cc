@@ -333,6 +333,13 @@ void Debugger::TakeLeave() {
                       mi::ConsoleRequest("signal SIGTERM &")});
     AwaitStop(kTimeToQuit);
   }
+  // Through a server, gdb takes no command while the program runs.
+  if (is_live && tunnel_ != nullptr && is_running()) {
+    HoldEvents();
+    Interrupt();
+    AwaitStop(kTimeToQuit);
+    ReleaseEvents();
+  }
   // gdb would detach from a launcher's child, and let it run on.
   if (pid_ != 0 && !options_.child.empty() && !is_running()) Capture("kill").IgnoreError();
   // Left to quit by itself, cuda-gdb releases the GPU and removes its files.

@@ -8,6 +8,17 @@
 
 namespace jdbg::debug {
 
+struct GpuFocus {
+  // Its answer is in what it prints. In cuda-gdb 12.4, MI's own -cuda-focus-query answers with a
+  // line break within a string, which is no MI.
+  static std::string Request() { return mi::ConsoleRequest("cuda kernel block thread"); }
+  explicit GpuFocus(const mi::Channel::Reply& reply);
+
+  // Nothing when a CPU thread has the focus.
+  std::optional<GpuThread> thread;
+  std::optional<int> kernel;
+};
+
 // Puts the thread and the frame back when it is destroyed. cuda-gdb forgets the frame even when it
 // only lists something.
 class FocusKeeper {

@@ -95,7 +95,7 @@ void MarkOutliers(const Dim3& size, std::vector<ThreadValue>& values) {
 absl::StatusOr<std::vector<ThreadGroup>> GroupThreads(mi::Channel& channel) {
   const FocusKeeper focus(channel);
   const std::vector<mi::Channel::Reply> replies =
-      channel.CallAll({"-cuda-info-threads", "-cuda-info-kernels"});
+      channel.CallAll({"-cuda-info-threads kernel all", "-cuda-info-kernels"});
   RETURN_IF_ERROR(replies[0].status);
   std::map<std::string, std::string> kernels;
   for (const mi::Value& row : RowsOf(replies[1].results)) {

@@ -12,6 +12,7 @@
 #include "absl/strings/strip.h"
 #include "base/text.h"
 #include "client/debug/decode.h"
+#include "client/debug/focus_keeper.h"
 #include "client/debug/live_gpu.h"
 
 namespace jdbg::debug {
@@ -76,9 +77,12 @@ Instruction DecodeInstruction(const mi::Value& row, const std::optional<SourceLo
 
 absl::StatusOr<Survey> Inspector::LookAround(const std::optional<GpuThread>& expected) {
   Forget();
-  std::vector<std::string> requests = {
-      "-stack-info-frame", "-cuda-focus-query kernel block thread", kTypedLocals,
-      kWholeLocals,        FramesRequest(0, kFramesReadAhead),      "-thread-info"};
+  std::vector<std::string> requests = {"-stack-info-frame",
+                                       GpuFocus::Request(),
+                                       kTypedLocals,
+                                       kWholeLocals,
+                                       FramesRequest(0, kFramesReadAhead),
+                                       "-thread-info"};
   // Listing the CPU's threads visits them.
   if (expected) requests.push_back(FocusRequest(*expected));
   const Replies replies = channel_.CallAll(requests);
@@ -92,10 +96,10 @@ absl::StatusOr<Survey> Inspector::LookAround(const std::optional<GpuThread>& exp
   }
   FrameRef& focus = survey.focus;
   focus.level = replies[0].results["frame"]["level"].AsInt().value_or(0);
-  focus.thread.gpu = DecodeGpuThread(replies[1].results["CudaFocus"]);
-  if (focus.thread.gpu) {
-    focus.thread.kernel = replies[1].results["CudaFocus"]["kernel"].AsInt();
-  } else {
+  const GpuFocus gpu(replies[1]);
+  focus.thread.gpu = gpu.thread;
+  focus.thread.kernel = gpu.kernel;
+  if (!gpu.thread) {
     focus.thread.cpu = threads.results["current-thread-id"].AsInt().value_or(0);
   }
   if (focus.level == 0 && focus.thread.gpu == expected && replies.back().status.ok()) {

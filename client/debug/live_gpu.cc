@@ -33,6 +33,12 @@ faults::Index3 DecodeIndex(const mi::Value& value) {
   return ToIndex(DecodeDim3(value).value_or(Dim3()));
 }
 
+// In whichever radix the user has set.
+template <typename Number>
+bool DecodeNumber(const mi::Channel::Reply& reply, Number* number) {
+  return RE2::FullMatch(reply.results["value"].text, "(.+)", RE2::CRadix(number));
+}
+
 }  // namespace
 
 bool IsGpuFault(const Stop& stop) {
@@ -58,8 +64,7 @@ absl::StatusOr<Warp> LiveGpu::FaultedWarp(const Stop& stop) {
       .launch = &launch_, .block = ToIndex(focus.block), .is_trapped = stop.signal == "SIGTRAP"};
   if (!absl::SimpleAtoi(absl::StripPrefix(stop.signal, kException), &warp.exception))
     warp.exception = 0;
-  if (uint64_t pc = 0; absl::SimpleAtoi(replies[3].results["value"].text, &pc) && pc != 0)
-    warp.error_pc = pc;
+  if (uint64_t pc = 0; DecodeNumber(replies[3], &pc) && pc != 0) warp.error_pc = pc;
   for (const mi::Value& row : replies[2].results["InfoCudaKernelsTable"]["body"].items) {
     if (row["current"].text != "*") continue;
     *launch_.mutable_grid_size() = DecodeIndex(row["gridDim"]).ToProto();
@@ -137,7 +142,7 @@ std::vector<uint32_t> LiveGpu::ReadRegister(const Warp& warp, const std::vector<
   std::vector<uint32_t> values;
   for (const mi::Channel::Reply& reply : AskEach(
            warp, lanes, [&](size_t) { return mi::EvaluationRequest("(unsigned int)$" + name); })) {
-    if (!absl::SimpleAtoi(reply.results["value"].text, &values.emplace_back())) return {};
+    if (!DecodeNumber(reply, &values.emplace_back())) return {};
   }
   return values;
 }

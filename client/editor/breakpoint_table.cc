@@ -1,6 +1,7 @@
 #include "client/editor/breakpoint_table.h"
 
 #include <algorithm>
+#include <set>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -119,6 +120,22 @@ std::vector<v1::Breakpoint> BreakpointTable::TakeChanges() {
     }
   }
   return changes;
+}
+
+BreakpointTable::Hits BreakpointTable::TakeHits(int named) {
+  std::set<int> numbers;
+  for (const debug::BreakpointState& state : debugger_.AllBreakpoints()) {
+    if (std::exchange(hits_[state.number], state.hits) < state.hits) numbers.insert(state.number);
+  }
+  Hits hits;
+  if (named == 0) return hits;
+  numbers.insert(named);
+  for (const int number : numbers) {
+    const std::string message = LogMessageOf(number);
+    if (!message.empty()) hits.log_messages.push_back(message);
+    if (message.empty() && (hits.stopper == 0 || number == named)) hits.stopper = number;
+  }
+  return hits;
 }
 
 std::string BreakpointTable::LogMessageOf(int number) const {

@@ -22,8 +22,14 @@ class BreakpointTable {
   absl::StatusOr<v1::SetBreakpointsResponse> Replace(const v1::SetBreakpointsRequest& request);
   // Those that are no longer as they were last reported.
   std::vector<v1::Breakpoint> TakeChanges();
-  // Empty for one that stops.
-  std::string LogMessageOf(int number) const;
+
+  struct Hits {
+    std::vector<std::string> log_messages;
+    // Of a breakpoint that is no log point, or zero.
+    int stopper = 0;
+  };
+  // The debugger names one breakpoint for a stop, though several may share its address.
+  Hits TakeHits(int named);
 
  private:
   using Wanted = v1::SetBreakpointsRequest::Wanted;
@@ -38,9 +44,13 @@ class BreakpointTable {
   absl::StatusOr<std::string> NameInBuild(const Path& file);
   v1::Breakpoint Describe(const Entry& entry) const;
 
+  std::string LogMessageOf(int number) const;
+
   debug::Debugger& debugger_;
   const std::vector<Path> source_roots_;
   std::map<std::string, std::vector<Entry>> files_;
+  // As of the last stop, by number.
+  std::map<int, int> hits_;
 };
 
 }  // namespace jdbg::editor

@@ -24,6 +24,7 @@ namespace jdbg::editor {
 class Session {
  public:
   static constexpr uint32_t kMaxMemoryBytes = 1 << 20;
+  static uint64_t RestOfPage(uint64_t address) { return 4096 - address % 4096; }
 
   // Waits for the board.
   static absl::StatusOr<std::shared_ptr<Session>> Open(debug::SessionPlan plan, EventSink sink);
@@ -81,8 +82,10 @@ class Session {
   void PassEventsOn();
   std::vector<v1::DebugEvent> Digest(const debug::Stop& stop);
   bool IsOvertaken();
-  bool LogAndGoOn(const debug::Stop& stop);
-  v1::Stopped Describe(const debug::Stop& stop);
+  void Log(const std::string& message);
+  bool GoOnAfterLog();
+  // `breakpoint` is the one that stopped it, if any but a log point did.
+  v1::Stopped Describe(const debug::Stop& stop, int breakpoint);
   v1::Stopped StoppedAtFocus(v1::Stopped::Reason reason,
                              const std::optional<v1::Explanation>& explanation = {}) const;
   void Warn(const absl::Status& status);

@@ -144,15 +144,16 @@ std::vector<v1::DebugEvent> Session::Digest(const debug::Stop& stop) {
     event.mutable_exited()->set_code(ExitCodeOf(stop));
     return {event};
   }
-  if (IsOvertaken() || LogAndGoOn(stop)) return {};
-  *event.mutable_stopped() = Describe(stop);
+  const BreakpointTable::Hits hits = breakpoints_->TakeHits(stop.breakpoint);
+  if (IsOvertaken()) return {};
+  for (const std::string& message : hits.log_messages) Log(message);
+  if (!hits.log_messages.empty() && hits.stopper == 0 && GoOnAfterLog()) return {};
+  *event.mutable_stopped() = Describe(stop, hits.stopper);
   return {event};
 }
 
-bool Session::LogAndGoOn(const debug::Stop& stop) {
+void Session::Log(const std::string& message) {
   static const LazyRE2 kPiece = {R"(([^{]*)\{([^}]*)\})", RE2::Latin1};
-  const std::string message = breakpoints_->LogMessageOf(stop.breakpoint);
-  if (message.empty()) return false;
   std::string line;
   re2::StringPiece rest(message);
   for (std::string before, expression; RE2::Consume(&rest, *kPiece, &before, &expression);) {
@@ -161,6 +162,9 @@ bool Session::LogAndGoOn(const debug::Stop& stop) {
                     value.value_or(absl::StrCat("<", value.status().message(), ">")));
   }
   sink_(OutputEvent(Output::DEBUGGER, absl::StrCat(line, rest.as_string(), "\n")));
+}
+
+bool Session::GoOnAfterLog() {
   // The debugger has forgotten the step, and to continue would run past its end.
   if (is_stepping_ || wants_pause_ || !debugger_->Resume(debug::Motion::kContinue).ok()) {
     return false;
@@ -169,7 +173,7 @@ bool Session::LogAndGoOn(const debug::Stop& stop) {
   return true;
 }
 
-v1::Stopped Session::Describe(const debug::Stop& stop) {
+v1::Stopped Session::Describe(const debug::Stop& stop, int breakpoint) {
   const auto explained =
       debugger_->ExplainNewFault(faults::SourceFinder(SourceMap(places_.roots())));
   Warn(explained.status());
@@ -181,14 +185,14 @@ v1::Stopped Session::Describe(const debug::Stop& stop) {
   survey_ = survey.value_or(debug::Survey());
 
   v1::Stopped::Reason reason = ReasonOf(stop);
-  if (!breakpoints_->LogMessageOf(stop.breakpoint).empty()) {
+  if (stop.breakpoint != 0 && breakpoint == 0) {
     reason = is_stepping_ ? v1::Stopped::STEP : v1::Stopped::PAUSE;
-  } else if (stop.breakpoint != 0 && stop.breakpoint == entry_breakpoint_) {
+  } else if (breakpoint != 0 && breakpoint == entry_breakpoint_) {
     reason = v1::Stopped::ENTRY;
-    Warn(debugger_->Capture(absl::StrCat("delete ", stop.breakpoint)).status());
+    Warn(debugger_->Capture(absl::StrCat("delete ", breakpoint)).status());
   }
   v1::Stopped stopped = StoppedAtFocus(reason, explanation);
-  if (reason == v1::Stopped::BREAKPOINT) stopped.set_breakpoint_id(stop.breakpoint);
+  if (reason == v1::Stopped::BREAKPOINT) stopped.set_breakpoint_id(breakpoint);
   if (stopped.description().empty() && reason != v1::Stopped::PAUSE) {
     stopped.set_description(ValidUtf8(stop.signal));
   }

@@ -92,7 +92,6 @@ absl::StatusOr<v1::Variable> Session::Evaluate(const v1::EvaluateRequest& reques
 }
 
 absl::StatusOr<v1::Memory> Session::ReadMemory(const v1::MemoryRequest& request) {
-  constexpr uint64_t kPageBytes = 4096;
   ASSIGN_OR_RETURN(const uint64_t address, ParseAddress(request.address()));
   if (request.size() > kMaxMemoryBytes) {
     return absl::InvalidArgumentError("that is more than 1 MiB of memory\nRead it in parts.");
@@ -101,16 +100,21 @@ absl::StatusOr<v1::Memory> Session::ReadMemory(const v1::MemoryRequest& request)
   RETURN_IF_ERROR(LendFocus(survey_.focus));
   v1::Memory memory;
   // The range may run past the end of what is mapped.
-  for (uint64_t size = request.size(); size > 0;) {
-    auto read = debugger_->ReadArray(
-        {.expression = Hex(address), .sizes = {absl::StrCat(size)}, .type = arrays::NumberType()});
+  std::string& data = *memory.mutable_data();
+  for (uint64_t size = request.size(); size > 0;
+       size = std::min<uint64_t>(size, request.size() - data.size())) {
+    const uint64_t next = address + data.size();
+    const auto read = debugger_->ReadArray(
+        {.expression = Hex(next), .sizes = {absl::StrCat(size)}, .type = arrays::NumberType()});
     if (read.ok()) {
-      memory.set_data(std::move(read->array.bytes));
+      data += read->array.bytes;
+    } else if (size > RestOfPage(next)) {
+      size = std::max(size / 2, RestOfPage(next));
+    } else if (data.empty()) {
+      return read.status();
+    } else {
       break;
     }
-    const uint64_t rest_of_page = kPageBytes - address % kPageBytes;
-    if (size <= rest_of_page) return read.status();
-    size = std::max(size / 2, rest_of_page);
   }
   return memory;
 }

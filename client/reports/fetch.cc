@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include <set>
 #include <span>
 
 #include "absl/strings/match.h"
@@ -26,7 +27,7 @@ bool Matches(Parts glob, Parts path) {
 std::pair<Path, std::vector<Path>> SplitGlob(const Path& glob) {
   std::vector<Path> rest(glob.begin(), glob.end());
   Path start;
-  while (rest.size() > 1 && rest.front().string().find_first_of("*?[\\") == std::string::npos) {
+  while (!rest.empty() && rest.front().string().find_first_of("*?[\\") == std::string::npos) {
     start /= rest.front();
     rest.erase(rest.begin());
   }
@@ -34,14 +35,16 @@ std::pair<Path, std::vector<Path>> SplitGlob(const Path& glob) {
 }
 
 absl::Status FetchGlob(AgentClient& agent, const Path& folder, const std::string& glob,
-                       const Path& destination, std::vector<Path>& fetched) {
+                       const Path& destination, std::set<Path>& fetched) {
   const std::pair<Path, std::vector<Path>> split = SplitGlob(Path(glob).lexically_normal());
   const Path& start = split.first;
   v1::SurveyRequest request;
   v1::SurveyRequest::Root& root = *request.add_roots();
   root.set_path(folder / start);
   root.set_take(".");
-  if (!absl::StrContains(glob, "**"))
+  // With no wildcard, it names a file, a link to one, or a whole folder.
+  const bool takes_all = split.second.empty();
+  if (!takes_all && !absl::StrContains(glob, "**"))
     root.set_skip(absl::StrCat("^(?:[^/]*/){", split.second.size(), "}"));
   Path real_root;
   std::vector<Path> found;
@@ -49,8 +52,10 @@ absl::Status FetchGlob(AgentClient& agent, const Path& folder, const std::string
     if (!part.roots().empty()) real_root = part.roots(0);
     for (const v1::SurveyResponse::Item& item : part.items()) {
       const Path below = Path(item.entry().path()).lexically_relative(real_root);
-      if (item.entry().kind() == v1::FileEntry::KIND_FILE && IsPlainRelativePath(below.string()) &&
-          Matches(split.second, std::vector<Path>(below.begin(), below.end()))) {
+      if (item.entry().kind() != v1::FileEntry::KIND_FILE) continue;
+      if (takes_all && below == ".") found.emplace_back();
+      if (IsPlainRelativePath(below.string()) &&
+          (takes_all || Matches(split.second, std::vector<Path>(below.begin(), below.end())))) {
         found.push_back(below);
       }
     }
@@ -62,9 +67,10 @@ absl::Status FetchGlob(AgentClient& agent, const Path& folder, const std::string
   // Whatever the glob says, nothing is written outside the destination.
   const Path inside = destination / ("/" / start).lexically_normal().relative_path();
   for (const Path& below : found) {
-    RETURN_IF_ERROR(MakeFolders((inside / below).parent_path()));
-    RETURN_IF_ERROR(agent.DownloadTo(real_root / below, inside / below));
-    fetched.push_back(inside / below);
+    const Path copy = below.empty() ? inside : inside / below;
+    if (!fetched.insert(copy).second) continue;
+    RETURN_IF_ERROR(MakeFolders(copy.parent_path()));
+    RETURN_IF_ERROR(agent.DownloadTo(below.empty() ? real_root : real_root / below, copy));
   }
   return absl::OkStatus();
 }
@@ -74,12 +80,12 @@ absl::Status FetchGlob(AgentClient& agent, const Path& folder, const std::string
 absl::StatusOr<std::vector<Path>> FetchMatches(AgentClient& agent, const Path& folder,
                                                const std::vector<std::string>& globs,
                                                const Path& destination) {
-  std::vector<Path> fetched;
+  std::set<Path> fetched;
   for (const std::string& glob : globs) {
     RETURN_IF_ERROR(
         WithContext(FetchGlob(agent, folder, glob, destination, fetched), "cannot fetch " + glob));
   }
-  return fetched;
+  return std::vector<Path>(fetched.begin(), fetched.end());
 }
 
 }  // namespace jdbg::reports

@@ -46,7 +46,8 @@ class RunningProgram {
     const absl::Time deadline = absl::Now() + options_.timeout;
     while (!session_->WaitFor(std::min(deadline - absl::Now(), absl::Milliseconds(200)))) {
       timed_out_ = absl::Now() >= deadline;
-      if (timed_out_ || write_error_ != 0) {
+      if (WaitReadable({options_.cancel_fd}, absl::ZeroDuration())) was_cancelled_ = true;
+      if (timed_out_ || write_error_ != 0 || (was_cancelled_ && options_.cancel_fd != kNullFd)) {
         timed_out_&& options_.catch_faults ? session_->Snapshot() : session_->End();
         break;
       }
@@ -62,7 +63,7 @@ class RunningProgram {
 
  private:
   void OnOutput(v1::Stream stream, absl::string_view data) {
-    const int fd = stream == v1::STREAM_PROGRAM_ERRORS ? options_.errors_fd : options_.output_fd;
+    const int fd = stream == v1::STREAM_PROGRAM_ERRORS ? STDERR_FILENO : options_.output_fd;
     if (!WriteAll(fd, data)) write_error_ = errno;
     if (last_output_.size() > 2 * kOutputKept) last_output_.erase(0, kOutputKept);
     absl::StrAppend(&last_output_, data);
@@ -71,7 +72,7 @@ class RunningProgram {
   void OnSignal(int signal) {
     if (signal == SIGWINCH) return session_->Resize(CurrentTerminalSize());
     if (signal == SIGQUIT && options_.catch_faults) return session_->Snapshot();
-    was_cancelled_ |= signal == SIGTERM || signal == SIGHUP || signal == SIGINT;
+    if (signal == SIGTERM || signal == SIGHUP || signal == SIGINT) was_cancelled_ = true;
     if (signal == SIGTERM || signal == SIGHUP ||
         (signal == SIGINT && ++interrupts_ >= kInterruptsToEnd)) {
       return session_->End();
@@ -84,7 +85,7 @@ class RunningProgram {
   std::atomic<int> write_error_ = 0;
   int interrupts_ = 0;
   bool timed_out_ = false;
-  bool was_cancelled_ = false;
+  std::atomic<bool> was_cancelled_ = false;
   std::unique_ptr<RemoteSession> session_;
 };
 
@@ -95,7 +96,7 @@ absl::StatusOr<std::optional<v1::StartSession::Catch>> ChooseCatch(const AgentCl
                                                                    const std::string& sanitizer) {
   v1::StartSession::Catch wanted;
   if (!sanitizer.empty()) {
-    RETURN_IF_ERROR(agent.Require(kFeatureSanitizers));
+    RETURN_IF_ERROR(agent.Require(kFeatureTests));
     wanted.set_sanitizer(sanitizer);
     return wanted;
   }
@@ -141,6 +142,7 @@ absl::StatusOr<RunResult> RunProgram(AgentClient& agent, const Launch& launch,
                        : exit.Describe();
   result.signal = exit.signal;
   result.timed_out = run.timed_out();
+  result.had_strays = run.exit().had_strays();
   result.was_cancelled = run.was_cancelled();
   result.last_output = run.last_output();
   if (run.exit().has_evidence()) result.evidence = run.exit().evidence();

@@ -19,7 +19,8 @@ struct RunOptions {
   // A session to take up, instead of starting the launch.
   std::optional<v1::SessionSummary> kept;
   int output_fd = STDOUT_FILENO;
-  int errors_fd = STDERR_FILENO;
+  // Once this can be read, the program is ended.
+  int cancel_fd = kNullFd;
 };
 
 // From the values of --dump and --sanitize. It warns of an agent that is too old for dumps.
@@ -34,6 +35,7 @@ struct RunResult {
   std::string outcome;
   int signal = 0;
   bool timed_out = false;
+  bool had_strays = false;
   // jdbg itself was told to stop.
   bool was_cancelled = false;
   // Without the wait for the board.

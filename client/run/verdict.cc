@@ -100,6 +100,8 @@ absl::StatusOr<JudgedRun> RunAndJudge(AgentClient& agent, const Launch& launch,
   result.set_output(AsReportedText(secrets.Hide(ran.last_output)));
   result.set_bundle(Printable(diagnosis.bundle.string()));
   *result.mutable_explanation() = diagnosis.explanation;
+  if (ran.had_strays && launch.is_test)
+    result.add_notes("The processes that it left running were ended with it.");
   Decide(ran, diagnosis, result);
   if (result.verdict() != Result::PASSED) Blame(failure.sources, result);
   return JudgedRun{std::move(result), ran.start, ran.was_cancelled};

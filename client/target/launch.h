@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,12 +28,14 @@ struct Launch {
     v1::StartSession start;
     if (terminal) *start.mutable_terminal() = *terminal;
     start.set_grace_seconds(grace_seconds);
+    start.set_is_test(is_test);
     if (lease) *start.mutable_lease() = *lease;
     return start;
   }
 
   // The program by itself, with `login` as the environment under its variables.
   v1::Process Process(Environment login) const {
+    for (const std::string& name : unset_variables) login.erase(name);
     for (const auto& [name, value] : variables) login[name] = value;
     v1::Process process;
     process.add_arguments(program);
@@ -46,10 +49,13 @@ struct Launch {
   std::vector<std::string> arguments;
   // On top of the environment of the login on the board.
   Environment variables;
+  // Of the login's.
+  std::set<std::string> unset_variables;
   Path folder;
   // Unset, the program gets pipes.
   std::optional<v1::TerminalSize> terminal;
   uint32_t grace_seconds = 0;
+  bool is_test = false;
   std::optional<v1::LeaseRequest> lease;
   LeaseListener on_lease;
 };

@@ -3,8 +3,10 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "base/digest.h"
 #include "base/shell.h"
 #include "base/text.h"
 #include "client/target/link_errors.h"
@@ -24,9 +26,12 @@ absl::StatusOr<Command> Transport::SshCommand(const std::vector<std::string>& op
     return absl::NotFoundError("ssh is not installed\nInstall the package openssh-client.");
   }
   const v1::Target::Ssh& ssh = target_.ssh();
+  // ssh's own %C leaves out the alias and the jump host, and every Jetson on USB has one address.
+  const std::string route =
+      absl::BytesToHexString(DigestOf(ssh.config_file() + "\n" + ssh.destination())).substr(0, 8);
   // The shared connection's socket is named relative to this folder, as a socket's path is short.
   Command command{
-      .arguments = {"ssh", "-T", "-x", "-oControlMaster=auto", "-oControlPath=./%C",
+      .arguments = {"ssh", "-T", "-x", "-oControlMaster=auto", "-oControlPath=./" + route + "-%C",
                     "-oControlPersist=10m", "-oConnectTimeout=15", "-oServerAliveInterval=10",
                     "-oServerAliveCountMax=3", "-oClearAllForwardings=yes", "-oRemoteCommand=none"},
       .folder = jdbg_home_ / "ssh"};

@@ -22,6 +22,15 @@ TEST_F(Views, GroupsThreadsByLine) {
               Prints(ContainsRegex(groups)));
 }
 
+// JetPack 6 has a cuda-gdb of this age.
+TEST_F(Views, WorkWithCudaGdb12) {
+  Unpack("own_faults/dumps.tar.xz");
+  EXPECT_THAT(Batch({"--core", "block_2d.debug.nvcudmp", "--debugger",
+                     CachePath("cuda-gdb-12/bin/cuda-gdb")},
+                    {"gpu warp threadIdx.x", "gpu threads"}),
+              Prints(ContainsRegex(" in [a-zA-Z]+ at .*block_2d.cu:")));
+}
+
 TEST_F(Views, NamesTheCallOfThreadsInAHelperAndKeepsTheFrame) {
   EXPECT_THAT(OnDump("one_thread_write.debug", {"gpu threads", "gpu warp n", "print n"}),
               Prints(ContainsRegex("128 in scatter at one_thread_write.cu:6, in a call, .*"

@@ -111,18 +111,26 @@ TEST_F(Reports, RepeatRunsUntilTheFirstFailure) {
   EXPECT_EQ(result.code, 7);
   EXPECT_THAT(result.err, HasSubstr("stopped at run 3 of 9"));
   EXPECT_THAT(RunLine("echo x", {"--repeat", "3"}), Prints("x\nx\nx\n"));
+  EXPECT_THAT(Jdbg({"run", ":/bin/cat", "--repeat", "2"}, "in\n"), Prints("in\nin\n"));
+  EXPECT_THAT(Shell("jdbg run :/bin/sh --cwd $PWD --repeat 999999 --junit j.xml -- -c 'trap exit "
+                    "TERM; touch began' & "
+                    "until [ -e began ]; do sleep 0.05; done; kill $!; wait $!"),
+              ExitsWith(128 + SIGTERM));
+  EXPECT_EQ(Xpath(folder_ / "j.xml", "//error/@message"), "not run: was cancelled");
   EXPECT_THAT(RunLine("true", {"--repeat", "0"}), FailsWith({"--repeat"}));
 }
 
 TEST_F(Reports, FetchBringsMatchesBackEvenAfterAFailure) {
   const Result result = RunLine(
-      "mkdir -p o/p; touch 'a b.png' .h.png o/c.png o/p/d.txt o/e.txt '$(x).png'; echo hi >../up; "
+      "mkdir -p o/p; touch 'a b.png' .h.png o/c.png o/p/d.txt o/e.txt '$(x).png'; ln -s ../up "
+      "link; echo hi >../up; "
       "exit 2",
-      {"--fetch", "*.png", "--fetch", "o/**/*.txt", "--fetch", "../up", "--fetch", "none?"});
+      {"--fetch", "*.png", "--fetch", "o/**/*.txt", "--fetch", "../up", "--fetch", "o/p", "--fetch",
+       "link", "--fetch", "none?"});
   EXPECT_EQ(result.code, 2);
   EXPECT_THAT(result.err, ContainsRegex("no file on 'local' matches .*none"));
   EXPECT_THAT(Shell("cd jdbg-results/files; find . -type f | LC_ALL=C sort; cat up"),
-              Prints("./$(x).png\n./a b.png\n./o/e.txt\n./o/p/d.txt\n./up\nhi\n"));
+              Prints("./$(x).png\n./a b.png\n./link\n./o/e.txt\n./o/p/d.txt\n./up\nhi\n"));
 }
 
 TEST_F(Reports, RunServesAsCmakesEmulator) {

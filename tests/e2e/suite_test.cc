@@ -106,6 +106,31 @@ script(crashes "echo ok; kill -SEGV $$" PASS_REGULAR_EXPRESSION ok)
             "8 2 2");
 }
 
+TEST_F(Suite, EachVerdictIsTheOneThatPlainCTestGives) {
+  const Path tool = WriteScript("venv/false", "exit 0");
+  WriteSuite(absl::StrCat(R"cmake(set(DART_TESTING_TIMEOUT 3 CACHE STRING "")
+include(CTest)
+script(order "echo A; echo B >&2; echo C; echo D >&2" PASS_REGULAR_EXPRESSION A.B.C.D)
+script(late "(sleep 0.3; echo bad) & echo ok" FAIL_REGULAR_EXPRESSION bad)
+script(unset "! env | grep ^HOME=" ENVIRONMENT_MODIFICATION HOME=unset:)
+script(has "true" REQUIRED_FILES has.sh)
+script(lacks "true" DEPENDS has REQUIRED_FILES nothing)
+script(slow "exec sleep 60")
+script(writes "touch Testing/Temporary/mine")
+add_test(NAME own_tool COMMAND )cmake",
+                          tool.string(), ")"));
+  EXPECT_THAT(Jdbg({"test", "-j", "2"}), ExitsWith(1));
+  EXPECT_THAT(Verdicts(Report()),
+              ElementsAre("order PASSED", "late FAILED", "unset PASSED", "has PASSED",
+                          "lacks NOT_RUN", "slow TIMED_OUT", "writes PASSED", "own_tool PASSED"));
+}
+
+TEST_F(Suite, AProcessThatATestLeavesIsEndedAndNoted) {
+  WriteSuite("script(daemon [[sleep 600 >/dev/null 2>&1 & echo $! >../../../pid]])");
+  EXPECT_THAT(Jdbg({"test"}), Prints(HasSubstr("left running were ended with it")));
+  EXPECT_FALSE(IsAlive(std::stoi(ReadFile(folder_ / "pid").value())));
+}
+
 TEST_F(Suite, ThreeBoardsFinishWhenOneIsKilledMidway) {
   for (const char* name : {"a", "b", "c"}) AddBoard(name);
   // No test ends before each board has one.
@@ -171,7 +196,8 @@ TEST_F(Suite, ABoardThatOthersHoldIsNotWaitedFor) {
 TEST_F(Suite, ACancelledJobGivesTheBoardBack) {
   Boot("Orin");
   WriteSuite(
-      "script(quick true)\nscript(endless [[echo $$ >../../../pid; exec sleep 600]])\nscript(later "
+      "script(quick true)\nscript(endless [[echo stuck; echo $$ >../../../pid; exec sleep "
+      "600]])\nscript(later "
       "true)");
   for (const int signal : {SIGTERM, SIGINT, SIGKILL}) {
     Command command = JdbgCommand({"test", "--clocks", "pin", "--grace", "1"});
@@ -185,8 +211,9 @@ TEST_F(Suite, ACancelledJobGivesTheBoardBack) {
     EXPECT_TRUE(Eventually([&] { return !IsAlive(program) && board_.State() == before_; }));
     ASSERT_THAT(Shell("rm -r pid .jdbg/build"), ExitsWith(0));
     if (signal == SIGKILL) {
-      EXPECT_FALSE(IsFile(junit()));
+      EXPECT_THAT(Verdicts(Report()), ElementsAre("my süite NOT_RUN"));
     } else {
+      EXPECT_EQ(Report().tests(1).output(), "stuck\n");
       EXPECT_THAT(Verdicts(Report()),
                   ElementsAre("quick PASSED", "endless NOT_RUN", "later NOT_RUN"));
     }

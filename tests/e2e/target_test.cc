@@ -142,5 +142,16 @@ TEST_F(Targets, ClientsThatStartTogetherShareOneAgentInALongFolder) {
   EXPECT_THAT(servers, ::testing::Each(servers.front()));
 }
 
+TEST_F(Targets, BoardsAtOneAddressShareNoConnection) {
+  environment_["PATH"] = At("bin").string() + ":" + environment_["PATH"];
+  WriteScript("bin/ssh",
+              "exec /usr/bin/ssh -G \"$@\" | grep ^controlpath >>" + At("paths").string());
+  const Path config =
+      Write("config",
+            "Host a\n ProxyJump rack1\nHost b\n ProxyJump rack2\nHost a b\n HostName 127.0.0.1\n");
+  for (const char* name : {"a", "b"}) Jdbg({"target", "add", name, "-F", config, "--no-root"});
+  EXPECT_THAT(Shell("sort -u ../paths | wc -l"), Prints("2\n"));
+}
+
 }  // namespace
 }  // namespace jdbg::test

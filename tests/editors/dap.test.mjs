@@ -103,7 +103,7 @@ for (const [name, configuration] of [
     const { data } = await editor.ask('readMemory', { memoryReference, count: 12 });
     assert.equal(Buffer.from(data, 'base64').readFloatLE(), 1.5);
     assert.equal(
-      (await editor.ask('readMemory', { memoryReference: '0x10', count: 4 })).unreadableBytes,
+      (await editor.ask('readMemory', { memoryReference: '0xffc', count: 64 })).unreadableBytes,
       4,
     );
     await editor.ask('setExpression', { expression: 'total', value: '3', frameId: editor.frameId });
@@ -153,7 +153,13 @@ test('the debug console takes expressions, then commands', async (t) => {
     column: 9,
     frameId: editor.frameId,
   });
-  assert.ok(targets.some(({ label }) => label === 'result'));
+  assert.deepEqual(
+    targets.find(({ label }) => label === 'result'),
+    { label: 'result', start: 5, length: 4 },
+  );
+  for (const expression of ['value = 9', 'value++', 'value <<= 1', 'abort()']) {
+    await assert.rejects(editor.evaluate(expression, 'hover'), /neither assigns nor calls/);
+  }
   assert.equal(
     (await editor.move('evaluate', { expression: 'step', context: 'repl' })).line,
     lineOf('returns'),
@@ -177,6 +183,15 @@ test('log points print and go on, and a running program takes breakpoints and pa
   assert.equal((await editor.move('pause')).reason, 'pause');
   await editor.leave();
   assert.ok(!isAlive(pid));
+});
+
+test('a log point and a breakpoint at one place each do their job', async (t) => {
+  const editor = await launch(t, { args: ['wait'] });
+  const line = lineOf('tick');
+  await editor.breakAt([{ line, logMessage: 'first' }, { line }, { line, logMessage: 'last' }]);
+  assert.equal((await editor.move('configurationDone')).reason, 'breakpoint');
+  await editor.printed(/first\nlast\n/, 'console');
+  await editor.leave();
 });
 
 test('a breakpoint in a library that loads late is bound then', async (t) => {
