@@ -95,16 +95,27 @@ void MarkOutliers(const Dim3& size, std::vector<ThreadValue>& values) {
 absl::StatusOr<std::vector<ThreadGroup>> GroupThreads(mi::Channel& channel) {
   const FocusKeeper focus(channel);
   const std::vector<mi::Channel::Reply> replies =
-      channel.CallAll({"-cuda-info-threads kernel all", "-cuda-info-kernels"});
+      channel.CallAll({"-cuda-info-threads", "-cuda-info-kernels"});
   RETURN_IF_ERROR(replies[0].status);
+  std::vector<mi::Value> rows = RowsOf(replies[0].results);
   std::map<std::string, std::string> kernels;
+  std::vector<std::string> for_others;
   for (const mi::Value& row : RowsOf(replies[1].results)) {
+    const std::string& number = row["kernel"].text;
     const std::string& call = row["invocation"].text;
-    kernels[row["kernel"].text] = call.substr(0, std::min(call.find("(,args"), call.rfind('(')));
+    kernels[number] = call.substr(0, std::min(call.find("(,args"), call.rfind('(')));
+    // It lists only the kernel in focus, and refuses the filter `kernel all`.
+    if (std::ranges::none_of(rows,
+                             [&](const mi::Value& one) { return one["kernel"].text == number; })) {
+      for_others.push_back("-cuda-info-threads kernel " + number);
+    }
+  }
+  for (const mi::Channel::Reply& reply : channel.CallAll(for_others)) {
+    std::ranges::copy(RowsOf(reply.results), std::back_inserter(rows));
   }
   std::vector<ThreadGroup> groups;
   std::map<std::tuple<std::string, std::string, std::string>, size_t> positions;
-  for (const mi::Value& row : RowsOf(replies[0].results)) {
+  for (const mi::Value& row : rows) {
     const int line = row["line"].AsInt().value_or(0);
     const std::string& address = row["virtual_pc"].text;
     const auto [position, is_new] = positions.try_emplace(

@@ -125,10 +125,33 @@ no_lines() {
   expect "the GPU's code has no lines of workload.cu. Build it with -G" 'Fill'
 }
 
+two_kernels() {
+  cat >two.cu <<'END'
+__global__ void Wait(volatile int* flags) { for (flags[1] = 1; flags[0] == 0;) continue; }
+__global__ void Free(volatile int* flags) {
+  while (flags[1] == 0) continue;
+  flags[0] = 1;
+}
+int main() {
+  int* flags;
+  cudaMalloc(&flags, 8), cudaMemset(flags, 0, 8);
+  cudaStream_t one, other;
+  cudaStreamCreate(&one), cudaStreamCreate(&other);
+  Wait<<<2, 64, 0, one>>>(flags);
+  Free<<<1, 32, 0, other>>>(flags);
+  return cudaDeviceSynchronize();
+}
+END
+  nvcc -g -G -arch=native -o two two.cu
+  # Loaded lazily, the second kernel would wait for the first.
+  step batch debug ./two --env CUDA_MODULE_LOADING=EAGER -- 'break two.cu:4' run 'gpu threads'
+  expect '128 in Wait at two.cu:1' '^[*] +32 in Free at two.cu:4'
+}
+
 cases=("${@:2}")
 ((${#cases[@]} > 0)) || cases=(
   conditions_on_{board,host} one_thread arrays_on_{board,host} library_under_python
-  child_of_launcher attach_and_detach pause_on_{board,host} failed_launch no_lines
+  child_of_launcher attach_and_detach pause_on_{board,host} failed_launch no_lines two_kernels
 )
 failed=()
 for name in "${cases[@]}"; do
