@@ -27,7 +27,8 @@ export ASAN_OPTIONS=log_path=$reports/address UBSAN_OPTIONS=log_path=$reports/un
 echo leak:wcsdup >"$build/leaks.supp"
 export LSAN_OPTIONS=suppressions=$build/leaks.supp:print_suppressions=0
 # Debian's gRPC is not built for it, so what that does with its own locks looks like races.
-export TSAN_OPTIONS=log_path=$reports/thread:ignore_noninstrumented_modules=1:exitcode=0
+echo race:grpc::internal::CallbackWithSuccessTag >"$build/races.supp"
+export TSAN_OPTIONS=log_path=$reports/thread:ignore_noninstrumented_modules=1:suppressions=$build/races.supp
 code=0
 ctest --test-dir "$build" --output-on-failure --parallel "$(nproc)" \
   --label-exclude 'slow|needs' --exclude-regex '^Board[.]|NOT_BUILT' "$@" || code=$?

@@ -7,8 +7,9 @@
 
 namespace jdbg::agent {
 
-absl::StatusOr<KeptProcess> KeptProcess::Start(internal::KeeperStart start,
-                                               const std::vector<int>& fds, int lifeline) {
+absl::StatusOr<KeptProcess> KeptProcess::Start(
+    const std::function<absl::StatusOr<internal::KeeperStart>()>& prepare,
+    const std::vector<int>& fds, int lifeline) {
   ASSIGN_OR_RETURN(auto sockets, MakeSocketPair());
   // This path still names our own binary after an upgrade has replaced the file.
   Command command{.arguments = {"/proc/self/exe", "keep"},
@@ -18,6 +19,7 @@ absl::StatusOr<KeptProcess> KeptProcess::Start(internal::KeeperStart start,
   ASSIGN_OR_RETURN(Subprocess keeper, Subprocess::Start(command));
   sockets.second.Close();
 
+  ASSIGN_OR_RETURN(internal::KeeperStart start, prepare());
   start.set_descriptor_count(fds.size());
   internal::KeeperStarted started;
   absl::Status exchange = WriteFrame(sockets.first.get(), start);

@@ -1,6 +1,7 @@
 #ifndef JDBG_AGENT_SESSIONS_KEPT_PROCESS_H_
 #define JDBG_AGENT_SESSIONS_KEPT_PROCESS_H_
 
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -13,8 +14,11 @@ namespace jdbg::agent {
 class KeptProcess {
  public:
   // `fds` become the process's descriptors 0, 1, 2 and so on. `lifeline` may be kNullFd.
-  static absl::StatusOr<KeptProcess> Start(internal::KeeperStart start, const std::vector<int>& fds,
-                                           int lifeline);
+  // `prepare` runs once the keeper exists, so that the keeper removes what it makes if `serve`
+  // dies.
+  static absl::StatusOr<KeptProcess> Start(
+      const std::function<absl::StatusOr<internal::KeeperStart>()>& prepare,
+      const std::vector<int>& fds, int lifeline);
 
   pid_t pid() const { return pid_; }
   void Signal(int signal) const;

@@ -80,6 +80,27 @@ absl::Status AddCatching(const SessionHome& home, const v1::StartSession& reques
   return absl::OkStatus();
 }
 
+absl::StatusOr<internal::KeeperStart> PrepareStart(const SessionHome& home,
+                                                   const v1::StartSession& request,
+                                                   const Lease* lease, TempFolder& scratch) {
+  ASSIGN_OR_RETURN(scratch, MakeScratchFolder(request));
+  internal::KeeperStart start;
+  *start.mutable_process() = Subject(request);
+  if (lease != nullptr && lease->software_preemption() && request.has_debugger()) {
+    start.mutable_process()->add_environment("CUDA_DEBUGGER_SOFTWARE_PREEMPTION=1");
+  }
+  if (request.has_debugger() && request.has_follow()) {
+    RETURN_IF_ERROR(PutFollowerFirst(request, scratch.path(), *start.mutable_process()));
+  }
+  start.set_controls_terminal(request.has_program() && request.has_terminal());
+  start.set_is_test(request.is_test() && request.has_program() && !request.has_terminal());
+  start.set_scratch_folder(scratch.path());
+  if (request.has_program() && request.has_catch_faults()) {
+    RETURN_IF_ERROR(AddCatching(home, request, start));
+  }
+  return start;
+}
+
 absl::Status TakenOver() {
   return absl::AbortedError(
       "another jdbg has taken the session over, or ended it\nSee `jdbg session list`.");
@@ -97,28 +118,15 @@ v1::StreamPosition Position(v1::Stream stream, uint64_t offset) {
 absl::StatusOr<std::unique_ptr<Session>> Session::Start(const SessionHome& home, std::string id,
                                                         const v1::StartSession& request,
                                                         std::unique_ptr<Lease> lease) {
-  ASSIGN_OR_RETURN(TempFolder scratch, MakeScratchFolder(request));
   ASSIGN_OR_RETURN(Plumbing plumbing, Plumbing::Create(request));
-  internal::KeeperStart start;
-  *start.mutable_process() = Subject(request);
-  if (lease != nullptr && lease->software_preemption() && request.has_debugger()) {
-    start.mutable_process()->add_environment("CUDA_DEBUGGER_SOFTWARE_PREEMPTION=1");
-  }
-  if (request.has_debugger() && request.has_follow()) {
-    RETURN_IF_ERROR(PutFollowerFirst(request, scratch.path(), *start.mutable_process()));
-  }
-  start.set_controls_terminal(request.has_program() && request.has_terminal());
-  start.set_is_test(request.is_test() && request.has_program() && !request.has_terminal());
-  start.set_scratch_folder(scratch.path());
-  if (request.has_program() && request.has_catch_faults()) {
-    RETURN_IF_ERROR(AddCatching(home, request, start));
-  }
   const std::vector<Fd> ends = plumbing.TakeProcessEnds();
   std::vector<int> fds(ends.size());
   std::transform(ends.begin(), ends.end(), fds.begin(), [](const Fd& fd) { return fd.get(); });
+  TempFolder scratch;
+  const auto prepare = [&] { return PrepareStart(home, request, lease.get(), scratch); };
   ASSIGN_OR_RETURN(
       KeptProcess process,
-      KeptProcess::Start(std::move(start), fds, lease != nullptr ? lease->lifeline() : kNullFd));
+      KeptProcess::Start(prepare, fds, lease != nullptr ? lease->lifeline() : kNullFd));
   return std::unique_ptr<Session>(new Session(home.system, std::move(id), request,
                                               std::move(scratch), std::move(plumbing),
                                               std::move(process), std::move(lease)));

@@ -113,7 +113,7 @@ bool RequestCache::TrySymbols(const std::string& request) {
   if (!request.starts_with(kOfferSymbols)) {
     // Here is news, so the server has its own round. The debugger does not mind being asked twice.
     Forward(kOfferSymbols);
-  } else if (next == names.size()) {
+  } else if (next >= names.size()) {
     ends_.to_debugger("OK");
   } else {
     symbols_replayed_ = next + 1;
@@ -154,9 +154,9 @@ void RequestCache::Learn(const std::string& request, const std::string& reply) {
   } else if (request.starts_with("qSymbol:")) {
     LearnSymbols(request, ExpandRuns(reply));
   } else if (request.starts_with("qXfer:auxv:read::0,")) {
-    LearnHeaders(DecodeBinary(reply).substr(1));
+    LearnHeaders(DecodeBinary(reply).erase(0, 1));
   } else if (request.starts_with("qXfer:libraries-svr4:read:")) {
-    library_list_ += DecodeBinary(reply).substr(1);
+    library_list_ += DecodeBinary(reply).erase(0, 1);
     if (reply[0] == 'l') ends_.on_libraries(LibrariesIn(std::exchange(library_list_, "")));
   }
 }

@@ -109,8 +109,8 @@ class Plot {
 template <typename Readings>
 std::string FormatPlot(const v1::TestResult& test, const char* title, Readings readings) {
   Series series;
-  double least = INFINITY;
-  double most = -INFINITY;
+  double least = HUGE_VAL;
+  double most = -HUGE_VAL;
   for (const v1::BoardSample& sample : test.samples()) {
     for (const auto& [name, reading] : (sample.*readings)()) {
       const double value = series[name].emplace_back(Point{sample.seconds(), reading * 1.0}).value;

@@ -67,7 +67,8 @@ bool ReadAsRemote(absl::string_view bytes) {
 
 std::vector<std::string> RemoteConversation() {
   std::string headers = "l";
-  for (const char word : {3, 0x40, 4, 2, 5, 2}) headers += word + std::string(7, '\0');
+  for (const char word : {'\3', '\x40', '\4', '\2', '\5', '\2'})
+    headers += word + std::string(7, '\0');
   std::string stream;
   for (const std::string& payload : std::vector<std::string>{"QStartNoAckMode",
                                                              "OK",

@@ -12,6 +12,8 @@ void ServicedBoard::Boot(const std::string& generation) {
 }
 
 void ServicedBoard::StartService() {
+  // One that has just been killed may still hold its lock.
+  service_.reset();
   service_.emplace(Subprocess::Start({.arguments = {BuildPath("bin/jdbg-agent"), "board"},
                                       .environment = environment_})
                        .value());

@@ -5,7 +5,7 @@
 work=$(mktemp -d)
 export JDBG_HOME=$work/home JDBG_TARGET=bench PATH=$ROOT/build/bin:$PATH
 trap 'jdbg target remove bench >/dev/null 2>&1; rm -rf "$work"' EXIT
-cd "$work"
+cd "$work" || exit
 as_root mkdir -p /run/sshd
 ssh-keygen -q -t ed25519 -N '' -f key
 mkdir login

@@ -83,6 +83,15 @@ TEST_F(Caching, KeepsNoMemoryButTheProgramsHeaders) {
   EXPECT_EQ(Ask("m40,1", "ff"), "m40,1 > ff");
 }
 
+TEST_F(Caching, SurvivesARoundOfSymbolsThatChangesUnderItsReplay) {
+  Ask("qSymbol::", "qSymbol:6e70");
+  Ask("qSymbol::6e70", "OK");
+  EXPECT_EQ(Ask("qSymbol::"), " > qSymbol:6e70");
+  Ask("vRun;", "T05");
+  Ask("qSymbol::", "OK");
+  EXPECT_EQ(Ask("qSymbol::6e70"), " > OK");
+}
+
 TEST_F(Caching, RemovesABreakpointOnlyIfItStaysOut) {
   Ask("Z0,10,1");
   Ask("Z0,20,1");
