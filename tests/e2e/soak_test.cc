@@ -1,5 +1,7 @@
 // Many sessions, with seeded kills of each part. `./dev soak` runs a thousand.
 
+#include <fcntl.h>
+
 #include <csignal>
 #include <iostream>
 #include <random>
@@ -48,10 +50,11 @@ class Soak : public ServicedBoard {
   void Round(const std::string& victim) {
     const bool debugs = random_() % 3 == 0;
     Command command = JdbgCommand({debugs ? "debug" : "run", "--clocks", "pin", "--power-mode",
-                                   "MAXN", "--grace", "1", ":/bin/sleep"});
+                                   "MAXN", "--grace", victim.empty() ? "30" : "1", ":/bin/sleep"});
     if (debugs) command.arguments.insert(command.arguments.end(), {"--batch", "--ex", "run"});
     command.arguments.insert(command.arguments.end(), {"--", "0.05"});
-    command.fds = {kNullFd, kNullFd, kNullFd};
+    const Fd errors = OpenFile(At("errors"), O_WRONLY | O_CREAT | O_TRUNC).value();
+    command.fds = {kNullFd, kNullFd, errors.get()};
     Subprocess client = Subprocess::Start(command).value();
     absl::SleepFor(absl::Milliseconds(random_() % (debugs ? 300 : 130)));
     const pid_t pid = victim.empty() ? 0 : Find(victim);
@@ -62,12 +65,13 @@ class Soak : public ServicedBoard {
     const std::optional<ExitStatus> exit = client.WaitFor(absl::Minutes(1));
     ASSERT_TRUE(exit) << "jdbg hangs after a kill of " << victim;
     // What an earlier kill left may still take the board away.
-    EXPECT_TRUE(exit->ok() || !victim.empty() || has_killed_agents_) << exit->Describe();
+    EXPECT_TRUE(exit->ok() || !victim.empty() || has_killed_agents_) << Read("errors");
   }
 
   void Rounds(int count, const Words& victims) {
     for (int i = 0; i < count && !HasFatalFailure(); ++i)
       Round(victims[random_() % victims.size()]);
+    std::cout << "kills so far: " << ::testing::PrintToString(kills_) << "\n";
     ExpectNothingLeft();
   }
 
@@ -105,21 +109,28 @@ class Soak : public ServicedBoard {
   bool has_killed_agents_ = false;
 };
 
-TEST_F(Soak, NoKillLeavesAChangeAProcessADescriptorOrAFile) {
-  const int rounds =
-      GetEnv("JDBG_SOAK_ROUNDS").empty() ? 40 : std::stoi(GetEnv("JDBG_SOAK_ROUNDS"));
-  Words victims = {"",         "bin/jdbg ", "slow_link",   "jdbg-agent stdio",
-                   "exe keep", "gdb ",      "/bin/sleep 0"};
-  Rounds(rounds / 5, victims);
-  const size_t descriptors = Measure("after a fifth");
-  Rounds(rounds * 2 / 5, victims);
-  // gRPC keeps a few for the most calls that it has had at once.
-  EXPECT_LE(Measure("after three fifths"), descriptors + 4);
+int RoundsWanted() {
+  return GetEnv("JDBG_SOAK_ROUNDS").empty() ? 40 : std::stoi(GetEnv("JDBG_SOAK_ROUNDS"));
+}
 
+Words PartsOfASession() {
+  return {"", "bin/jdbg ", "slow_link", "jdbg-agent stdio", "exe keep", "gdb ", "/bin/sleep 0"};
+}
+
+TEST_F(Soak, NoKillInASessionLeavesAChangeAProcessADescriptorOrAFile) {
+  Rounds(RoundsWanted() / 5, PartsOfASession());
+  const size_t descriptors = Measure("at first");
+  Rounds(RoundsWanted() * 2 / 5, PartsOfASession());
+  // gRPC keeps a few for the most calls that it has had at once.
+  EXPECT_LE(Measure("after three times as many"), descriptors + 4);
+}
+
+// After each of its kills, the root service waits some seconds for sessions to end.
+TEST_F(Soak, SlowNorDoesAKillOfTheAgents) {
   has_killed_agents_ = true;
+  Words victims = PartsOfASession();
   victims.insert(victims.end(), {"jdbg-agent serve", "jdbg-agent serve", kService});
-  Rounds(rounds * 2 / 5, victims);
-  std::cout << "kills: " << ::testing::PrintToString(kills_) << "\n";
+  Rounds(RoundsWanted() * 2 / 5, victims);
 }
 
 }  // namespace
