@@ -39,6 +39,11 @@ absl::StatusOr<pid_t> StartProcess(const internal::KeeperStart& start, FaultCatc
   return process.Release();
 }
 
+// `serve` would too, but it may be gone.
+void RemoveScratchFolder(const internal::KeeperStart& start) {
+  if (!start.scratch_folder().empty()) RemoveTree(start.scratch_folder()).IgnoreError();
+}
+
 class Keeper {
  public:
   // `catcher` may be null. `output` may be a reading end of the process's output, to be waited for.
@@ -146,12 +151,15 @@ absl::Status RunKeeper() {
   started.set_pid(process.value_or(0));
   started.set_error_code(process.status().raw_code());
   started.set_error_message(std::string(process.status().message()));
-  if (!process.ok()) return WriteFrame(kKeeperSocket, started);
+  if (!process.ok()) {
+    RemoveScratchFolder(start);
+    return WriteFrame(kKeeperSocket, started);
+  }
 
   Keeper keeper(*process, catcher.get(), std::move(output));
   if (WriteFrame(kKeeperSocket, started).ok()) keeper.Supervise(signals);
   const v1::Exit& exit = keeper.EndAll();
-  if (!start.scratch_folder().empty()) RemoveTree(start.scratch_folder()).IgnoreError();
+  RemoveScratchFolder(start);
   // Fails only when `serve` is gone, and then nobody is left to tell.
   WriteFrame(kKeeperSocket, exit).IgnoreError();
   return absl::OkStatus();

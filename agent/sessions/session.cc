@@ -153,6 +153,8 @@ Session::Session(const System& system, std::string id, const v1::StartSession& r
 // The board is put back only when every process is gone.
 v1::Exit Session::Finish() {
   v1::Exit exit = process_.Finish();
+  // A keeper that was killed has left it, and `serve` may be killed before the session is over.
+  if (!scratch_.path().empty()) RemoveTree(scratch_.path()).IgnoreError();
   if (exit.has_evidence()) {
     v1::DescribeRequest request;
     *request.mutable_environment() = subject_.environment();

@@ -95,6 +95,16 @@ TEST_P(Lifetime, KeeperIsKilled) {
   ExpectAllGone();
 }
 
+// With no client to end it, the session outlasts its keeper.
+TEST_P(Lifetime, KeeperIsKilledAndThenTheAgent) {
+  Start("600");
+  kill(client_->pid(), SIGKILL);
+  kill(keeper_, SIGKILL);
+  EXPECT_TRUE(Eventually([&] { return !IsAlive(daemon_) && ListFolder(At("tmp")).empty(); }));
+  kill(serve_, SIGKILL);
+  ExpectAllGone();
+}
+
 TEST_P(Lifetime, AgentIsKilled) {
   Start("600");
   kill(serve_, SIGKILL);
