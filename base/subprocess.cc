@@ -105,6 +105,7 @@ absl::Status Explain(const Failure& failure, const Command& command, const Path&
                         "CPU architecture, or the script's first line and line ends.");
   }
   if (failure.error == ENOENT) return WithNextStep(error, "Check the path.");
+  if (IsFolder(program)) return WithNextStep(error, "It is a folder. Name a program in it.");
   if (failure.error == EACCES) return WithNextStep(error, "Make it executable with chmod +x.");
   return error;
 }

@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "client/cli/command_line.h"
 
 namespace jdbg::cli {
@@ -14,6 +15,25 @@ namespace {
 std::string CommandName(const CLI::App& app) {
   const std::vector<CLI::App*> chosen = app.get_subcommands();
   return chosen.empty() ? app.get_name() : app.get_name() + " " + CommandName(*chosen.front());
+}
+
+// Nothing if the parser's own message will do.
+std::optional<std::string> FindStrayWord(const CLI::App& app) {
+  const std::vector<std::string> strays = app.remaining();
+  const std::vector<CLI::App*> chosen = app.get_subcommands();
+  if (strays.empty() && !chosen.empty()) return FindStrayWord(*chosen.front());
+  if (!strays.empty() && strays.front().starts_with('-')) {
+    return "there is no option " + strays.front();
+  }
+  std::vector<std::string> commands;
+  for (const CLI::App* command : app.get_subcommands(nullptr)) {
+    if (!command->get_group().empty()) commands.push_back(command->get_name());
+  }
+  if (commands.empty() && (strays.empty() || app.get_allow_extras())) return std::nullopt;
+  if (commands.empty()) return "'" + strays.front() + "' is not expected";
+  return absl::StrCat(
+      strays.empty() ? "a command must follow" : "there is no command '" + strays.front() + "'",
+      "\nGive one of: ", absl::StrJoin(commands, ", "), ".");
 }
 
 // What is wrong with words that each were understood. Empty if nothing is.
@@ -46,19 +66,34 @@ std::string FindMisuse(const Arguments& given) {
   return "";
 }
 
+OptionHelp HelpOf(const CLI::Option& option) {
+  OptionHelp help{.help = option.get_description()};
+  for (const std::string& name : option.get_snames()) help.flags.push_back("-" + name);
+  for (const std::string& name : option.get_lnames()) help.flags.push_back("--" + name);
+  if (option.get_positional()) {
+    help.value = option.get_name();
+  } else if (option.get_items_expected_max() > 0) {
+    help.value = option.get_type_name().substr(0, option.get_type_name().find(':'));
+  }
+  return help;
+}
+
+// Shows an option as the man page does, without the parser's types and defaults.
+class PlainFormatter : public CLI::Formatter {
+ public:
+  std::string make_option_name(const CLI::Option* option, bool /*is_positional*/) const override {
+    const OptionHelp help = HelpOf(*option);
+    return absl::StrCat(absl::StrJoin(help.flags, ", "),
+                        help.flags.empty() || help.value.empty() ? "" : " ", help.value);
+  }
+  std::string make_option_opts(const CLI::Option* /*option*/) const override { return ""; }
+};
+
 CommandHelp HelpOf(const CLI::App& app) {
   CommandHelp help{
       .name = app.get_name(), .job = app.get_description(), .remark = app.get_footer()};
   for (const CLI::Option* option : app.get_options()) {
-    if (option->get_group().empty()) continue;
-    OptionHelp& added = help.options.emplace_back(OptionHelp{.help = option->get_description()});
-    for (const std::string& name : option->get_snames()) added.flags.push_back("-" + name);
-    for (const std::string& name : option->get_lnames()) added.flags.push_back("--" + name);
-    if (option->get_positional()) {
-      added.value = option->get_name();
-    } else if (option->get_items_expected_max() > 0) {
-      added.value = option->get_type_name().substr(0, option->get_type_name().find(':'));
-    }
+    if (!option->get_group().empty()) help.options.push_back(HelpOf(*option));
   }
   for (const CLI::App* command : app.get_subcommands(nullptr)) {
     if (!command->get_group().empty()) help.commands.push_back(HelpOf(*command));
@@ -78,13 +113,17 @@ CommandHelp DescribeCommands() {
 absl::StatusOr<Arguments> ParseArguments(std::vector<std::string> words) {
   Arguments out;
   CLI::App app;
+  app.formatter(std::make_shared<PlainFormatter>());
   DefineCommandLine(app, out);
 
   // What follows -- is never read as an option or a verb.
   const auto separator = std::find(words.begin(), words.end(), "--");
   if (separator != words.end()) out.program_arguments.assign(separator + 1, words.end());
   words.erase(separator, words.end());
-  if (words.empty()) words.emplace_back("--help");
+  if (words.empty() || words.front() == "help") {
+    std::erase(words, "help");
+    words.emplace_back("--help");
+  }
   std::reverse(words.begin(), words.end());
   const auto refuse = [&](absl::string_view problem) {
     const std::string command = CommandName(app);
@@ -98,6 +137,10 @@ absl::StatusOr<Arguments> ParseArguments(std::vector<std::string> words) {
   } catch (const CLI::Success& request) {
     app.exit(request);
     return Arguments();
+  } catch (const CLI::ExtrasError& error) {
+    return refuse(FindStrayWord(app).value_or(error.what()));
+  } catch (const CLI::RequiredError& error) {
+    return refuse(FindStrayWord(app).value_or(error.what()));
   } catch (const CLI::ParseError& error) {
     return refuse(error.what());
   }

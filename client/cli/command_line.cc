@@ -68,9 +68,12 @@ void AddTargetVerbs(CLI::App& app, Arguments& out) {
                  "Reach it through this command, as in 'docker exec -i NAME'. With an ADDRESS, "
                  "the command runs there")
       ->type_name("COMMAND");
-  add.add_option("-p,--port", out.port, "ssh's port")->check(CLI::Range(1, 65535));
-  add.add_option("-i,--identity", out.identity_file, "ssh's key")->check(CLI::ExistingFile);
+  add.add_option("-p,--port", out.port, "ssh's port")->type_name("N")->check(CLI::Range(1, 65535));
+  add.add_option("-i,--identity", out.identity_file, "ssh's key")
+      ->type_name("FILE")
+      ->check(CLI::ExistingFile);
   add.add_option("-F,--ssh-config", out.ssh_config, "Instead of ~/.ssh/config")
+      ->type_name("FILE")
       ->check(CLI::ExistingFile);
   add.add_option("--agent-home", out.agent_home,
                  "Where the agent and deploys go on the board; else ~/.jdbg/agent")
@@ -83,7 +86,7 @@ void AddTargetVerbs(CLI::App& app, Arguments& out) {
 
   CLI::App& remove =
       AddVerb(target, "remove", "Remove the agent, and forget the board", Verb::kTargetRemove, out);
-  remove.add_option("NAME", out.name)->required();
+  remove.add_option("NAME", out.name, "As `jdbg target list` shows it")->required();
   remove.add_flag("--force", out.force, "Even if that ends running sessions");
   AddJsonFlag(remove, out);
 }
@@ -158,13 +161,13 @@ void AddBoardVerbs(CLI::App& app, Arguments& out) {
       ->check(CLI::Range(0.0, 86400.0).description(""));
   watch.add_option("--count", out.count, "Stop after this many")
       ->type_name("N")
-      ->check(CLI::PositiveNumber.description(""));
+      ->check(CLI::Range(1, 1'000'000'000).description(""));
 
   CLI::App& hold =
       AddVerb(board, "hold", "Keep others off it, with your settings", Verb::kBoardHold, out);
   hold.add_option("--for", out.grace_seconds, "Give it back after this long; else 1800")
       ->type_name("SECONDS")
-      ->check(CLI::PositiveNumber.description(""));
+      ->check(CLI::Range(1, 1'000'000'000).description(""));
   AddBoardOptions(hold, out);
   hold.footer("With a command after --, it holds the board while that runs on this machine.\n");
 
@@ -175,10 +178,11 @@ void AddBoardVerbs(CLI::App& app, Arguments& out) {
   CLI::App& doctor =
       AddVerb(app, "doctor", "Check this machine, the link and the board", Verb::kDoctor, out);
   CLI::Option* fix = doctor.add_flag("--fix", out.fix, "Offer the safe fixes");
-  doctor.add_flag("-y,--yes", out.yes, "Make them without asking")->needs(fix);
+  doctor.add_flag("-y,--yes", out.yes, "With --fix, make them without asking")->needs(fix);
   doctor
       .add_option("--report", out.report,
-                  "Also try every feature on the board, and write this file for a bug report")
+                  "Also try every feature, and write a file for a bug report; else "
+                  "jdbg-report.md")
       ->expected(0, 1)
       ->default_str("jdbg-report.md")
       ->type_name("[FILE]");
@@ -388,6 +392,10 @@ void DefineCommandLine(CLI::App& app, Arguments& out) {
   AddBoardVerbs(app, out);
   AddEditorVerbs(app, out);
   AddHiddenVerbs(app, out);
+  // Last, or each command would inherit it.
+  app.footer(
+      "To begin: jdbg target add orin USER@HOST; then, in a project, jdbg deploy && jdbg debug "
+      "PROGRAM.\nEach command has its own --help.");
 }
 
 }  // namespace jdbg::cli

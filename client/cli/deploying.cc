@@ -85,9 +85,10 @@ absl::StatusOr<std::optional<Project>> ProjectToBuild(const Context& context) {
 absl::StatusOr<Built> BuildAsAsked(const Context& context) {
   ASSIGN_OR_RETURN(const std::optional<Project> project, ProjectToBuild(context));
   if (!project) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("'", context.arguments.paths.front(),
-                     "' is no .cu file\nName one, or none to build the project."));
+    const std::string& path = context.arguments.paths.front();
+    return absl::InvalidArgumentError(absl::StrCat(
+        "'", path, Examine(path).st_mode == 0 ? "' does not exist" : "' is no .cu file",
+        "\nName a .cu file, or none to build the project."));
   }
   ASSIGN_OR_RETURN(const auto agent, context.Connect(context.ChosenTarget()));
   return Build(context, *agent, *project);

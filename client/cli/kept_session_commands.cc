@@ -33,6 +33,11 @@ absl::StatusOr<Summary> ChooseSession(AgentClient& agent, const std::string& id)
   ASSIGN_OR_RETURN(std::vector<Summary> sessions, KeptSessions(agent));
   std::erase_if(sessions, [&](const Summary& session) { return !session.id().starts_with(id); });
   if (sessions.size() == 1) return sessions.front();
+  if (sessions.empty() && id.empty()) {
+    return absl::NotFoundError(absl::StrCat("'", agent.target().name(),
+                                            "' has no session of yours\nOne that loses its client "
+                                            "ends after its --grace time."));
+  }
   const std::string message =
       absl::StrCat("'", agent.target().name(), "' has ", Count(sessions.size(), "session"),
                    id.empty() ? "" : " whose id begins with " + id,

@@ -1,4 +1,4 @@
-// The man page and the shells' completions.
+// The help, the man page and the shells' completions.
 
 #include "tests/support/workspace.h"
 
@@ -24,6 +24,28 @@ TEST_F(Manual, BashCompletesCommandsOptionsChoicesAndTargets) {
   EXPECT_EQ(Complete("run -t ''"), "local\n");
   EXPECT_EQ(Complete("run --su"), "\n");
   EXPECT_EQ(Complete("run app -- --san"), "\n");
+}
+
+TEST_F(Manual, HelpIsACommandTooAndShowsNoneOfTheParsersTypes) {
+  EXPECT_THAT(Jdbg({"help", "target", "add"}), Prints(HasSubstr("  -p, --port N  ")));
+  const Result all = Shell(
+      "for c in '' $(jdbg complete -- '') 'target add' 'board hold'; do jdbg help $c || exit; "
+      "done");
+  EXPECT_THAT(all, Prints(HasSubstr("  --strip, --no-strip  ")));
+  EXPECT_THAT(all.out, Not(ContainsRegex("[A-Z] TEXT|UINT|REQUIRED|[{]false")));
+}
+
+TEST_F(Manual, AWrongWordIsNamedWithWhatWouldDo) {
+  EXPECT_THAT(Jdbg({"deply"}), FailsWith({"no command 'deply'", "sysroot, deploy, run"}));
+  EXPECT_THAT(Jdbg({"target", "lst"}), FailsWith({"no command 'lst'", "add, list, remove."}));
+  EXPECT_THAT(Jdbg({"board"}), FailsWith({"a command must follow", "status, watch"}));
+  EXPECT_THAT(Jdbg({"run", "app", "--timout", "3"}), FailsWith({"there is no option --timout"}));
+  EXPECT_THAT(Jdbg({"run", "app", "big"}), FailsWith({"'big' is not expected", "follow --"}));
+  EXPECT_THAT(Jdbg({"attach"}), FailsWith({"PROCESS is required"}));
+  EXPECT_THAT(Jdbg({"board", "hold", "--for", "0"}), FailsWith({"range 1 to 1000000000\n"}));
+  EXPECT_THAT(Jdbg({"build", "typo.cu"}), FailsWith({"'typo.cu' does not exist"}));
+  EXPECT_THAT(Jdbg({"run", ":/usr"}), FailsWith({"It is a folder"}));
+  EXPECT_THAT(Jdbg({"session", "resume"}), FailsWith({"has no session of yours"}));
 }
 
 TEST_F(Manual, TheManPageHasEveryCommandAndNoWarning) {
