@@ -1,6 +1,5 @@
 #include "base/files.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,6 +9,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "base/text.h"
 
 namespace jdbg {
 namespace {
@@ -36,8 +36,8 @@ absl::StatusOr<Fd> OpenFile(const Path& path, int flags, mode_t mode) {
   return file;
 }
 
-absl::StatusOr<Fd> LockFile(const Path& path, int operation) {
-  ASSIGN_OR_RETURN(Fd file, OpenFile(path, O_RDWR | O_CREAT));
+absl::StatusOr<Fd> LockFile(const Path& path, int operation, int open_flags) {
+  ASSIGN_OR_RETURN(Fd file, OpenFile(path, open_flags));
   if (TEMP_FAILURE_RETRY(flock(file.get(), operation)) != 0) {
     return ErrnoError("lock " + path.string());
   }
@@ -49,6 +49,14 @@ absl::StatusOr<std::string> ReadFile(const Path& path) {
   absl::StatusOr<std::string> content = ReadUpTo(file.get(), SIZE_MAX);
   if (!content.ok()) return WithContext(content.status(), path.string());
   return content;
+}
+
+absl::StatusOr<std::vector<std::string>> ReadTextLines(const Path& path) {
+  ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
+  if (absl::StrContains(text, '\0')) {
+    return absl::InvalidArgumentError(path.string() + " is binary or UTF-16\nSave it as UTF-8.");
+  }
+  return SplitLines(text);
 }
 
 absl::Status WriteFileAtomically(const Path& path, absl::string_view content, mode_t mode) {

@@ -1,6 +1,7 @@
 #ifndef JDBG_BASE_FILES_H_
 #define JDBG_BASE_FILES_H_
 
+#include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -17,9 +18,11 @@ using Path = std::filesystem::path;
 
 absl::StatusOr<Fd> OpenFile(const Path& path, int flags, mode_t mode = 0666);
 absl::StatusOr<std::string> ReadFile(const Path& path);
+// Of a file that a user wrote, as SplitLines gives them. One that is not text is refused.
+absl::StatusOr<std::vector<std::string>> ReadTextLines(const Path& path);
 
-// The file is made if need be. `operation` is flock's; with LOCK_NB, a busy lock is Unavailable.
-absl::StatusOr<Fd> LockFile(const Path& path, int operation);
+// `operation` is flock's; with LOCK_NB, a busy lock is Unavailable.
+absl::StatusOr<Fd> LockFile(const Path& path, int operation, int open_flags = O_RDWR | O_CREAT);
 
 // After a crash the file holds either its old or its new content.
 absl::Status WriteFileAtomically(const Path& path, absl::string_view content, mode_t mode = 0600);

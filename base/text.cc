@@ -36,6 +36,10 @@ std::string FormatSeconds(uint64_t seconds) {
   return absl::StrCat(seconds / 3600, " h ", seconds / 60 % 60, " min");
 }
 
+std::string Timestamp(absl::Time time) {
+  return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", time, absl::UTCTimeZone());
+}
+
 std::string Printable(absl::string_view text) {
   static const LazyRE2 kPrintable = {
       R"(([\n -~\x{a0}-\x{d7ff}\x{e000}-\x{fffd}\x{10000}-\x{10ffff}]*))"};

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
+#include "absl/time/time.h"
 
 namespace jdbg {
 
@@ -20,6 +21,9 @@ std::string Hex(uint64_t number);
 
 // "45 s", "12 min", "3 h 5 min".
 std::string FormatSeconds(uint64_t seconds);
+
+// "2026-01-31T08:00:00Z"
+std::string Timestamp(absl::Time time);
 
 // Valid UTF-8 and XML, with no control character but the newline. Any other byte becomes a question
 // mark.

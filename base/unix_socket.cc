@@ -1,6 +1,5 @@
 #include "base/unix_socket.h"
 
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 
@@ -34,6 +33,13 @@ absl::StatusOr<Fd> ListenOnSocket(const Path& path) {
     return ErrnoError("listen on " + path.string());
   }
   return listener;
+}
+
+std::optional<ucred> PeerOf(const Fd& connection) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  if (getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return std::nullopt;
+  return peer;
 }
 
 }  // namespace jdbg

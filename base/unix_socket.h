@@ -1,6 +1,10 @@
 #ifndef JDBG_BASE_UNIX_SOCKET_H_
 #define JDBG_BASE_UNIX_SOCKET_H_
 
+#include <sys/socket.h>
+
+#include <optional>
+
 #include "base/files.h"
 
 namespace jdbg {
@@ -10,6 +14,9 @@ absl::StatusOr<Fd> ConnectToSocket(const Path& path);
 
 // Replaces whatever is at `path`. Anyone who can enter its folder can connect.
 absl::StatusOr<Fd> ListenOnSocket(const Path& path);
+
+// Who is at the other end of a connection.
+std::optional<ucred> PeerOf(const Fd& connection);
 
 }  // namespace jdbg
 

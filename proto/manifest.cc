@@ -11,6 +11,17 @@ void AddToDigest(const v1::FileEntry& entry, Digest& digest) {
                           entry.kind(), " ", entry.mode(), kEnd, entry.digest()));
 }
 
+bool IsUnchanged(const Path& place, const v1::FileEntry& entry, int64_t modified_nanoseconds) {
+  if (entry.kind() == v1::FileEntry::KIND_SYMLINK) {
+    std::error_code no_link;
+    return std::filesystem::read_symlink(place, no_link).string() == entry.link_target();
+  }
+  const struct stat facts = Examine(place);
+  if (entry.kind() == v1::FileEntry::KIND_FOLDER) return S_ISDIR(facts.st_mode);
+  return S_ISREG(facts.st_mode) && static_cast<uint64_t>(facts.st_size) == entry.size() &&
+         ModifiedNanoseconds(facts) == modified_nanoseconds;
+}
+
 absl::StatusOr<v1::Signature> Sign(int fd, uint64_t size) {
   v1::Signature signature;
   RETURN_IF_ERROR(ForEachChunk(fd, 0, size, ChunkSizeFor(size), [&](const Chunk& chunk) {

@@ -6,12 +6,16 @@
 #include <string>
 
 #include "base/digest.h"
+#include "base/files.h"
 #include "jdbg/v1/files.pb.h"
 
 namespace jdbg {
 
 // For each entry of a manifest in turn, this gives the digest of `DeployRequest.Check`.
 void AddToDigest(const v1::FileEntry& entry, Digest& digest);
+
+// Whether `place` still has that entry. A file is judged by its size and time.
+bool IsUnchanged(const Path& place, const v1::FileEntry& entry, int64_t modified_nanoseconds);
 
 absl::StatusOr<v1::Signature> Sign(int fd, uint64_t size);
 

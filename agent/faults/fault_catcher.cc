@@ -26,8 +26,7 @@ constexpr const char* kCore = "core";
 absl::StatusOr<TempFolder> MakeWorkFolder(const Path& dumps, Fd& lock) {
   const Path running = dumps / ".running";
   RETURN_IF_ERROR(MakeFolders(running, S_IRWXU));
-  ASSIGN_OR_RETURN(const Fd turn, OpenFile(running, O_RDONLY));
-  flock(turn.get(), LOCK_EX);
+  ASSIGN_OR_RETURN(const Fd turn, LockFile(running, LOCK_EX, O_RDONLY));
   for (const Path& other : ListFolder(running)) {
     if (LockFile(other / "lock", LOCK_EX | LOCK_NB).ok()) RemoveTree(other).IgnoreError();
   }

@@ -21,12 +21,6 @@ v1::DeployedProgram Describe(const DeployFolder& folder, const v1::FileEntry& en
   return program;
 }
 
-absl::StatusOr<Fd> LockFolder(const Path& folder, int open_flag, int lock_flag) {
-  ASSIGN_OR_RETURN(Fd lock, OpenFile(folder / "lock", O_RDWR | open_flag));
-  if (flock(lock.get(), LOCK_EX | lock_flag) != 0) return ErrnoError("lock " + folder.string());
-  return lock;
-}
-
 }  // namespace
 
 std::vector<uint64_t> DeployFolder::ListNumbers() const {
@@ -67,10 +61,12 @@ absl::Status DeployFolder::MakeCurrent(uint64_t number) const {
 
 absl::StatusOr<Fd> DeployFolder::Lock() const {
   RETURN_IF_ERROR(MakeFolders(versions()));
-  return LockFolder(path_, O_CREAT, 0);
+  return LockFile(path_ / "lock", LOCK_EX);
 }
 
-absl::StatusOr<Fd> DeployFolder::TryLock() const { return LockFolder(path_, 0, LOCK_NB); }
+absl::StatusOr<Fd> DeployFolder::TryLock() const {
+  return LockFile(path_ / "lock", LOCK_EX | LOCK_NB, O_RDWR);
+}
 
 absl::StatusOr<DeployFolder> DeployStore::Folder(const std::string& deploy) const {
   if (IsPlainRelativePath(deploy) && !absl::StrContains(deploy, '/')) {

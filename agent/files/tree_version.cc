@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "proto/manifest.h"
+
 namespace jdbg::agent {
 namespace {
 
@@ -42,15 +44,10 @@ const TreeVersion::Item* TreeVersion::Find(const std::string& path) const {
 
 bool TreeVersion::IsIntact(const Item& item) const {
   const v1::FileEntry& entry = item.entry();
-  const struct stat facts = Examine(At(entry.path()));
-  if (entry.kind() == v1::FileEntry::KIND_FOLDER) return S_ISDIR(facts.st_mode);
-  if (entry.kind() == v1::FileEntry::KIND_SYMLINK) {
-    std::error_code no_link;
-    return std::filesystem::read_symlink(At(entry.path()), no_link).string() == entry.link_target();
-  }
-  return S_ISREG(facts.st_mode) && (facts.st_mode & ACCESSPERMS) == (entry.mode() & ACCESSPERMS) &&
-         static_cast<uint64_t>(facts.st_size) == entry.size() &&
-         ModifiedNanoseconds(facts) == item.modified_nanoseconds();
+  const Path place = At(entry.path());
+  return IsUnchanged(place, entry, item.modified_nanoseconds()) &&
+         (entry.kind() != v1::FileEntry::KIND_FILE ||
+          (Examine(place).st_mode & ACCESSPERMS) == (entry.mode() & ACCESSPERMS));
 }
 
 }  // namespace jdbg::agent

@@ -32,14 +32,16 @@ constexpr absl::Duration kTimeForSessionsToEnd = absl::Seconds(6);
 absl::StatusOr<Fd> ClaimSocketFolder(const System& system) {
   const Path path = system.At(kServiceSocket).parent_path();
   RETURN_IF_ERROR(MakeFolders(path, 0700));
-  ASSIGN_OR_RETURN(Fd folder, OpenFile(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW));
-  const std::optional<Group> group = FindGroup(system, kServiceGroup);
-  if ((group && fchown(folder.get(), geteuid(), group->id) != 0) ||
-      fchmod(folder.get(), group ? 0710 : 0700) != 0) {
-    return ErrnoError("restrict " + path.string());
-  }
-  if (flock(folder.get(), LOCK_EX | LOCK_NB) != 0) {
+  absl::StatusOr<Fd> folder =
+      LockFile(path, LOCK_EX | LOCK_NB, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+  if (absl::IsUnavailable(folder.status())) {
     return absl::AlreadyExistsError("the board's service is running already");
+  }
+  RETURN_IF_ERROR(folder.status());
+  const std::optional<Group> group = FindGroup(system, kServiceGroup);
+  if ((group && fchown(folder->get(), geteuid(), group->id) != 0) ||
+      fchmod(folder->get(), group ? 0710 : 0700) != 0) {
+    return ErrnoError("restrict " + path.string());
   }
   return folder;
 }

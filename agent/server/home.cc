@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -60,13 +59,9 @@ absl::StatusOr<Fd> Home::LockStarting() const { return Lock("starting.lock", LOC
 
 std::optional<Home::Server> Home::Connect() {
   absl::StatusOr<Fd> connection = ConnectToSocket(kSocket);
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  if (!connection.ok() ||
-      getsockopt(connection->get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) {
-    return std::nullopt;
-  }
-  return Server{*std::move(connection), peer.pid};
+  const std::optional<ucred> peer = connection.ok() ? PeerOf(*connection) : std::nullopt;
+  if (!peer) return std::nullopt;
+  return Server{*std::move(connection), peer->pid};
 }
 
 absl::Status Home::StopServer() const {

@@ -159,10 +159,7 @@ absl::StatusOr<Fd> ListenPrivately(const Path& socket) {
 // The socket's mode came only after it was made.
 void AcceptThisUser(const Fd& listener, grpc::Server& server) {
   Fd connection(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
-  ucred peer{};
-  socklen_t size = sizeof peer;
-  if (getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-      peer.uid == geteuid()) {
+  if (const std::optional<ucred> peer = PeerOf(connection); peer && peer->uid == geteuid()) {
     grpc::AddInsecureChannelFromFd(&server, connection.Release());
   }
 }

@@ -35,8 +35,7 @@ absl::StatusOr<Reporter> Reporter::Begin(const Context& context, const std::stri
   const Arguments& arguments = context.arguments;
   Reporter reporter(context);
   reporter.report_.set_name(Printable(name));
-  reporter.report_.set_time(
-      absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", reporter.start_, absl::UTCTimeZone()));
+  reporter.report_.set_time(Timestamp(reporter.start_));
   if (reporter.writes_results()) RETURN_IF_ERROR(reporter.results_.Clear());
   // These stand if jdbg is killed. A stream cannot take back what it has been given.
   const mode_t junit = Examine(arguments.junit).st_mode;

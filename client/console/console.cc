@@ -228,11 +228,8 @@ class Console {
       return absl::OutOfRangeError("Scripts source each other without end.");
     const Path file = HostPath(name);
     if (file.extension() == ".py") return host_->RunWithInputFile("source", file, "");
-    ASSIGN_OR_RETURN(const std::string text, ReadFile(file));
-    if (absl::StrContains(text, '\0')) {
-      return absl::InvalidArgumentError(file.string() + " is binary or UTF-16. Save it as UTF-8.");
-    }
-    const LineSource lines = LinesOf(SplitLines(text));
+    ASSIGN_OR_RETURN(const std::vector<std::string> script, ReadTextLines(file));
+    const LineSource lines = LinesOf(script);
     int number = 0;
     const LineSource counted = [&](int open_blocks) { return ++number, lines(open_blocks); };
     while (!is_over_ && !interrupted_) {

@@ -8,6 +8,7 @@
 #include "absl/strings/strip.h"
 #include "base/packing.h"
 #include "base/text.h"
+#include "proto/manifest.h"
 
 namespace jdbg {
 namespace {
@@ -58,14 +59,7 @@ absl::StatusOr<Listing> List(AgentClient& agent, const MirrorOptions& options) {
 }
 
 bool IsUpToDate(const Path& place, const Item& item) {
-  const struct stat facts = Examine(place);
-  const v1::FileEntry& entry = item.entry();
-  if (entry.kind() == v1::FileEntry::KIND_FOLDER) return S_ISDIR(facts.st_mode);
-  if (entry.kind() == v1::FileEntry::KIND_SYMLINK) {
-    return S_ISLNK(facts.st_mode) && std::filesystem::read_symlink(place) == entry.link_target();
-  }
-  return S_ISREG(facts.st_mode) && static_cast<uint64_t>(facts.st_size) == entry.size() &&
-         ModifiedNanoseconds(facts) == item.modified_nanoseconds();
+  return IsUnchanged(place, item.entry(), item.modified_nanoseconds());
 }
 
 // Removes all that is not as listed.

@@ -104,14 +104,10 @@ class Page {
     const auto& groups = explanation.thread_groups();
     for (int i = 0; i < std::min(groups.size(), kMaxGroupsShown); ++i) {
       const v1::ThreadGroup& group = groups[i];
-      const char* state = group.faulted()      ? "faulted, now in "
-                          : group.at_barrier() ? "at a barrier in "
-                                               : "in ";
-      Line(absl::StrFormat("%7d %s%s", group.threads(), state, FormatFrame(group.frame())));
+      Line(absl::StrFormat("%7d %s", group.threads(), FormatPlace(group)));
       if (!group.source_line().empty())
         Line(absl::StrCat("          ", paint_(Style::kFaint, group.source_line())));
-      Line(absl::StrCat("          from block ", FormatIndex(group.first_block()), ", thread ",
-                        FormatIndex(group.first_thread())));
+      Line("          " + FormatFirstThread(group));
     }
     if (groups.size() > kMaxGroupsShown)
       Line(absl::StrCat("and ", Count(groups.size() - kMaxGroupsShown, "more place"),
@@ -230,6 +226,18 @@ std::string FormatFrame(const v1::Frame& frame) {
 
 std::string FormatIndex(const v1::Dim3& index) {
   return absl::StrFormat("(%d,%d,%d)", index.x(), index.y(), index.z());
+}
+
+std::string FormatPlace(const v1::ThreadGroup& group) {
+  const char* state = group.faulted()      ? "faulted, now in "
+                      : group.at_barrier() ? "at a barrier in "
+                                           : "in ";
+  return state + FormatFrame(group.frame());
+}
+
+std::string FormatFirstThread(const v1::ThreadGroup& group) {
+  return absl::StrCat("from block ", FormatIndex(group.first_block()), ", thread ",
+                      FormatIndex(group.first_thread()));
 }
 
 std::string FormatTitle(const v1::Fault& fault) {

@@ -25,6 +25,10 @@ std::string FormatIndex(const v1::Dim3& index);
 // "scatter(float*, int, long) at /src/scatter.cu:5", or with its offset where there is no line.
 std::string FormatFrame(const v1::Frame& frame);
 
+// "at a barrier in " and the group's frame, and "from block (0,0,0), thread (32,0,0)".
+std::string FormatPlace(const v1::ThreadGroup& group);
+std::string FormatFirstThread(const v1::ThreadGroup& group);
+
 }  // namespace jdbg::faults
 
 #endif  // JDBG_CLIENT_FAULTS_EXPLANATION_VIEW_H_

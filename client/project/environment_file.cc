@@ -2,9 +2,7 @@
 
 #include <re2/re2.h>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "base/text.h"
 
 namespace jdbg {
 
@@ -13,13 +11,10 @@ absl::StatusOr<Environment> ReadEnvironmentFile(const Path& file) {
   static const LazyRE2 kAssignment = {
       R"re(\s*(?:export\s+)?([A-Za-z_]\w*)\s*=\s*(?:"(.*?)"|'(.*?)'|(.*?))(?:\s+#.*)?\s*)re",
       RE2::Latin1};
-  ASSIGN_OR_RETURN(const std::string text, ReadFile(file));
-  if (absl::StrContains(text, '\0')) {
-    return absl::InvalidArgumentError(file.string() + " is binary or UTF-16\nSave it as UTF-8.");
-  }
+  ASSIGN_OR_RETURN(const std::vector<std::string> lines, ReadTextLines(file));
   Environment variables;
   int number = 0;
-  for (const std::string& line : SplitLines(text)) {
+  for (const std::string& line : lines) {
     ++number;
     if (RE2::FullMatch(line, *kNothing)) continue;
     std::string name;

@@ -72,17 +72,12 @@ std::string ThreadGroups(const v1::Explanation& explanation) {
   const auto& groups = explanation.thread_groups();
   for (int i = 0; i < std::min(groups.size(), kMaxRows); ++i) {
     const v1::ThreadGroup& group = groups[i];
-    const char* state = group.faulted()      ? "faulted, now in "
-                        : group.at_barrier() ? "at a barrier in "
-                                             : "in ";
     absl::StrAppendFormat(
         &rows,
         R"(<tr><td class="count">%d</td><td class="share"><div%s style="width:%.0f%%"></div></td><td>%s<br>%s%s</td></tr>)",
         group.threads(), group.faulted() ? R"( class="faulted")" : "",
-        100.0 * group.threads() / groups[0].threads(),
-        EscapeMarkup(state + faults::FormatFrame(group.frame())), Tag("code", group.source_line()),
-        Tag("small", absl::StrCat("from block ", faults::FormatIndex(group.first_block()),
-                                  ", thread ", faults::FormatIndex(group.first_thread()))));
+        100.0 * group.threads() / groups[0].threads(), EscapeMarkup(faults::FormatPlace(group)),
+        Tag("code", group.source_line()), Tag("small", faults::FormatFirstThread(group)));
   }
   return Table(rows);
 }

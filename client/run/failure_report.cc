@@ -22,7 +22,7 @@ v1::RunRecord DescribeRun(const std::string& target, const Launch& launch,
   run.set_program(Printable(launch.program.string()));
   for (const std::string& argument : launch.arguments) run.add_arguments(Printable(argument));
   run.set_outcome(result.outcome);
-  run.set_time(absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::Now(), absl::UTCTimeZone()));
+  run.set_time(Timestamp(absl::Now()));
   *run.mutable_identity() = evidence.board().identity();
   *run.mutable_telemetry() = evidence.board().telemetry();
   *run.mutable_changes() = result.changes;
