@@ -31,5 +31,11 @@ TEST_F(Load, AReaderThatPausesLosesNothingAndHoldsTheProgramBack) {
               ExitsWith(0, ""));
 }
 
+TEST_F(Load, SlowATreePastTheLimitIsRefusedBeforeAnythingIsSent) {
+  ASSERT_THAT(Shell("mkdir tree && cd tree && seq 100000 | xargs touch"), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"deploy", "tree"}), FailsWith({"at most 100000 files and folders"}));
+  EXPECT_THAT(ListFolder(home() / "local/deploys"), IsEmpty());
+}
+
 }  // namespace
 }  // namespace jdbg::test
