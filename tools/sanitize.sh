@@ -5,8 +5,9 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 case ${1:-} in
-  address) kinds=address,undefined ;;
-  thread) kinds=thread ;;
+  address) kinds=address,undefined flags= ;;
+  # With that macro, protobuf's headers give maps another layout than Debian's library has.
+  thread) kinds=thread flags='-U__SANITIZE_THREAD__ -D_GLIBCXX_TSAN' ;;
   *) die "usage: ./dev sanitize address|thread" ;;
 esac
 build=$ROOT/build/$1 reports=$ROOT/build/$1/reports
@@ -14,6 +15,7 @@ shift
 export CCACHE_DIR=$CACHE/ccache CCACHE_BASEDIR=$ROOT
 cmake -S "$ROOT" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
   -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DJDBG_DEV_CACHE="$CACHE" -DJDBG_SANITIZE=$kinds \
+  -DCMAKE_CXX_FLAGS="$flags" \
   -DJDBG_BOARD_AGENTS=OFF -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 >/dev/null
 cmake --build "$build" --parallel "$(nproc)" --target jdbg unit_tests e2e_tests subject \
   made_up_tool slow_link -- -k 0

@@ -114,6 +114,15 @@ TEST_F(Control, AServiceWithAWatchdogSurvivesAttachAndDetach) {
               Prints(HasSubstr("Ignoring watchdog timeout")));
 }
 
+TEST_F(Control, SlowAUsersOwnServiceIsFoundByItsName) {
+  ASSERT_THAT(Jdbg(AddCommand("board")), ExitsWith(0));
+  ASSERT_THAT(OnBoard("systemd-run --user -u mine sleep 600"), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"attach", "mine.service", "--batch", "--ex", "info inferiors"}),
+              Prints(HasSubstr("/sleep")));
+  EXPECT_THAT(OnBoard("systemctl --user is-active mine && systemctl --user stop mine"),
+              Prints("active\n"));
+}
+
 class Rebooting : public Control {
  protected:
   // A boot then leaves lightdm stopped, so that only the journal can bring it back.

@@ -161,6 +161,13 @@ TEST_F(BoardSettings, TheBoardWaitsForTheProgramWhenTheServiceIsStopped) {
   EXPECT_TRUE(service_->Wait().ok());
 }
 
+TEST_F(BoardSettings, TheServiceRemovesTheDraftOfAJournalThatAKillLeft) {
+  Boot("Orin");
+  board_.Put("var/lib/jdbg/journal.a1B2c3", "{");
+  StartService();
+  EXPECT_TRUE(Eventually([&] { return ListFolder(board_root() / "var/lib/jdbg").empty(); }));
+}
+
 TEST_F(BoardSettings, AnUpgradeOfTheServiceWaitsForTheHolder) {
   Boot("Orin");
   ASSERT_THAT(Jdbg({"board", "hold", "--display", "stop"}), ExitsWith(0));

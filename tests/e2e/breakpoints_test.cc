@@ -1,6 +1,7 @@
 // A breakpoint that will not stop, or did not, says why.
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "tests/support/recorded_faults.h"
 
 namespace jdbg::test {
@@ -100,6 +101,17 @@ TEST_P(WhileRunning, QuittingLetsTheProgramCleanUp) {
   client.Expect("waiting");
   client.Type("quit\r");
   client.Expect("cleaned up");
+  EXPECT_EQ(client.Wait().code, 0);
+}
+
+TEST_P(WhileRunning, SlowAProgramThatDoesNotPauseGetsAnErrorAndNoHang) {
+  Terminal client(JdbgCommand({"debug", Subject(), "--debugger-on", GetParam(), "--ex",
+                               "handle SIGINT nostop", "--ex", "run wait &"}));
+  client.Expect("waiting");
+  client.Type("break Tick\r");
+  absl::SleepFor(absl::Seconds(25));
+  client.Expect("did not pause for that");
+  client.Type("quit\r");
   EXPECT_EQ(client.Wait().code, 0);
 }
 

@@ -106,6 +106,13 @@ for (const [name, configuration] of [
       (await editor.ask('readMemory', { memoryReference: '0xffc', count: 64 })).unreadableBytes,
       4,
     );
+    // A read that runs off the stack gives every byte up to there.
+    const rest = await editor.ask('readMemory', { memoryReference, count: 1 << 20 });
+    const offset = Buffer.from(rest.data, 'base64').length;
+    assert.equal(
+      (await editor.ask('readMemory', { memoryReference, offset, count: 1 })).unreadableBytes,
+      1,
+    );
     await editor.ask('setExpression', { expression: 'total', value: '3', frameId: editor.frameId });
     assert.equal((await editor.locals()).total.value, '3');
 

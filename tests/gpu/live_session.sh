@@ -35,6 +35,10 @@ expect 'SIGINT' 'waitForFlag<<<' '^3\s+while' 'Active.*waitForFlag\(flag=0x' '^[
 step jdbg debug ./one_thread_write --batch --ex run --ex 'list *$errorpc' --ex 'x/i $errorpc'
 expect 'Warp Illegal Address' 'at .*one_thread_write.cu:5' '^5\s+out\[slot\]' 'ST\.E'
 
+# The fault is read through the debugger, whose numbers are then in another form.
+step jdbg debug ./one_thread_write --batch --ex 'set output-radix 16' --ex run
+expect '^GPU fault' 'one_thread_write.cu:5' 'block \(5,0,0\), thread \(77,0,0\)'
+
 step signal_spinning KILL --ex 'print 1'
 expect 'Continuing' 'exit code 137'
 for _ in {1..150}; do

@@ -14,6 +14,16 @@ std::string Rewritten(const std::string& line) {
   return command ? absl::StrCat(command->start, " | ", command->condition) : "as it is";
 }
 
+TEST(BreakCommand, KnowsEachSpellingThatChangesBreakpoints) {
+  for (const char* line : {"b main", "tbr main", "dele 1", "disab", " ena 2", "wa x", "rwatch x",
+                           "rbreak ^f", "hbr f", "tcatch throw", "cond 1"}) {
+    EXPECT_TRUE(debug::ChangesBreakpoints(line)) << line;
+  }
+  for (const char* line : {"bt", "display x", "disassemble", "detach", "end", "thread 2"}) {
+    EXPECT_FALSE(debug::ChangesBreakpoints(line)) << line;
+  }
+}
+
 TEST(BreakCommand, TurnsABlockAndThreadIntoACondition) {
   EXPECT_EQ(Rewritten("break add block 5 thread (7, 1) if a || b"),
             "break add | blockIdx.x == 5 && blockIdx.y == 0 && blockIdx.z == 0 && threadIdx.x == 7 "
