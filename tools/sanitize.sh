@@ -4,10 +4,16 @@ set -euo pipefail
 # shellcheck source=tools/common.sh
 source "$(dirname "$0")/common.sh"
 
+left_out='^Board[.]|NOT_BUILT'
 case ${1:-} in
   address) kinds=address,undefined flags= ;;
-  # With that macro, protobuf's headers give maps another layout than Debian's library has.
-  thread) kinds=thread flags='-U__SANITIZE_THREAD__ -D_GLIBCXX_TSAN' ;;
+  thread)
+    # With that macro, protobuf's headers give maps another layout than Debian's library has.
+    kinds=thread flags='-U__SANITIZE_THREAD__ -D_GLIBCXX_TSAN'
+    # The first have one thread, and are slow. The other waits for a signal, and the sanitizer
+    # holds those back from a thread that sleeps.
+    left_out+='|EachBoard|GetsATerminalWhenJdbgHasOne'
+    ;;
   *) die "usage: ./dev sanitize address|thread" ;;
 esac
 build=$ROOT/build/$1 reports=$ROOT/build/$1/reports
@@ -29,10 +35,10 @@ export ASAN_OPTIONS=log_path=$reports/address UBSAN_OPTIONS=log_path=$reports/un
 echo leak:wcsdup >"$build/leaks.supp"
 export LSAN_OPTIONS=suppressions=$build/leaks.supp:print_suppressions=0
 # Debian's gRPC is not built for it, so what that does with its own locks looks like races.
-echo race:grpc::internal::CallbackWithSuccessTag >"$build/races.supp"
+printf 'race:grpc::internal::%s\n' CallbackWithSuccessTag CallbackBidiHandler >"$build/races.supp"
 export TSAN_OPTIONS=log_path=$reports/thread:ignore_noninstrumented_modules=1:suppressions=$build/races.supp
 code=0
 ctest --test-dir "$build" --output-on-failure --parallel "$(nproc)" \
-  --label-exclude 'slow|needs' --exclude-regex '^Board[.]|NOT_BUILT' "$@" || code=$?
+  --label-exclude 'slow|needs' --exclude-regex "$left_out" "$@" || code=$?
 ! grep -rhE 'SUMMARY|runtime error' "$reports" | sort | uniq -c | grep . || die "see $reports"
 exit $code

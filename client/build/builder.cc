@@ -64,7 +64,9 @@ class Builder {
   }
 
   absl::StatusOr<Built> Run(const DeployOptions& deploy) {
-    RETURN_IF_ERROR(MakeFolders(folder_));
+    if (const absl::Status made = MakeFolders(folder_); !made.ok()) {
+      return WithNextStep(made, "Builds go there. Work in a copy of the project that is yours.");
+    }
     const Path ignore = project_.root / ".jdbg/.gitignore";
     if (!IsFile(ignore)) RETURN_IF_ERROR(ReplaceFile(ignore, "*\n"));
     Path cmake_source;

@@ -36,6 +36,13 @@ before=$(ticks)
 sleep 30
 echo "Idle for 30 s, serve and the root service: $(megabytes VmRSS "/proc/$serve/status" "/proc/$service/status") MB, and $((($(ticks) - before) * 10)) ms of CPU"
 
+printf 'serve after each 1,000 more runs:'
+for _ in {1..5}; do
+  for _ in {1..1000}; do jdbg run :/bin/true; done
+  awk '$1 == "VmRSS:" { printf " %.1f MB", $2 / 1000 }' "/proc/$serve/status"
+done
+echo
+
 for clients in 1 32; do
   measure "$clients at once, each of 1 s" "seq $clients | xargs -P 32 -I {} jdbg run :/bin/sleep -- 1"
 done

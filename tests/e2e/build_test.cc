@@ -62,6 +62,12 @@ TEST_F(Build, ProgramsOfOneNameAreToldApartByProject) {
   EXPECT_THAT(Jdbg({"run", "app"}), FailsWith({"several", ":" + Deployed("app", "2").string()}));
 }
 
+TEST_F(Build, AProjectThatCannotTakeItsBuildFolderSaysWhatToDo) {
+  Write("work/CMakeLists.txt", "project(app CXX)\n");
+  Write("work/.jdbg", "in the way");
+  EXPECT_THAT(Jdbg({"build"}), FailsWith({"work/.jdbg", "Work in a copy of the project"}));
+}
+
 TEST_F(Build, AFailedBuildShowsWhyAndSendsNothing) {
   WriteProject("app", "return oops;");
   EXPECT_THAT(Jdbg({"deploy"}), FailsWith({"main.c:3", "oops", "the build failed"}));
