@@ -35,7 +35,7 @@ export ASAN_OPTIONS=log_path=$reports/address UBSAN_OPTIONS=log_path=$reports/un
 echo leak:wcsdup >"$build/leaks.supp"
 export LSAN_OPTIONS=suppressions=$build/leaks.supp:print_suppressions=0
 # Debian's gRPC is not built for it, so what that does with its own locks looks like races.
-printf 'race:grpc::internal::%s\n' CallbackWithSuccessTag CallbackBidiHandler >"$build/races.supp"
+printf 'race:grpc::internal::%s\n' CallbackWithSuccessTag InterceptorBatchMethodsImpl >"$build/races.supp"
 export TSAN_OPTIONS=log_path=$reports/thread:ignore_noninstrumented_modules=1:suppressions=$build/races.supp
 code=0
 ctest --test-dir "$build" --output-on-failure --parallel "$(nproc)" \

@@ -57,7 +57,9 @@ absl::Status Serve(const Home& home, const System& system, bool exit_when_idle) 
   const SignalQueue stop_signals({SIGTERM, SIGINT, SIGHUP});
 
   const std::unique_ptr<Leases> leases = ReachBoardService(system);
-  SessionTable sessions({system, home.dumps()});
+  // A full queue takes more than the usual 1024, and gRPC stops listening for good if they run out.
+  const uint64_t usual_limit = SetDescriptorLimit(UINT64_MAX);
+  SessionTable sessions({system, home.dumps(), usual_limit});
   const std::vector<std::unique_ptr<grpc::Service>> services =
       MakeServices(home, system, *leases, sessions);
   const std::unique_ptr<grpc::Server> server = Listen(services);

@@ -139,6 +139,7 @@ absl::Status RunKeeper() {
   const SignalQueue signals({SIGCHLD, SIGTERM, SIGINT, SIGHUP});
   internal::KeeperStart start;
   RETURN_IF_ERROR(ReadFrame(kKeeperSocket, start));
+  SetDescriptorLimit(start.descriptor_limit());
 
   std::unique_ptr<FaultCatcher> catcher;
   if (start.has_catch_faults()) catcher = std::make_unique<FaultCatcher>(start);

@@ -1,6 +1,7 @@
 #include "agent/sessions/process_tree.h"
 
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,6 +10,7 @@
 #include <csignal>
 #include <map>
 #include <sstream>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/numbers.h"
@@ -67,6 +69,14 @@ bool StaysStopped(pid_t pid) {
 }  // namespace
 
 void AdoptOrphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
+
+uint64_t SetDescriptorLimit(uint64_t wanted) {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  const uint64_t old = std::exchange(limit.rlim_cur, std::min<uint64_t>(wanted, limit.rlim_max));
+  setrlimit(RLIMIT_NOFILE, &limit);
+  return old;
+}
 
 void PauseAttachedProcesses(pid_t debugger) {
   for (const auto& [parent, process] : ProcessesByParent()) {

@@ -19,6 +19,9 @@ struct ProcessInfo {
 // forking twice or starting a new session.
 void AdoptOrphans();
 
+// For this process and those that it starts, as far as the hard limit allows. Returns the old one.
+uint64_t SetDescriptorLimit(uint64_t wanted);
+
 // Has the debugger stop what it has attached to. Told to quit while that runs, an old gdb leaves
 // its breakpoints in it.
 void PauseAttachedProcesses(pid_t debugger);

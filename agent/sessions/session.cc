@@ -95,6 +95,7 @@ absl::StatusOr<internal::KeeperStart> PrepareStart(const SessionHome& home,
   start.set_controls_terminal(request.has_program() && request.has_terminal());
   start.set_is_test(request.is_test() && request.has_program() && !request.has_terminal());
   start.set_scratch_folder(scratch.path());
+  start.set_descriptor_limit(home.descriptor_limit);
   if (request.has_program() && request.has_catch_faults()) {
     RETURN_IF_ERROR(AddCatching(home, request, start));
   }

@@ -25,6 +25,8 @@ namespace jdbg::agent {
 struct SessionHome {
   const System& system;
   Path dumps;
+  // That of the login. A program that uses select() must not get a higher one.
+  uint64_t descriptor_limit;
 };
 
 // One session, as sessions.proto describes it.

@@ -12,6 +12,8 @@ TEST_F(Load, ThirtyTwoClientsEachGetTheirOwnOutput) {
   const Path meet = WriteScript("meet",
                                 "touch $1.here; until [ $(ls *.here | wc -l) = 32 ]; do sleep 0.2; "
                                 "done; seq $1 20000; exit $1");
+  // They need more descriptors than the login has, but a program still gets the login's limit.
+  ASSERT_THAT(Shell("ulimit -Sn 100; jdbg run :/bin/sh -- -c 'ulimit -n'"), Prints("100\n"));
   EXPECT_THAT(Shell("for i in {1..32}; do (jdbg run --cwd $PWD :" + meet.string() +
                     " -- $i >$i.out; [ $? = $i ] && "
                     "seq $i 20000 | cmp - $i.out && echo right) & done | grep -c right"),
