@@ -1,6 +1,7 @@
 #include "client/ci/suite.h"
 
 #include <algorithm>
+#include <csignal>
 #include <set>
 
 #include "absl/cleanup/cleanup.h"
@@ -49,7 +50,6 @@ class Suite {
     const absl::Cleanup remove = [this] { mirror_.RemoveFromHost(); };
     Rack rack(folder_, mirror_);
     absl::Status status = Build(rack);
-    // Until now jdbg holds no board, and a signal may as well end it.
     const Cancellation& cancellation = cancellation_.emplace();
     if (status.ok()) status = RunTests(rack, cancellation);
     NoteLostBoards();
@@ -62,6 +62,12 @@ class Suite {
 
  private:
   absl::Status Build(Rack& rack) {
+    // No board is held yet, so a signal may end jdbg at once.
+    const SignalWatcher signals({SIGINT, SIGTERM, SIGHUP}, [this](int signal) {
+      mirror_.RemoveFromHost();
+      std::signal(signal, SIG_DFL);
+      raise(signal);
+    });
     ASSIGN_OR_RETURN(AgentClient* const first, rack.Connect(options_.boards));
     NoteLostBoards();
     plan_.set_project_root(options_.project.root);

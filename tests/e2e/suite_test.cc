@@ -222,6 +222,18 @@ TEST_F(Suite, ACancelledJobGivesTheBoardBack) {
   EXPECT_THAT(Jdbg({"test", "-R", "quick"}), ExitsWith(0));
 }
 
+TEST_F(Suite, AJobCancelledInItsBuildLeavesNoLinkInTmp) {
+  WriteSuite("file(WRITE where ${CMAKE_SOURCE_DIR})\nexecute_process(COMMAND sleep 600)");
+  Command command = JdbgCommand({"test"});
+  command.isolation = Isolation::kProcessGroup;
+  Subprocess job = Subprocess::Start(command).value();
+  const auto second_path = [&] { return ReadFile(folder_ / "where").value_or(""); };
+  ASSERT_TRUE(Eventually([&] { return IsFolder(second_path()); }));
+  job.Signal(SIGTERM);
+  EXPECT_EQ(job.Wait().signal, SIGTERM);
+  EXPECT_FALSE(IsFolder(second_path()));
+}
+
 TEST_F(Suite, RepeatStopsEachTestAtItsFirstFailure) {
   WriteSuite(
       "script(steady \"echo >>steady\")\nscript(flaky [==[echo >>flaky; [ $(wc -l <flaky) != 2 "
