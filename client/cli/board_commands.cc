@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <iostream>
+#include <latch>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -68,15 +69,22 @@ absl::StatusOr<int> HoldDuringCommand(const Context& context, AgentClient& agent
   Environment environment = CurrentEnvironment();
   environment["JDBG_HOLDER"] = start.lease().holder();
   environment["JDBG_TARGET"] = agent.target().name();
-  ASSIGN_OR_RETURN(Subprocess command,
-                   Subprocess::Start({.arguments = context.arguments.program_arguments,
-                                      .environment = environment,
-                                      .fds = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}}));
-  // The terminal gives its own signals to the command too.
+  std::optional<Subprocess> command;
+  std::latch started(1);
+  // Before the command, so that no signal leaves that running alone. The terminal gives its own
+  // signals to the command too.
   const SignalWatcher signals({SIGINT, SIGQUIT, SIGTERM, SIGHUP}, [&](int signal) {
-    if (signal == SIGTERM || signal == SIGHUP) command.Signal(signal);
+    started.wait();
+    if (command && (signal == SIGTERM || signal == SIGHUP)) command->Signal(signal);
   });
-  const ExitStatus exit = command.Wait();
+  absl::StatusOr<Subprocess> process =
+      Subprocess::Start({.arguments = context.arguments.program_arguments,
+                         .environment = environment,
+                         .fds = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}});
+  if (process.ok()) command.emplace(*std::move(process));
+  started.count_down();
+  if (!command) return process.status();
+  const ExitStatus exit = command->Wait();
   if (const std::optional<RemoteSession::Outcome> lost = hold->WaitFor(absl::ZeroDuration())) {
     return WithContext(
         lost->ok() ? absl::AbortedError("it was killed on the board") : lost->status(),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <csignal>
+#include <latch>
 #include <optional>
 
 #include "absl/strings/str_cat.h"
@@ -42,6 +43,7 @@ class RunningProgram {
   RemoteSession::Outcome Wait() {
     const SignalWatcher signals({SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGWINCH},
                                 std::bind_front(&RunningProgram::OnSignal, this));
+    passes_signals_.count_down();
     const std::unique_ptr<InputForwarder> input = ForwardInputTo(*session_);
     const absl::Time deadline = absl::Now() + options_.timeout;
     while (!session_->WaitFor(std::min(deadline - absl::Now(), absl::Milliseconds(200)))) {
@@ -63,6 +65,8 @@ class RunningProgram {
 
  private:
   void OnOutput(v1::Stream stream, absl::string_view data) {
+    // Whoever has seen output may send the program a signal.
+    passes_signals_.wait();
     const int fd = stream == v1::STREAM_PROGRAM_ERRORS ? STDERR_FILENO : options_.output_fd;
     if (!WriteAll(fd, data)) write_error_ = errno;
     if (last_output_.size() > 2 * kOutputKept) last_output_.erase(0, kOutputKept);
@@ -81,6 +85,7 @@ class RunningProgram {
   }
 
   const RunOptions& options_;
+  std::latch passes_signals_{1};
   std::string last_output_;
   std::atomic<int> write_error_ = 0;
   int interrupts_ = 0;
