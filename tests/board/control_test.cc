@@ -117,8 +117,8 @@ TEST_F(Control, AServiceWithAWatchdogSurvivesAttachAndDetach) {
 TEST_F(Control, SlowAUsersOwnServiceIsFoundByItsName) {
   ASSERT_THAT(Jdbg(AddCommand("board")), ExitsWith(0));
   ASSERT_THAT(OnBoard("systemd-run --user -u mine sleep 600"), ExitsWith(0));
-  EXPECT_THAT(Jdbg({"attach", "mine.service", "--batch", "--ex", "info inferiors"}),
-              Prints(HasSubstr("/sleep")));
+  EXPECT_THAT(Jdbg({"attach", "mine.service", "--batch", "--ex", "info proc cmdline"}),
+              Prints(HasSubstr("sleep 600")));
   EXPECT_THAT(OnBoard("systemctl --user is-active mine && systemctl --user stop mine"),
               Prints("active\n"));
 }
