@@ -81,9 +81,10 @@ absl::StatusOr<int> HoldDuringCommand(const Context& context, AgentClient& agent
       Subprocess::Start({.arguments = context.arguments.program_arguments,
                          .environment = environment,
                          .fds = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}});
-  if (process.ok()) command.emplace(*std::move(process));
+  const absl::Status status = process.status();
+  if (status.ok()) command.emplace(*std::move(process));
   started.count_down();
-  if (!command) return process.status();
+  RETURN_IF_ERROR(status);
   const ExitStatus exit = command->Wait();
   if (const std::optional<RemoteSession::Outcome> lost = hold->WaitFor(absl::ZeroDuration())) {
     return WithContext(
