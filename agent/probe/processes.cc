@@ -69,6 +69,7 @@ class ProcessEntry {
     v1::RunningProcess::Access access;
     access.set_obstacle(FindObstacle(system));
     const Environment environment = ParseEnvironment(ReadWords("environ"));
+    // Whatever WATCHDOG_PID says: under a wrapper script, a child is the one that reports.
     access.set_watchdog_microseconds(LeadingNumber(ValueOf(environment, "WATCHDOG_USEC")));
     access.set_is_user_unit(absl::StrContains(Read("cgroup"), "/user@"));
     const Path chosen = ValueOf(environment, "TMPDIR");

@@ -114,6 +114,28 @@ TEST_F(Control, AServiceWithAWatchdogSurvivesAttachAndDetach) {
               Prints(HasSubstr("Ignoring watchdog timeout")));
 }
 
+TEST_F(Control, SlowTheChildOfAServiceWithAWatchdogIsGuardedToo) {
+  ASSERT_THAT(Jdbg(AddCommand("board")), ExitsWith(0));
+  // WATCHDOG_PID names the wrapper, but its child is the one that reports.
+  ASSERT_THAT(
+      OnBoard("sudo systemd-run -u wrapped --uid dev -p WatchdogSec=10 -p NotifyAccess=all sh -c "
+              "'while :; do systemd-notify WATCHDOG=1; sleep 1; done & wait'"),
+      ExitsWith(0));
+  const Result found = OnBoard(
+      "sleep 13; systemctl -q is-active wrapped && "
+      "printf %s $(pgrep -P $(systemctl show --value -p MainPID wrapped))");
+  ASSERT_THAT(found, Prints(ContainsRegex("^[0-9]+$")));
+  EXPECT_THAT(Jdbg({"attach", found.out, "--batch"}),
+              FailsWith({"systemd kills wrapped.service if it is paused for 10s"}));
+
+  // The danger is real.
+  EXPECT_THAT(OnBoard("kill -STOP " + found.out +
+                      "; while systemctl -q is-active wrapped; do sleep 1; done; "
+                      "systemctl show -p Result wrapped"),
+              Prints("Result=watchdog\n"));
+  OnBoard("sudo systemctl stop wrapped; sudo systemctl reset-failed wrapped");
+}
+
 TEST_F(Control, SlowAUsersOwnServiceIsFoundByItsName) {
   ASSERT_THAT(Jdbg(AddCommand("board")), ExitsWith(0));
   ASSERT_THAT(OnBoard("systemd-run --user -u mine sleep 600"), ExitsWith(0));
