@@ -3,8 +3,10 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <climits>
 #include <csignal>
 #include <cstring>
 
@@ -49,7 +51,7 @@ bool RenumberDescriptors(std::vector<int>& fds) {
     fd = copy;
   }
   for (int i = 0; i < count; ++i) {
-    if (dup3(fds[i], i, i == count - 1 ? O_CLOEXEC : 0) < 0) return false;
+    if (syscall(SYS_dup3, fds[i], i, i == count - 1 ? O_CLOEXEC : 0) < 0) return false;
     fds[i] = i;
   }
   closefrom(count);
@@ -70,7 +72,19 @@ bool Isolate(Isolation isolation) {
   return false;
 }
 
-// Runs in the child, and returns only on failure.
+void ResetSignals() {
+  // All zeros are SIG_DFL, in the kernel's layout too.
+  const struct sigaction by_default = {};
+  for (int number = 1; number < NSIG; ++number) {
+    syscall(SYS_rt_sigaction, number, &by_default, nullptr, NSIG / CHAR_BIT);
+  }
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+}
+
+// Runs in the child, and returns only on failure. It asks the kernel itself for dup3 and sigaction,
+// since ThreadSanitizer's take a lock that another thread may have held at the fork.
 Failure::Step BecomeProgram(Plan& plan) {
   const Command& command = plan.command;
   if (!RenumberDescriptors(plan.fds) || !Isolate(command.isolation)) return Failure::kSetUp;
@@ -79,10 +93,7 @@ Failure::Step BecomeProgram(Plan& plan) {
     if (getppid() != plan.parent) return Failure::kSetUp;
   }
   if (!command.folder.empty() && chdir(command.folder.c_str()) != 0) return Failure::kFolder;
-  for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);
-  sigset_t none;
-  sigemptyset(&none);
-  sigprocmask(SIG_SETMASK, &none, nullptr);
+  ResetSignals();
   execve(plan.program, plan.arguments.data(), plan.environment.data());
   return Failure::kExec;
 }
