@@ -26,6 +26,7 @@ class Home {
   const Path& folder() const { return folder_; }
   Path deploys() const { return folder_ / "deploys"; }
   Path dumps() const { return folder_ / "dumps"; }
+  const Path& scratch_records() const { return private_; }
   Path log() const { return private_ / "serve.log"; }
 
   // The Fd that these return holds the lock. The two Try calls fail as Unavailable when it is busy.

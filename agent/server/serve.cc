@@ -11,6 +11,7 @@
 #include "agent/server/service_access.h"
 #include "agent/server/services.h"
 #include "agent/sessions/process_tree.h"
+#include "agent/sessions/scratch_folder.h"
 #include "base/signal_queue.h"
 #include "proto/protocol.h"
 
@@ -53,13 +54,14 @@ absl::Status Serve(const Home& home, const System& system, bool exit_when_idle) 
                                     "\nEnd it with `jdbg-agent stop`.");
   }
   RETURN_IF_ERROR(serving.status());
+  ScratchFolder::RemoveAbandoned(home.scratch_records());
   AdoptOrphans();
   const SignalQueue stop_signals({SIGTERM, SIGINT, SIGHUP});
 
   const std::unique_ptr<Leases> leases = ReachBoardService(system);
   // A full queue takes more than the usual 1024, and gRPC stops listening for good if they run out.
   const uint64_t usual_limit = SetDescriptorLimit(UINT64_MAX);
-  SessionTable sessions({system, home.dumps(), usual_limit});
+  SessionTable sessions({system, home.dumps(), home.scratch_records(), usual_limit});
   const std::vector<std::unique_ptr<grpc::Service>> services =
       MakeServices(home, system, *leases, sessions);
   const std::unique_ptr<grpc::Server> server = Listen(services);

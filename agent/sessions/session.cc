@@ -22,13 +22,16 @@ v1::Process Subject(const v1::StartSession& request) {
   return idle;
 }
 
-absl::StatusOr<TempFolder> MakeScratchFolder(const v1::StartSession& request) {
-  if (request.has_program()) return TempFolder();
+absl::StatusOr<std::unique_ptr<ScratchFolder>> MakeScratchFolder(const SessionHome& home,
+                                                                 const std::string& id,
+                                                                 const v1::StartSession& request) {
+  if (request.has_program()) return nullptr;
   const std::string chosen = ToEnvironment(request.debugger().environment())["TMPDIR"];
   const bool is_plain = ShellQuote(chosen) == chosen && Path(chosen).is_absolute();
-  ASSIGN_OR_RETURN(TempFolder folder, TempFolder::Create(is_plain ? chosen : "/tmp"));
+  ASSIGN_OR_RETURN(std::unique_ptr<ScratchFolder> folder,
+                   ScratchFolder::Create(home.scratch_records, is_plain ? chosen : "/tmp", id));
   for (const auto& [name, target] : request.scratch_links()) {
-    if (symlink(target.c_str(), (folder.path() / Path(name).filename()).c_str()) != 0) {
+    if (symlink(target.c_str(), (folder->path() / Path(name).filename()).c_str()) != 0) {
       return ErrnoError("link to " + target);
     }
   }
@@ -82,19 +85,18 @@ absl::Status AddCatching(const SessionHome& home, const v1::StartSession& reques
 
 absl::StatusOr<internal::KeeperStart> PrepareStart(const SessionHome& home,
                                                    const v1::StartSession& request,
-                                                   const Lease* lease, TempFolder& scratch) {
-  ASSIGN_OR_RETURN(scratch, MakeScratchFolder(request));
+                                                   const Lease* lease, const Path& scratch) {
   internal::KeeperStart start;
   *start.mutable_process() = Subject(request);
   if (lease != nullptr && lease->software_preemption() && request.has_debugger()) {
     start.mutable_process()->add_environment("CUDA_DEBUGGER_SOFTWARE_PREEMPTION=1");
   }
   if (request.has_debugger() && request.has_follow()) {
-    RETURN_IF_ERROR(PutFollowerFirst(request, scratch.path(), *start.mutable_process()));
+    RETURN_IF_ERROR(PutFollowerFirst(request, scratch, *start.mutable_process()));
   }
   start.set_controls_terminal(request.has_program() && request.has_terminal());
   start.set_is_test(request.is_test() && request.has_program() && !request.has_terminal());
-  start.set_scratch_folder(scratch.path());
+  start.set_scratch_folder(scratch);
   start.set_descriptor_limit(home.descriptor_limit);
   if (request.has_program() && request.has_catch_faults()) {
     RETURN_IF_ERROR(AddCatching(home, request, start));
@@ -123,8 +125,11 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Start(const SessionHome& home,
   const std::vector<Fd> ends = plumbing.TakeProcessEnds();
   std::vector<int> fds(ends.size());
   std::transform(ends.begin(), ends.end(), fds.begin(), [](const Fd& fd) { return fd.get(); });
-  TempFolder scratch;
-  const auto prepare = [&] { return PrepareStart(home, request, lease.get(), scratch); };
+  std::unique_ptr<ScratchFolder> scratch;
+  const auto prepare = [&]() -> absl::StatusOr<internal::KeeperStart> {
+    ASSIGN_OR_RETURN(scratch, MakeScratchFolder(home, id, request));
+    return PrepareStart(home, request, lease.get(), scratch != nullptr ? scratch->path() : Path());
+  };
   ASSIGN_OR_RETURN(
       KeptProcess process,
       KeptProcess::Start(prepare, fds, lease != nullptr ? lease->lifeline() : kNullFd));
@@ -134,7 +139,7 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Start(const SessionHome& home,
 }
 
 Session::Session(const System& system, std::string id, const v1::StartSession& request,
-                 TempFolder scratch, Plumbing plumbing, KeptProcess process,
+                 std::unique_ptr<ScratchFolder> scratch, Plumbing plumbing, KeptProcess process,
                  std::unique_ptr<Lease> lease)
     : system_(system),
       id_(std::move(id)),
@@ -155,7 +160,7 @@ Session::Session(const System& system, std::string id, const v1::StartSession& r
 v1::Exit Session::Finish() {
   v1::Exit exit = process_.Finish();
   // A keeper that was killed has left it, and `serve` may be killed before the session is over.
-  if (!scratch_.path().empty()) RemoveTree(scratch_.path()).IgnoreError();
+  if (scratch_ != nullptr) scratch_->Remove();
   if (exit.has_evidence()) {
     v1::DescribeRequest request;
     *request.mutable_environment() = subject_.environment();
@@ -248,7 +253,7 @@ absl::StatusOr<Session::Attachment> Session::Attach(const v1::ResumeSession& res
   opened.set_id(id_);
   opened.set_turn(resume.turn() != 0 ? turn_ : ++turn_);
   opened.set_terminal(plumbing_.terminal_path());
-  opened.set_scratch_folder(scratch_.path());
+  if (scratch_ != nullptr) opened.set_scratch_folder(scratch_->path());
   for (const auto& [stream, input] : plumbing_.inputs()) {
     *opened.add_received() = Position(stream, input.received());
     *opened.add_taken() = Position(stream, input.taken());

@@ -17,7 +17,7 @@
 #include "agent/sessions/kept_process.h"
 #include "agent/sessions/output_log.h"
 #include "agent/sessions/plumbing.h"
-#include "base/temp_folder.h"
+#include "agent/sessions/scratch_folder.h"
 
 namespace jdbg::agent {
 
@@ -25,6 +25,7 @@ namespace jdbg::agent {
 struct SessionHome {
   const System& system;
   Path dumps;
+  Path scratch_records;
   // That of the login. A program that uses select() must not get a higher one.
   uint64_t descriptor_limit;
 };
@@ -61,8 +62,9 @@ class Session {
  private:
   using Clock = std::chrono::steady_clock;
 
-  Session(const System& system, std::string id, const v1::StartSession& request, TempFolder scratch,
-          Plumbing plumbing, KeptProcess process, std::unique_ptr<Lease> lease);
+  Session(const System& system, std::string id, const v1::StartSession& request,
+          std::unique_ptr<ScratchFolder> scratch, Plumbing plumbing, KeptProcess process,
+          std::unique_ptr<Lease> lease);
 
   v1::Exit Finish();
 
@@ -79,7 +81,8 @@ class Session {
   const v1::SessionSummary summary_;
   const Clock::time_point started_ = Clock::now();
   const std::chrono::seconds grace_;
-  const TempFolder scratch_;
+  // Null for a program.
+  const std::unique_ptr<ScratchFolder> scratch_;
   KeptProcess process_;
   // Tells Run that there is more to do.
   const Wakeup wakeup_;

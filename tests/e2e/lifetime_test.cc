@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "absl/time/clock.h"
+#include "base/process_status.h"
 #include "tests/support/workspace.h"
 
 namespace jdbg::test {
@@ -102,6 +103,20 @@ TEST_P(Lifetime, KeeperIsKilledAndThenTheAgent) {
   kill(keeper_, SIGKILL);
   EXPECT_TRUE(Eventually([&] { return !IsAlive(daemon_) && ListFolder(At("tmp")).empty(); }));
   kill(serve_, SIGKILL);
+  ExpectAllGone();
+}
+
+TEST_P(Lifetime, TheNextAgentRemovesWhatAKillOfBothLeft) {
+  Start("600");
+  kill(client_->pid(), SIGKILL);
+  // Frozen, so that neither cleans up after the other.
+  kill(serve_, SIGSTOP);
+  ASSERT_TRUE(Eventually([&] { return ReadProcessStatus(serve_)["State"].starts_with("T"); }));
+  for (const pid_t pid : {keeper_, serve_, program_, daemon_}) kill(pid, SIGKILL);
+  ASSERT_TRUE(Eventually([&] { return !IsAlive(serve_); }));
+  EXPECT_EQ(ListFolder(At("tmp")).size(), is_debugging() ? 1 : 0);
+
+  EXPECT_THAT(Jdbg({"run", ":/bin/true"}), ExitsWith(0));
   ExpectAllGone();
 }
 
