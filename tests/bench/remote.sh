@@ -5,7 +5,7 @@
 set -euo pipefail
 # shellcheck source=tests/gpu/harness.sh
 source "$(dirname "$0")/../gpu/harness.sh" "$@"
-SLOW_LINK=$(realpath "${2:-$ROOT/build/tests/slow_link}")
+SLOW_LINK=${GIVEN_PATH:-$ROOT/build/tests/slow_link}
 readonly STEPS=3 MEGABITS=10000 DELAYS=(0 2 20)
 
 # Prints the seconds until a debugger shows its first source line, and the mean to each later one.

@@ -14,7 +14,7 @@ expect '^ok +GPU' '^ok +device nodes' '^ok +debugger back end' '^ok +kernel brea
 step jdbg doctor --report
 expect '^ok +build here' '^ok +test suite' '^ok +kernel, on board' '^ok +kernel, from host' \
   '^ok +GPU fault' '^ok +GPU hang' '^ok +sanitizer' ': 0 errors'
-[[ -z ${2:-} ]] || cp jdbg-report.md "$2"
+[[ -z $GIVEN_PATH ]] || cp jdbg-report.md "$GIVEN_PATH"
 
 # A debugger that lets the kernel run through must not pass.
 mkdir bin

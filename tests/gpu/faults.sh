@@ -94,12 +94,12 @@ for _ in {1..8}; do
   wait
 done
 
-if [[ -n ${2:-} ]]; then
+if [[ -n $GIVEN_PATH ]]; then
   for source in "$ROOT"/tests/data/own_faults/*.cu; do
     for program in "$(basename "$source" .cu)".{debug,lineinfo}; do
-      CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1 CUDA_COREDUMP_FILE=$2/$program.nvcudmp \
+      CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1 CUDA_COREDUMP_FILE=$GIVEN_PATH/$program.nvcudmp \
         CUDA_COREDUMP_GENERATION_FLAGS=skip_nonrelocated_elf_images "./$program" &>/dev/null || true
-      cp "$program.sanitizer.txt" "$2"
+      cp "$program.sanitizer.txt" "$GIVEN_PATH"
     done
   done
 fi

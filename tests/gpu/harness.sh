@@ -4,6 +4,9 @@
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 PATH=$(dirname "$(realpath "${1:-$ROOT/build/bin/jdbg}")"):$PATH
+# A second argument is a path, and the caller's folder is about to be left.
+# shellcheck disable=SC2034  # The tests read it.
+GIVEN_PATH=${2:+$(realpath "$2")}
 
 if ! nvidia-smi -L >/dev/null 2>&1 && [[ ! -e /etc/nv_tegra_release ]]; then
   echo 'SKIPPED: this machine has no NVIDIA GPU'
