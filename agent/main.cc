@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "agent/board/service_setup.h"
+#include "agent/files/tree_switch.h"
 #include "agent/server/board_service.h"
 #include "agent/server/home.h"
 #include "agent/server/relay.h"
@@ -73,6 +74,8 @@ absl::Status Main(const std::vector<std::string>& arguments) {
   const std::string command = arguments.empty() ? "" : arguments.front();
   if (command == "keep") return RunKeeper();
   if (command == "follow" && arguments.size() == 2) return FollowAndDebug(arguments[1]);
+  if (command == "resume-switch" && arguments.size() == 2)
+    return RunSwitchGuard(DeployFolder(arguments[1]));
   if (command == "idle") {
     while (true) pause();
   }

@@ -24,12 +24,16 @@ bool IsOfDesktop(const Environment& environment) {
 
 }  // namespace
 
+std::string BootId() {
+  return std::string(absl::StripAsciiWhitespace(ReadFile(kBootIdFile).value_or("")));
+}
+
 std::string DesktopBootId() {
   // sudo and env drop the variables, so the ancestors count too.
   for (pid_t pid = getpid(); pid > 1;) {
     const std::string entries = ReadFile(absl::StrCat("/proc/", pid, "/environ")).value_or("");
     if (IsOfDesktop(ParseEnvironment(absl::StrSplit(entries, '\0')))) {
-      return std::string(absl::StripAsciiWhitespace(ReadFile(kBootIdFile).value_or("")));
+      return BootId();
     }
     if (!absl::SimpleAtoi(ReadProcessStatus(pid)["PPid"], &pid)) break;
   }

@@ -79,6 +79,11 @@ absl::Status ReplaceLink(const Path& path, const Path& target) {
   return error;
 }
 
+std::string ReadLink(const Path& path) {
+  std::error_code no_link;
+  return std::filesystem::read_symlink(path, no_link);
+}
+
 absl::Status SyncFolder(const Path& path) {
   ASSIGN_OR_RETURN(const Fd folder, OpenFile(path, O_RDONLY));
   if (fsync(folder.get()) != 0) return ErrnoError("write " + path.string());

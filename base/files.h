@@ -30,6 +30,9 @@ absl::Status WriteFileAtomically(const Path& path, absl::string_view content, mo
 // again.
 absl::Status ReplaceFile(const Path& path, absl::string_view content, mode_t mode = 0644);
 absl::Status ReplaceLink(const Path& path, const Path& target);
+// Empty if the path is no link.
+std::string ReadLink(const Path& path);
+
 // Makes the creation or removal of the folder's entries survive a power cut.
 absl::Status SyncFolder(const Path& path);
 

@@ -14,6 +14,7 @@ void ReadDynamic(absl::string_view table, absl::string_view names, bool is_wide,
     const auto tag = Load<uint64_t>(Slice(table, at, word));
     const absl::string_view text = StringAt(names, Load<uint64_t>(Slice(table, at + word, word)));
     if (tag == DT_NULL) return;
+    if (tag == DT_SONAME) facts.soname = std::string(text);
     if (tag == DT_NEEDED) facts.libraries.emplace_back(text);
     if (tag == DT_RUNPATH || tag == DT_RPATH) {
       facts.run_path = absl::StrSplit(text, ':', absl::SkipEmpty());

@@ -14,6 +14,8 @@ struct LinkFacts {
   static LinkFacts Of(const ElfImage& image);
 
   std::string interpreter;
+  // The name by which programs ask for this library.
+  std::string soname;
   std::vector<std::string> libraries;
   // As written, $ORIGIN included.
   std::vector<std::string> run_path;

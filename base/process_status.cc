@@ -45,4 +45,19 @@ std::vector<std::string> ProcessNames(pid_t pid) {
   return names;
 }
 
+std::vector<std::string> ReadProcessStat(pid_t pid) {
+  const std::string stat = ReadFile(absl::StrCat("/proc/", pid, "/stat")).value_or("");
+  // The name may itself hold spaces and parentheses.
+  return absl::StrSplit(absl::string_view(stat).substr(stat.rfind(')') + 1), ' ',
+                        absl::SkipEmpty());
+}
+
+std::vector<pid_t> ListProcessIds() {
+  std::vector<pid_t> pids;
+  for (const Path& folder : ListFolder("/proc")) {
+    if (pid_t pid = 0; absl::SimpleAtoi(folder.filename().string(), &pid)) pids.push_back(pid);
+  }
+  return pids;
+}
+
 }  // namespace jdbg

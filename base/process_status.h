@@ -19,6 +19,11 @@ bool IsInSignalMask(const std::string& hex_mask, int signal);
 // name and by path. Never empty.
 std::vector<std::string> ProcessNames(pid_t pid);
 
+// The fields of /proc/PID/stat that follow the name, so the state is first. Empty when it is gone.
+std::vector<std::string> ReadProcessStat(pid_t pid);
+
+std::vector<pid_t> ListProcessIds();
+
 }  // namespace jdbg
 
 #endif  // JDBG_BASE_PROCESS_STATUS_H_

@@ -3,6 +3,9 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
+#include <array>
+#include <cstring>
+
 namespace jdbg {
 namespace {
 
@@ -18,6 +21,17 @@ absl::StatusOr<Fd> OpenSocket(const Path& path, int (*operation)(int, const sock
   }
   return fd;
 }
+
+// One byte, with room for one descriptor beside it.
+struct DescriptorMessage {
+  char byte = 0;
+  iovec data{&byte, 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  msghdr header{.msg_iov = &data,
+                .msg_iovlen = 1,
+                .msg_control = control.data(),
+                .msg_controllen = control.size()};
+};
 
 }  // namespace
 
@@ -40,6 +54,25 @@ std::optional<ucred> PeerOf(const Fd& connection) {
   socklen_t size = sizeof peer;
   if (getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return std::nullopt;
   return peer;
+}
+
+void SendDescriptor(const Fd& connection, const Fd& file) {
+  DescriptorMessage message;
+  auto* const rights = reinterpret_cast<cmsghdr*>(message.control.data());
+  *rights = {.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+  const int number = file.get();
+  std::memcpy(CMSG_DATA(rights), &number, sizeof number);
+  sendmsg(connection.get(), &message.header, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+Fd ReceiveDescriptor(const Fd& connection) {
+  DescriptorMessage message;
+  int number = -1;
+  if (recvmsg(connection.get(), &message.header, MSG_CMSG_CLOEXEC) > 0 &&
+      message.header.msg_controllen > 0) {
+    std::memcpy(&number, CMSG_DATA(CMSG_FIRSTHDR(&message.header)), sizeof number);
+  }
+  return Fd(number);
 }
 
 }  // namespace jdbg

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/digest.h"
+#include "base/environment.h"
 #include "base/files.h"
 #include "jdbg/v1/files.pb.h"
 
@@ -16,6 +17,17 @@ void AddToDigest(const v1::FileEntry& entry, Digest& digest);
 
 // Whether `place` still has that entry. A file is judged by its size and time.
 bool IsUnchanged(const Path& place, const v1::FileEntry& entry, int64_t modified_nanoseconds);
+
+// These go by name and permissions alone. A script is a program.
+bool HasLibraryName(const std::string& path);
+bool IsLibrary(const v1::FileEntry& entry);
+bool IsProgram(const v1::FileEntry& entry);
+inline bool MayBeCode(const v1::FileEntry& entry) { return IsProgram(entry) || IsLibrary(entry); }
+
+// For a program that runs from a copy of its build: makes the search paths for code that lead into
+// the folder `from` lead into `to`. A relative one begins at `working_folder`.
+void RedirectSearchPaths(const Path& from, const Path& to, const Path& working_folder,
+                         Environment& environment);
 
 absl::StatusOr<v1::Signature> Sign(int fd, uint64_t size);
 

@@ -27,10 +27,11 @@ inline constexpr absl::string_view kFeatureResume = "resume";
 inline constexpr absl::string_view kFeatureAttach = "attach";
 inline constexpr absl::string_view kFeatureDebugServer = "debug-server";
 inline constexpr absl::string_view kFeatureTests = "tests";
+inline constexpr absl::string_view kFeatureBuilds = "builds";
 inline constexpr std::array kAllFeatures = {
-    kFeatureDescribe, kFeatureDeploy,      kFeatureFileAccess,  kFeatureSessions,
-    kFeatureLeases,   kFeatureDiagnostics, kFeatureFaults,      kFeatureMirror,
-    kFeatureResume,   kFeatureAttach,      kFeatureDebugServer, kFeatureTests};
+    kFeatureDescribe,    kFeatureDeploy, kFeatureFileAccess, kFeatureSessions, kFeatureLeases,
+    kFeatureDiagnostics, kFeatureFaults, kFeatureMirror,     kFeatureResume,   kFeatureAttach,
+    kFeatureDebugServer, kFeatureTests,  kFeatureBuilds};
 
 // What `jdbg-agent service check USER` prints.
 // The board runs neither systemd nor upstart.

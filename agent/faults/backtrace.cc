@@ -3,9 +3,13 @@
 #include <elfutils/libdwfl.h>
 
 #include <memory>
+#include <set>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/strip.h"
+#include "agent/faults/memory_map.h"
 #include "base/text.h"
+#include "proto/manifest.h"
 
 namespace jdbg::agent {
 namespace {
@@ -81,6 +85,20 @@ std::vector<std::string> BuildIds(pid_t pid) {
   };
   dwfl_getmodules(OpenProcess(pid).get(), add, &ids, 0);
   return ids;
+}
+
+void NoteReplacedLibraries(pid_t pid, v1::RunningProcess::Access& access) {
+  std::set<std::string> files;
+  bool is_any_replaced = false;
+  for (const Mapping& mapping : ReadMemoryMap(pid)) {
+    const std::string file(absl::StripSuffix(mapping.name, " (deleted)"));
+    if (!HasLibraryName(file)) continue;
+    files.insert(file);
+    is_any_replaced = is_any_replaced || file != mapping.name;
+  }
+  if (!is_any_replaced) return;
+  for (const std::string& file : files) access.add_loaded_files(file);
+  for (const std::string& id : BuildIds(pid)) access.add_build_ids(id);
 }
 
 }  // namespace jdbg::agent

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "jdbg/v1/agent.pb.h"
 #include "jdbg/v1/faults.pb.h"
 
 namespace jdbg::agent {
@@ -18,6 +19,9 @@ std::vector<v1::Frame> Backtrace(pid_t pid, pid_t thread);
 
 // Of the process's program and libraries, in hex.
 std::vector<std::string> BuildIds(pid_t pid);
+
+// Fills in `loaded_files` and `build_ids`, if a library of the process has been replaced.
+void NoteReplacedLibraries(pid_t pid, v1::RunningProcess::Access& access);
 
 }  // namespace jdbg::agent
 

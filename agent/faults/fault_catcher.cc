@@ -6,6 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "agent/faults/backtrace.h"
 #include "agent/faults/core_file.h"
@@ -35,11 +36,13 @@ absl::StatusOr<TempFolder> MakeWorkFolder(const Path& dumps, Fd& lock) {
   return folder;
 }
 
-std::string ReasonNotToDump(const Command& command, const Path& folder) {
+bool IsGpuTool(const Command& command) {
   static const LazyRE2 kTool = {"cuda-gdb.*|compute-sanitizer|cuda-memcheck|ncu|nsys|nvprof"};
-  if (RE2::FullMatch(Path(command.arguments.front()).filename().string(), *kTool)) {
-    return "the program is itself a tool that takes the GPU";
-  }
+  return RE2::FullMatch(Path(command.arguments.front()).filename().string(), *kTool);
+}
+
+std::string ReasonNotToDump(const Command& command, const Path& folder) {
+  if (IsGpuTool(command)) return "the program is itself a tool that takes the GPU";
   for (const char* name : {"CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "CUDA_COREDUMP_FILE",
                            "CUDA_DEVICE_WAITS_ON_EXCEPTION"}) {
     if (command.environment && command.environment->contains(name))
@@ -54,7 +57,9 @@ std::string ReasonNotToDump(const Command& command, const Path& folder) {
 FaultCatcher::FaultCatcher(const internal::KeeperStart& start)
     : start_(start),
       system_(start.board_root()),
-      log_(system_),
+      log_(system_, start.process().arguments().empty()
+                        ? ""
+                        : Path(start.process().arguments(0)).filename()),
       folder_(MakeWorkFolder(start.dump_folder(), folder_lock_)),
       dumps_(folder_.ok() ? folder_->path() : Path()),
       tracer_(std::bind_front(&FaultCatcher::OnCrash, this)),
@@ -67,11 +72,16 @@ absl::Status FaultCatcher::Prepare(Command& command) {
     RETURN_IF_ERROR(folder_.status());
     no_dump_reason_.clear();
     no_trace_reason_ = "it ran under a sanitizer";
+    const std::string& tool = start_.catch_faults().sanitizer();
+    if (tool != "memcheck") NoteIfBlind(Printable(tool) + " does not report one");
     return sanitized_.emplace(folder_->path()).Wrap(ToVector(start_.sanitizer()), command);
   }
   if (no_dump_reason_.empty()) no_dump_reason_ = ReasonNotToDump(command, start_.dump_folder());
   if (no_dump_reason_.empty()) {
     dumps_.Enable(*command.environment, start_.catch_faults().full_dump(), start_.has_dump_flags());
+  } else if (!IsGpuTool(command) &&
+             ValueOf(*command.environment, "CUDA_ENABLE_COREDUMP_ON_EXCEPTION") != "1") {
+    NoteIfBlind(no_dump_reason_);
   }
   no_trace_reason_ = ReasonNotToTrace(command.folder / command.arguments.front());
   if (!no_trace_reason_.empty()) return absl::OkStatus();
@@ -82,7 +92,20 @@ absl::Status FaultCatcher::Prepare(Command& command) {
   return absl::OkStatus();
 }
 
+void FaultCatcher::NoteIfBlind(const std::string& cause) {
+  if (start_.catch_faults().accepts_unseen_faults()) return;
+  // With no known driver, a full disk still counts: the program may bring a driver of its own.
+  if (start_.has_gpu() ? log_.is_readable() : folder_.ok()) return;
+  unchecked_reason_ = Printable(absl::StrCat(
+      "a GPU fault cannot be seen: ", absl::StripSuffix(cause, "."), "\n",
+      !folder_.ok()
+          ? "Free some space on the board. `jdbg deploys list` shows what jdbg keeps there."
+          : "The kernel's log is closed to this user too. `jdbg target add` opens it, with "
+            "sudo. `--dump off` runs without this check."));
+}
+
 bool FaultCatcher::Watch() {
+  log_.Read();
   dumps_.Watch(evidence_);
   return !is_taking_snapshot_ || dumps_.is_awaited();
 }
@@ -123,9 +146,13 @@ std::string FaultCatcher::Keep(const Path& file, const char* extension) {
   return "";
 }
 
-void FaultCatcher::Finish(pid_t process, v1::Exit& exit) {
+void FaultCatcher::Finish(v1::Exit& exit) {
   dumps_.Watch(evidence_);
-  log_.AddTo(evidence_, sanitized_ ? sanitized_->Finish(exit, evidence_) : process);
+  if (sanitized_) sanitized_->Finish(exit, evidence_);
+  log_.Read();
+  log_.AddTo(evidence_);
+  exit.set_out_of_memory(log_.DescribeOutOfMemory(exit));
+  exit.set_unchecked_reason(unchecked_reason_);
   const bool has_crashed_unseen =
       IsCrash(exit.signal()) && !evidence_.has_cpu_crash() && dumps_.dump().empty();
   if (has_crashed_unseen) {
@@ -140,17 +167,15 @@ void FaultCatcher::Finish(pid_t process, v1::Exit& exit) {
   if (!has_failed && !sanitized_) return;
   if (!no_dump_reason_.empty())
     evidence_.add_notes(Printable("The GPU could not be dumped: " + no_dump_reason_));
-  // memcheck reports a fault itself. Under the other tools, only the kernel's log shows one.
-  if (!log_.is_readable() && start_.catch_faults().sanitizer() != "memcheck") {
+  if (!log_.is_readable() && start_.has_gpu() && !sanitized_) {
     evidence_.add_notes(
-        absl::StrCat("The kernel's log is closed to this user",
-                     sanitized_ ? ", so a GPU fault would go unseen under this tool" : "",
-                     ". On the board, this opens it: sudo sysctl kernel.dmesg_restrict=0"));
+        "The kernel's log is closed to this user. `jdbg target add` opens it, with sudo.");
   }
   evidence_.set_gpu_dump(Keep(dumps_.dump(), ".nvcudmp.zst"));
   if (folder_.ok()) evidence_.set_cpu_core(Keep(folder_->path() / kCore, ".core.zst"));
   EnforceQuota(start_.dump_folder(), kQuotaBytes,
                evidence_.gpu_dump().empty() || evidence_.cpu_core().empty() ? 1 : 2);
+  *evidence_.mutable_environment() = start_.process().environment();
   *exit.mutable_evidence() = evidence_;
   // Another thread can exit while the one that crashed is held, and must not hide the crash.
   const int signal = evidence_.cpu_crash().signal();

@@ -25,6 +25,9 @@ class FaultCatcher {
   // Adds to the command what catching needs.
   absl::Status Prepare(Command& command);
 
+  // After Prepare: why a GPU fault would go unseen, then the next step on a new line. Else empty.
+  const std::string& unchecked_reason() const { return unchecked_reason_; }
+
   // Takes each status of waitpid that says stopped.
   void OnStop(pid_t thread, int status) { tracer_.OnStop(thread, status); }
   // Call it every kWatchInterval. Returns false once a snapshot is complete.
@@ -35,16 +38,17 @@ class FaultCatcher {
 
   // Once every process is gone. Adds the evidence, if anything went wrong, and corrects the
   // outcome.
-  void Finish(pid_t process, v1::Exit& exit);
+  void Finish(v1::Exit& exit);
 
  private:
+  void NoteIfBlind(const std::string& cause);
   void OnCrash(pid_t thread, const std::optional<siginfo_t>& signal);
   // Returns where it is kept, or nothing.
   std::string Keep(const Path& file, const char* extension);
 
   const internal::KeeperStart& start_;
   const System system_;
-  const KernelLog log_;
+  KernelLog log_;
   Fd folder_lock_;
   absl::StatusOr<TempFolder> folder_;
   GpuDumps dumps_;
@@ -53,6 +57,7 @@ class FaultCatcher {
   pid_t traced_ = 0;
   std::string no_dump_reason_;
   std::string no_trace_reason_;
+  std::string unchecked_reason_;
   bool is_taking_snapshot_ = false;
   v1::Evidence evidence_;
 };

@@ -1,22 +1,60 @@
 #ifndef JDBG_AGENT_FAULTS_KERNEL_LOG_H_
 #define JDBG_AGENT_FAULTS_KERNEL_LOG_H_
 
+#include <sys/types.h>
+
+#include <deque>
+#include <set>
+#include <string>
+#include <vector>
+
 #include "agent/platform/system.h"
-#include "jdbg/v1/faults.pb.h"
+#include "jdbg/v1/sessions.pb.h"
 
 namespace jdbg::agent {
 
-// What the kernel logs from now on.
+// What the kernel logs from now on about this process's descendants.
 class KernelLog {
  public:
-  explicit KernelLog(const System& system);
+  // `program_name` is the file name of the first of them.
+  KernelLog(const System& system, std::string program_name);
 
   bool is_readable() const { return file_.valid(); }
-  // Adds the lines, and among them those that report a GPU fault which `program` may have made.
-  void AddTo(v1::Evidence& evidence, pid_t program) const;
+
+  // Call it often: the kernel overwrites old lines, and a process that a line names may soon be
+  // gone.
+  void Read();
+
+  // Adds the lines, and among them those that report a GPU fault. A fault counts unless the log
+  // names another process as its owner.
+  void AddTo(v1::Evidence& evidence) const;
+
+  // Empty unless the kernel has killed one of the processes for lack of memory.
+  std::string DescribeOutOfMemory(const v1::Exit& exit) const;
 
  private:
-  Fd file_;
+  // Lines that follow each other closely report one fault.
+  struct GpuFault {
+    double last_seconds = 0;
+    std::vector<std::string> lines;
+    bool names_ours = false;
+    bool names_another = false;
+  };
+
+  void AddLine(double seconds, const std::string& message);
+  void AddGpuError(double seconds, const std::string& message, const std::string& line);
+  bool IsAnotherProcess(pid_t pid) const;
+  bool IsAnotherProcess(const std::string& name) const;
+
+  const System& system_;
+  const std::string program_name_;
+  const Fd file_;
+  const std::string earlier_memory_kills_;
+  std::set<pid_t> earlier_processes_;
+  std::string unread_;
+  std::deque<std::string> lines_;
+  std::vector<GpuFault> faults_;
+  std::string memory_kill_;
 };
 
 }  // namespace jdbg::agent

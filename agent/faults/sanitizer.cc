@@ -18,11 +18,10 @@ namespace {
 constexpr size_t kMaxSanitizerLogBytes = size_t{2} << 20;
 constexpr int kShellCodeOfSignals = 128;
 
-// Writes the program's process id, and then its exit code, to the file $0. The trap lets the shell
+// Writes the program's exit code to the file $0. The trap lets the shell
 // outlive a signal to the whole group; the redirections keep its own words out of the output.
-constexpr const char* kWitness =
-    R"(trap : INT QUIT TERM USR1 USR2; exec 9>&2 2>/dev/null; )"
-    R"(/bin/sh -c 'echo $$ >"$0"; exec "$@" 2>&9 9>&-' "$0" "$@"; echo $? >>"$0")";
+constexpr const char* kWitness = R"(trap : INT QUIT TERM USR1 USR2; exec 9>&2 2>/dev/null; )"
+                                 R"(/bin/sh -c 'exec "$@" 2>&9 9>&-' "$0" "$@"; echo $? >>"$0")";
 
 }  // namespace
 
@@ -64,13 +63,12 @@ absl::Status SanitizedRun::Wrap(std::vector<std::string> sanitizer, Command& com
   return absl::OkStatus();
 }
 
-pid_t SanitizedRun::Finish(v1::Exit& exit, v1::Evidence& evidence) const {
+void SanitizedRun::Finish(v1::Exit& exit, v1::Evidence& evidence) const {
   const Fd log = OpenFile(folder_ / "log", O_RDONLY).value_or(Fd());
   evidence.set_sanitizer_log(ReadUpTo(log.get(), kMaxSanitizerLogBytes).value_or(""));
   std::istringstream outcome(ReadFile(folder_ / "outcome").value_or(""));
-  pid_t program = 0;
   int code = 0;
-  if (outcome >> program >> code) {
+  if (outcome >> code) {
     const int signal = code - kShellCodeOfSignals;
     signal > 0 && signal < NSIG ? exit.set_signal(signal) : exit.set_code(code);
   } else if (exit.has_code()) {
@@ -78,7 +76,6 @@ pid_t SanitizedRun::Finish(v1::Exit& exit, v1::Evidence& evidence) const {
                                             " before the program had ended\n",
                                             evidence.sanitizer_log().substr(0, 1000))));
   }
-  return program;
 }
 
 }  // namespace jdbg::agent

@@ -24,8 +24,8 @@ class SanitizedRun {
 
   absl::Status Wrap(std::vector<std::string> sanitizer, Command& command) const;
 
-  // Adds the log, and makes the outcome the program's own. Returns the program's process id.
-  pid_t Finish(v1::Exit& exit, v1::Evidence& evidence) const;
+  // Adds the log, and makes the outcome the program's own.
+  void Finish(v1::Exit& exit, v1::Evidence& evidence) const;
 
  private:
   const Path folder_;

@@ -16,6 +16,10 @@ absl::Status Mismatch(const v1::FileEntry& entry) {
 
 }  // namespace
 
+ContentReceiver::~ContentReceiver() {
+  if (current_) std::ignore = ftruncate(current_->file.get(), static_cast<off_t>(current_->size));
+}
+
 absl::Status ContentReceiver::OpenCurrent() {
   ASSIGN_OR_RETURN(Fd file, OpenFile(files_[index_].place, O_RDWR | O_CREAT | O_APPEND, 0600));
   // Writing into reserved room is faster. A disk that cannot reserve it fails at the write.

@@ -26,6 +26,9 @@ class ContentReceiver {
   // The files must outlive this.
   explicit ContentReceiver(const std::vector<IncomingFile>& files) : files_(files) {}
 
+  // Gives back the room that it has reserved for the rest of an incomplete file.
+  ~ContentReceiver();
+
   absl::Status Add(const v1::Piece& piece);
   // Fails unless every file is whole.
   absl::Status Finish();

@@ -3,112 +3,141 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include <algorithm>
-
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 
 namespace jdbg::agent {
 namespace {
 
-constexpr int kMaxOtherPrograms = 10;
+constexpr size_t kIdLengthInName = 8;
 
-v1::DeployedProgram Describe(const DeployFolder& folder, const v1::FileEntry& entry) {
-  v1::DeployedProgram program;
-  program.set_deploy(folder.path().filename());
-  program.set_folder(folder.tree());
-  *program.mutable_entry() = entry;
-  return program;
+absl::Status CheckFolderName(const std::string& name) {
+  if (IsPlainRelativePath(name) && !absl::StrContains(name, '/')) return absl::OkStatus();
+  return absl::InvalidArgumentError("'" + name + "' is not a valid name for a deploy's folder");
+}
+
+std::string PrivateName(const v1::Checkout& checkout, const std::string& name) {
+  return absl::StrCat(name, "-", checkout.id().substr(0, kIdLengthInName));
+}
+
+bool BelongsTo(const v1::DeployOwner& owner, const v1::Checkout& checkout) {
+  if (checkout.shares() || checkout.id().empty()) return owner.checkout().shares();
+  return !owner.checkout().shares() && owner.checkout().id() == checkout.id();
 }
 
 }  // namespace
 
-std::vector<uint64_t> DeployFolder::ListNumbers() const {
-  std::vector<uint64_t> numbers;
-  for (const Path& entry : ListFolder(versions())) {
-    if (uint64_t number = 0; absl::SimpleAtoi(entry.filename().string(), &number)) {
-      numbers.push_back(number);
+Deploy* DeployStore::Get(const std::string& folder_name) {
+  const std::lock_guard lock(mutex_);
+  std::unique_ptr<Deploy>& deploy = deploys_[folder_name];
+  if (!deploy) deploy = std::make_unique<Deploy>(DeployFolder(root_ / folder_name), start_guard_);
+  return deploy.get();
+}
+
+absl::StatusOr<Deploy*> DeployStore::Open(const std::string& folder_name) {
+  RETURN_IF_ERROR(CheckFolderName(folder_name));
+  if (IsFolder(root_ / folder_name)) return Get(folder_name);
+  return absl::NotFoundError("there is no deploy named " + folder_name +
+                             "\n`jdbg deploys list` shows the names.");
+}
+
+std::vector<Deploy*> DeployStore::List() {
+  std::vector<Deploy*> deploys;
+  for (const Path& path : ListFolder(root_)) {
+    if (IsFolder(path)) deploys.push_back(Get(path.filename()));
+  }
+  return deploys;
+}
+
+Deploy* DeployStore::Find(const v1::Checkout& checkout, const std::string& name) {
+  for (const std::string& folder_name : {PrivateName(checkout, name), name}) {
+    if (checkout.shares() && folder_name != name) continue;
+    Deploy* const deploy = Open(folder_name).value_or(nullptr);
+    if (deploy == nullptr) continue;
+    const std::optional<v1::DeployOwner> owner = deploy->folder().ReadOwner();
+    if (owner ? BelongsTo(*owner, checkout) : folder_name == name) return deploy;
+  }
+  return nullptr;
+}
+
+absl::StatusOr<Deploy*> DeployStore::Choose(const v1::Manifest& manifest) {
+  const v1::Checkout& checkout = manifest.checkout();
+  std::string name = manifest.deploy();
+  if (Deploy* const found = Find(checkout, name)) {
+    // What release 0.1 deployed has no owner. A suite must not take it, since it would empty it.
+    if (found->folder().ReadOwner() || manifest.purpose() != v1::Manifest::PURPOSE_TESTS)
+      return found;
+  }
+  const bool is_taken = IsFolder(root_ / name);
+  if (is_taken && !checkout.shares() && !checkout.id().empty()) {
+    name = PrivateName(checkout, name);
+  } else if (is_taken) {
+    const v1::Checkout owner =
+        Get(name)->folder().ReadOwner().value_or(v1::DeployOwner()).checkout();
+    const bool may_take_over =
+        manifest.is_forced() || owner.is_temporary() || owner.user_id() == checkout.user_id();
+    if (!checkout.shares() || !may_take_over) {
+      return absl::FailedPreconditionError(
+          absl::StrCat("the deploy ", name, " belongs to ", owner.user(), ", in ", owner.folder(),
+                       checkout.shares()
+                           ? "\nChoose another `name` in jdbg.toml, set the same one there too, or "
+                             "share that deploy with --force."
+                           : "\nUpgrade jdbg, so that you get a deploy of your own."));
     }
   }
-  std::sort(numbers.begin(), numbers.end());
-  return numbers;
+  RETURN_IF_ERROR(CheckFolderName(name));
+  return Get(name);
 }
 
-uint64_t DeployFolder::CurrentNumber() const {
-  std::error_code no_link;
-  uint64_t current = 0;
-  const std::string name = std::filesystem::read_symlink(tree(), no_link).filename();
-  if (absl::SimpleAtoi(name, &current)) return current;
-  // Somebody has removed the link. What programs made in the last whole version is still there.
-  for (const uint64_t number : ListNumbers()) {
-    if (IsFile(TreeVersion::RecordOf(TreeOf(number)))) current = number;
-  }
-  return current;
-}
-
-absl::StatusOr<TreeVersion> DeployFolder::OpenCurrent() const {
-  // Without the lock, a deploy may replace the version and remove its record meanwhile.
+absl::StatusOr<DeployStore::Claimed> DeployStore::Claim(const v1::Manifest& manifest) {
+  RETURN_IF_ERROR(CheckFolderName(manifest.deploy()));
+  RETURN_IF_ERROR(MakeFolders(root_));
   while (true) {
-    const uint64_t number = CurrentNumber();
-    absl::StatusOr<TreeVersion> version = TreeVersion::Open(TreeOf(number));
-    if (CurrentNumber() == number) return version;
-  }
-}
-
-absl::Status DeployFolder::MakeCurrent(uint64_t number) const {
-  return ReplaceLink(tree(), TreeOf(number).lexically_relative(path_));
-}
-
-absl::StatusOr<Fd> DeployFolder::Lock() const {
-  RETURN_IF_ERROR(MakeFolders(versions()));
-  return LockFile(path_ / "lock", LOCK_EX);
-}
-
-absl::StatusOr<Fd> DeployFolder::TryLock() const {
-  return LockFile(path_ / "lock", LOCK_EX | LOCK_NB, O_RDWR);
-}
-
-absl::StatusOr<DeployFolder> DeployStore::Folder(const std::string& deploy) const {
-  if (IsPlainRelativePath(deploy) && !absl::StrContains(deploy, '/')) {
-    return DeployFolder(root_ / deploy);
-  }
-  return absl::InvalidArgumentError("cannot deploy '" + deploy + "': not a valid folder name");
-}
-
-std::vector<DeployFolder> DeployStore::List() const {
-  const std::vector<Path> paths = ListFolder(root_);
-  return {paths.begin(), paths.end()};
-}
-
-absl::StatusOr<v1::FindProgramResponse> DeployStore::FindProgram(const std::string& name) const {
-  v1::FindProgramResponse response;
-  absl::Status unreadable;
-  for (const DeployFolder& folder : List()) {
-    if (folder.path().filename().string().starts_with('.')) continue;
-    const absl::StatusOr<TreeVersion> version = folder.OpenCurrent();
-    unreadable.Update(version.status());
-    if (!version.ok()) continue;
-    std::vector<v1::DeployedProgram> by_path;
-    std::vector<v1::DeployedProgram> by_file_name;
-    for (const TreeVersion::Item& item : version->items()) {
-      const v1::FileEntry& entry = item.entry();
-      if (entry.kind() == v1::FileEntry::KIND_FOLDER) continue;
-      if (entry.path() == name) {
-        by_path.push_back(Describe(folder, entry));
-      } else if (Path(entry.path()).filename() == name) {
-        by_file_name.push_back(Describe(folder, entry));
-      } else if ((entry.mode() & S_IXUSR) != 0 && response.others_size() < kMaxOtherPrograms) {
-        *response.add_others() = Describe(folder, entry);
+    ASSIGN_OR_RETURN(Fd naming, LockFile(root_, LOCK_EX, O_RDONLY));
+    ASSIGN_OR_RETURN(Deploy* const deploy, Choose(manifest));
+    const DeployFolder& folder = deploy->folder();
+    RETURN_IF_ERROR(MakeFolders(folder.path()));
+    const std::optional<v1::DeployOwner> known = folder.ReadOwner();
+    if (!manifest.checkout().id().empty() && !(known && BelongsTo(*known, manifest.checkout()))) {
+      v1::DeployOwner owner;
+      *owner.mutable_checkout() = manifest.checkout();
+      owner.set_name(manifest.deploy());
+      owner.set_purpose(manifest.purpose());
+      RETURN_IF_ERROR(folder.SetOwner(std::move(owner)));
+      if (folder.name() != manifest.deploy() &&
+          manifest.purpose() == v1::Manifest::PURPOSE_PROGRAMS &&
+          !manifest.checkout().is_temporary() && !manifest.provenances().empty() &&
+          !manifest.provenances(0).is_for_one_run()) {
+        folder.AddNote(
+            absl::StrCat("another checkout has the name ", manifest.deploy(),
+                         " on this board, so this one deploys to ", folder.name(),
+                         ". Checkouts that set the same `name` in jdbg.toml share a deploy"));
       }
     }
-    for (const auto& match : by_path.empty() ? by_file_name : by_path) {
-      *response.add_matches() = match;
+    naming.Close();
+    absl::StatusOr<Fd> lock = folder.LockTransfer();
+    if (!absl::IsNotFound(lock.status())) RETURN_IF_ERROR(lock.status());
+    // Else the deploy was removed while this call waited.
+    struct stat facts {};
+    if (lock.ok() && fstat(lock->get(), &facts) == 0 && facts.st_nlink > 0) {
+      return Claimed{deploy, *std::move(lock)};
     }
   }
-  // One damaged deploy must not hide the others' programs.
-  if (response.matches().empty()) RETURN_IF_ERROR(unreadable);
-  if (!response.matches().empty()) response.clear_others();
-  return response;
+}
+
+Deploy* DeployStore::FindSibling(const Deploy& deploy) {
+  const std::optional<v1::DeployOwner> own = deploy.folder().ReadOwner();
+  Deploy* latest = nullptr;
+  for (Deploy* const other : own ? List() : std::vector<Deploy*>()) {
+    const DeployFolder& folder = other->folder();
+    const std::optional<v1::DeployOwner> owner = folder.ReadOwner();
+    if (other == &deploy || (owner ? owner->name() : folder.name()) != own->name()) continue;
+    if (latest == nullptr ||
+        folder.ReadMark(DeployFolder::kUsed) > latest->folder().ReadMark(DeployFolder::kUsed)) {
+      latest = other;
+    }
+  }
+  return latest;
 }
 
 }  // namespace jdbg::agent

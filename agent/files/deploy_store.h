@@ -1,57 +1,52 @@
 #ifndef JDBG_AGENT_FILES_DEPLOY_STORE_H_
 #define JDBG_AGENT_FILES_DEPLOY_STORE_H_
 
+#include <map>
+#include <memory>
+#include <mutex>
 #include <string>
-#include <utility>
 #include <vector>
 
-#include "agent/files/tree_version.h"
-#include "jdbg/v1/files.pb.h"
+#include "agent/files/deploy.h"
 
 namespace jdbg::agent {
 
-// One deploy on disk. Its versions are numbered from one, and `tree` is a link to the current one.
-// Replacing that link is the only step that programs can see, and it is atomic.
-class DeployFolder {
- public:
-  explicit DeployFolder(Path path) : path_(std::move(path)) {}
-
-  const Path& path() const { return path_; }
-  Path tree() const { return path_ / "tree"; }
-  Path versions() const { return path_ / "versions"; }
-  Path TreeOf(uint64_t number) const { return versions() / std::to_string(number); }
-  // The files on their way into that version.
-  Path IncomingOf(uint64_t number) const { return TreeOf(number).string() + ".incoming"; }
-
-  // Of the trees that exist, lowest first.
-  std::vector<uint64_t> ListNumbers() const;
-  // Zero for a new deploy.
-  uint64_t CurrentNumber() const;
-  absl::StatusOr<TreeVersion> OpenCurrent() const;
-  absl::Status MakeCurrent(uint64_t number) const;
-
-  // Whoever changes anything here holds the lock. TryLock fails if somebody else does.
-  absl::StatusOr<Fd> Lock() const;
-  absl::StatusOr<Fd> TryLock() const;
-
- private:
-  Path path_;
-};
-
-// All of this user's deploys.
+// All of this account's deploys, and whose each is. Thread-safe.
+//
+// The first checkout to ask for a name gets the folder of that name. Any other gets NAME-ID, unless
+// both have chosen to share it.
 class DeployStore {
  public:
-  explicit DeployStore(Path root) : root_(std::move(root)) {}
+  explicit DeployStore(Path root, Deploy::GuardStarter start_guard = nullptr)
+      : root_(std::move(root)), start_guard_(std::move(start_guard)) {}
 
-  absl::StatusOr<DeployFolder> Folder(const std::string& deploy) const;
-  std::vector<DeployFolder> List() const;
+  const Path& root() const { return root_; }
 
-  // Within one deploy, a match of the whole path hides matches of the file name alone. A deploy
-  // whose name begins with a dot is not searched.
-  absl::StatusOr<v1::FindProgramResponse> FindProgram(const std::string& name) const;
+  // By the name of its folder. A deploy lasts as long as the store, even if its folder is removed.
+  absl::StatusOr<Deploy*> Open(const std::string& folder_name);
+  std::vector<Deploy*> List();
+
+  // The checkout's deploy of this name, or null.
+  Deploy* Find(const v1::Checkout& checkout, const std::string& name);
+
+  struct Claimed {
+    Deploy* deploy;
+    Fd transfer_lock;
+  };
+  // Finds or makes the deploy that the manifest is for, and waits for any other transfer to it.
+  absl::StatusOr<Claimed> Claim(const v1::Manifest& manifest);
+
+  // Another checkout's deploy of the same name, whose files can serve as bases. May be null.
+  Deploy* FindSibling(const Deploy& deploy);
 
  private:
-  Path root_;
+  Deploy* Get(const std::string& folder_name);
+  absl::StatusOr<Deploy*> Choose(const v1::Manifest& manifest);
+
+  const Path root_;
+  const Deploy::GuardStarter start_guard_;
+  std::mutex mutex_;
+  std::map<std::string, std::unique_ptr<Deploy>> deploys_;
 };
 
 }  // namespace jdbg::agent

@@ -1,17 +1,19 @@
 #include "agent/files/deploy_update.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <map>
 #include <set>
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "agent/files/durability.h"
+#include "agent/files/build_cleanup.h"
+#include "agent/files/build_plan.h"
+#include "agent/files/content_receiver.h"
+#include "agent/files/deploy_removal.h"
 #include "agent/files/manifest_check.h"
-#include "agent/files/next_version.h"
-#include "agent/files/old_versions.h"
+#include "agent/files/tree_files.h"
 #include "base/text.h"
 #include "proto/manifest.h"
 #include "proto/protocol.h"
@@ -21,112 +23,129 @@ namespace {
 
 using Needed = v1::DeployResponse::Needed;
 
-v1::DeployResponse Done(const DeployFolder& folder, uint32_t removed) {
+// The caller holds the tree's lock.
+absl::StatusOr<v1::DeployResponse> Conclude(Deploy& deploy, const v1::Manifest& manifest,
+                                            const Build& build) {
+  if (manifest.clears_leftovers() && manifest.purpose() == v1::Manifest::PURPOSE_TESTS &&
+      deploy.folder().IsScratch()) {
+    RETURN_IF_ERROR(RemoveTestLeftovers(deploy.folder(), build));
+  }
+  if (manifest.will_run()) deploy.Reserve(build.id());
   v1::DeployResponse response;
-  response.mutable_done()->set_folder(folder.tree());
-  response.mutable_done()->set_removed(removed);
+  v1::DeployResponse::Done& done = *response.mutable_done();
+  done.set_folder(deploy.folder().tree());
+  done.set_deploy(deploy.folder().name());
+  done.set_build(build.id());
+  for (const std::string& note : deploy.TakeNotes()) done.add_notes(note);
   return response;
 }
 
-bool Matches(const DeployFolder& folder, const v1::DeployRequest::Check& check) {
-  const absl::StatusOr<TreeVersion> current = folder.OpenCurrent();
-  if (!current.ok() || !IsFolder(folder.tree())) return false;
+bool Matches(const DeployFolder& folder, const Build& current,
+             const v1::DeployRequest::Check& check) {
+  if (current.id() == 0 || current.id() != folder.ReadMark(DeployFolder::kShown) ||
+      !HasProvenances(current, check.header())) {
+    return false;
+  }
   const std::set<absl::string_view> origins(check.origins().begin(), check.origins().end());
   Digest digest;
-  for (const TreeVersion::Item& item : current->items()) {
-    if (!origins.contains(item.entry().origin())) continue;
-    if (!current->IsIntact(item)) return false;
-    AddToDigest(item.entry(), digest);
+  for (const BuildItem& item : current.items()) {
+    const v1::FileEntry& entry = item.entry();
+    if (!origins.contains(entry.origin())) continue;
+    const std::string place = folder.InTree(entry.path());
+    if (!LooksUnchanged(place, item) ||
+        (entry.kind() == v1::FileEntry::KIND_FILE &&
+         (Examine(place).st_mode & ACCESSPERMS) != (entry.mode() & ACCESSPERMS))) {
+      return false;
+    }
+    AddToDigest(entry, digest);
   }
   return digest.Finish() == check.digest();
 }
 
-// From a manifest to the next version. The caller holds the deploy's lock.
-class Update {
- public:
-  Update(const DeployFolder& folder, const TreeVersion& current, const v1::Manifest& manifest)
-      : folder_(folder),
-        number_(folder.CurrentNumber() + 1),
-        current_(current),
-        manifest_(manifest),
-        next_(current, manifest) {}
-
-  absl::Status Run(const DeployStream& stream) {
-    if (IsFolder(folder_.tree()) && !next_.ChangesAnything()) {
-      stream.write(Done(folder_, 0));
-      return absl::OkStatus();
+absl::StatusOr<v1::DeployResponse> AnswerCheck(Deploy* deploy,
+                                               const v1::DeployRequest::Check& check) {
+  v1::DeployResponse response;
+  response.mutable_differs();
+  // One with no owner must be claimed first.
+  if (deploy == nullptr || !deploy->folder().ReadOwner()) return response;
+  RETURN_IF_ERROR(deploy->WithTreeLocked([&] {
+    ASSIGN_OR_RETURN(const Build current, deploy->folder().ReadMarkedBuild(DeployFolder::kCurrent));
+    if (Matches(deploy->folder(), current, check)) {
+      ASSIGN_OR_RETURN(response, Conclude(*deploy, check.header(), current));
     }
-    RETURN_IF_ERROR(next_.CheckNothingInTheWay());
+    return absl::OkStatus();
+  }));
+  return response;
+}
+
+// Receives the files that a plan needs into `incoming/`.
+class Transfer {
+ public:
+  // The bases are files of `bases`, a build in `base_folder`.
+  Transfer(const DeployFolder& folder, const v1::Manifest& manifest,
+           const DeployFolder& base_folder, const Build& bases)
+      : folder_(folder), manifest_(manifest), base_folder_(base_folder), bases_(bases) {}
+
+  absl::Status Run(const std::vector<int>& needed, const DeployStream& stream) {
     v1::DeployResponse response;
-    *response.mutable_needed() = Plan();
+    *response.mutable_needed() = Ask(needed);
     RETURN_IF_ERROR(ClearLeftovers());
     RETURN_IF_ERROR(CheckSpace());
     stream.write(response);
-    RETURN_IF_ERROR(Receive(stream));
-
-    const uint32_t removed = next_.CountRemoved();
-    RETURN_IF_ERROR(MarkUnsynced(folder_, number_));
-    RETURN_IF_ERROR(next_.Assemble(folder_.TreeOf(number_), files_));
-    RETURN_IF_ERROR(folder_.MakeCurrent(number_));
-    stream.write(Done(folder_, removed));
-    return Settle(folder_);
+    return Receive(stream);
   }
 
  private:
-  Needed Plan() {
-    std::map<absl::string_view, const TreeVersion::Item*> by_digest;
-    for (const TreeVersion::Item& item : current_.items()) by_digest[item.entry().digest()] = &item;
-    const std::string incoming = folder_.IncomingOf(number_).string() + "/";
+  Needed Ask(const std::vector<int>& indexes) {
+    std::map<absl::string_view, const BuildItem*> by_digest;
+    for (const BuildItem& item : bases_.items()) by_digest[item.entry().digest()] = &item;
+    const std::string incoming = folder_.incoming() / "";
     Needed needed;
-    for (int index = 0; index < manifest_.entries_size(); ++index) {
+    for (const int index : indexes) {
       const v1::FileEntry& entry = manifest_.entries(index);
-      if (entry.kind() != v1::FileEntry::KIND_FILE || next_.IsInPlace(entry)) continue;
-      // So a later call finds the part that has arrived, and only for the same content.
-      const std::string name = DigestOf(entry.digest() + entry.path());
       IncomingFile& file =
-          files_.emplace_back(IncomingFile{&entry, incoming + absl::BytesToHexString(name)});
+          files_.emplace_back(IncomingFile{&entry, incoming + DeployFolder::StoredName(entry)});
       Needed::File& asked = *needed.add_files();
       asked.set_entry(index);
       asked.set_received(std::min<uint64_t>(Examine(file.place).st_size, entry.size()));
       // A file that was only moved or renamed need not travel.
       const auto twin = by_digest.find(entry.digest());
-      const bool has_twin = twin != by_digest.end() && current_.IsIntact(*twin->second);
+      const bool has_twin = twin != by_digest.end() &&
+                            LooksUnchanged(base_folder_.Locate(*twin->second), *twin->second);
       OfferBase(has_twin ? twin->second : nullptr, file, asked);
     }
     return needed;
   }
 
-  void OfferBase(const TreeVersion::Item* twin, IncomingFile& file, Needed::File& asked) const {
-    const TreeVersion::Item* known = twin != nullptr ? twin : current_.Find(file.entry->path());
-    file.base = current_.At(twin != nullptr ? twin->entry().path() : file.entry->path());
-    const Path elsewhere = Path(manifest_.base_folder()) / file.entry->path();
-    if (twin == nullptr && elsewhere.is_absolute() && IsFile(elsewhere)) {
-      file.base = elsewhere;
-      known = nullptr;
+  void OfferBase(const BuildItem* twin, IncomingFile& file, Needed::File& asked) const {
+    const BuildItem* known = twin != nullptr ? twin : bases_.Find(file.entry->path());
+    if (known != nullptr) file.base = base_folder_.Locate(*known);
+    if (twin == nullptr && !manifest_.base_folder().empty()) {
+      const Path elsewhere = Path(manifest_.base_folder()) / file.entry->path();
+      if (elsewhere.is_absolute() && IsFile(elsewhere)) {
+        file.base = elsewhere;
+        known = nullptr;
+      }
     }
+    if (file.base.empty()) return;
     const struct stat facts = Examine(file.base);
     if (!S_ISREG(facts.st_mode) || access(file.base.c_str(), R_OK) != 0) return file.base.clear();
     asked.mutable_base()->set_size(facts.st_size);
-    if (known == nullptr || !current_.IsIntact(*known)) return;
+    if (known == nullptr || !LooksUnchanged(file.base, *known)) return;
     asked.mutable_base()->set_digest(known->entry().digest());
     asked.mutable_base()->set_build_id(known->entry().build_id());
   }
 
   // Of calls that were cut short. Only the parts of files that are still needed stay.
   absl::Status ClearLeftovers() const {
-    const Path incoming = folder_.IncomingOf(number_);
-    for (const Path& leftover :
-         {TreeVersion::RecordOf(folder_.TreeOf(number_)), folder_.TreeOf(number_)}) {
-      RETURN_IF_ERROR(RemoveTree(leftover));
-    }
     std::set<absl::string_view> wanted;
     for (const IncomingFile& file : files_) wanted.insert(file.place);
-    for (const Path& part : ListFolder(incoming)) {
+    for (const Path& part : ListFolder(folder_.incoming())) {
       // A commit that was cut short may have made it read-only.
       chmod(part.c_str(), S_IRUSR | S_IWUSR);
       if (!wanted.contains(part.native())) unlink(part.c_str());
     }
-    return MakeFolders(incoming);
+    return MakeFolders(folder_.incoming());
   }
 
   absl::Status CheckSpace() const {
@@ -137,7 +156,7 @@ class Update {
     }
     std::error_code unknown;
     const uint64_t available = std::filesystem::space(folder_.path(), unknown).available;
-    if (unknown || bytes <= available || manifest_.ignore_space()) return absl::OkStatus();
+    if (unknown || bytes <= available || manifest_.is_forced()) return absl::OkStatus();
     return absl::ResourceExhaustedError(
         absl::StrCat("the disk is full: the deploy needs ", FormatBytes(bytes), " in ",
                      folder_.path().string(), ", which has ", FormatBytes(available), " free"));
@@ -177,41 +196,90 @@ class Update {
   }
 
   const DeployFolder& folder_;
-  const uint64_t number_;
-  const TreeVersion& current_;
   const v1::Manifest& manifest_;
-  const NextVersion next_;
+  const DeployFolder& base_folder_;
+  const Build& bases_;
   std::vector<IncomingFile> files_;
 };
 
-absl::Status Converse(const DeployStore& store, const DeployStream& stream) {
-  v1::DeployRequest request;
-  if (stream.read(request) && request.has_check()) {
-    ASSIGN_OR_RETURN(const DeployFolder folder, store.Folder(request.check().deploy()));
-    if (Matches(folder, request.check())) {
-      stream.write(Done(folder, 0));
-      return absl::OkStatus();
+absl::Status ReceiveFiles(DeployStore& store, Deploy& deploy, const v1::Manifest& manifest,
+                          const BuildPlan& plan, const DeployStream& stream) {
+  const DeployFolder& folder = deploy.folder();
+  // A new checkout's files are mostly those of another checkout of the project.
+  const Deploy* const sibling = plan.current().id() == 0 ? store.FindSibling(deploy) : nullptr;
+  if (sibling == nullptr)
+    return Transfer(folder, manifest, folder, plan.current()).Run(plan.needed(), stream);
+  const Build bases = sibling->folder().ReadMarkedBuild(DeployFolder::kCurrent).value_or(Build());
+  return Transfer(folder, manifest, sibling->folder(), bases).Run(plan.needed(), stream);
+}
+
+// The caller holds the transfer's lock.
+absl::StatusOr<v1::DeployResponse> Update(DeployStore& store, Deploy& deploy,
+                                          const v1::Manifest& manifest,
+                                          const DeployStream& stream) {
+  std::optional<BuildPlan> plan;
+  v1::DeployResponse response;
+  RETURN_IF_ERROR(deploy.WithTreeLocked([&] {
+    ASSIGN_OR_RETURN(BuildPlan made, BuildPlan::Make(deploy.folder(), manifest));
+    if (plan.emplace(std::move(made)).ChangesNothing()) {
+      ASSIGN_OR_RETURN(response, Conclude(deploy, manifest, plan->current()));
     }
-    v1::DeployResponse response;
-    response.mutable_differs();
-    stream.write(response);
-    stream.read(request);
+    return absl::OkStatus();
+  }));
+  if (!response.has_done()) {
+    RETURN_IF_ERROR(ReceiveFiles(store, deploy, manifest, *plan, stream));
+    ASSIGN_OR_RETURN(const Build build, plan->Finish());
+    if (manifest.purpose() == v1::Manifest::PURPOSE_SOURCES && !plan->needed().empty()) {
+      AgeBuildOutputs(
+          deploy.folder(),
+          build.Find(manifest.entries(plan->needed().front()).path())->modified_nanoseconds());
+    }
+    RETURN_IF_ERROR(deploy.WithTreeLocked([&] {
+      RETURN_IF_ERROR(deploy.Commit(build));
+      ASSIGN_OR_RETURN(response, Conclude(deploy, manifest, build));
+      return absl::OkStatus();
+    }));
   }
-  if (!request.has_manifest()) return absl::InvalidArgumentError("a deploy needs a manifest");
-  ASSIGN_OR_RETURN(const DeployFolder folder, store.Folder(request.manifest().deploy()));
-  RETURN_IF_ERROR(CheckManifest(request.manifest()));
-  ASSIGN_OR_RETURN(const Fd lock, folder.Lock());
-  RETURN_IF_ERROR(Settle(folder));
-  ASSIGN_OR_RETURN(const TreeVersion current, folder.OpenCurrent());
-  return Update(folder, current, request.manifest()).Run(stream);
+  response.mutable_done()->set_removed(plan->removed());
+  for (const std::string& note : plan->notes()) response.mutable_done()->add_notes(note);
+  return response;
+}
+
+// What the client need not wait for.
+void CleanUpAfter(DeployStore& store, Deploy& deploy, const v1::Manifest& manifest) {
+  // What a cancelled deploy has sent is of no use once a later one has succeeded.
+  if (const auto lock = deploy.folder().LockTransfer(LOCK_NB);
+      lock.ok() && !IsForOneRun(manifest)) {
+    RemoveTree(deploy.folder().incoming()).IgnoreError();
+  }
+  RemoveOldJobDeploys(store, deploy);
+  deploy.SyncAndCleanUp();
 }
 
 }  // namespace
 
-absl::Status UpdateDeploy(const DeployStore& store, const DeployStream& stream) {
-  absl::Status status = Converse(store, stream);
-  RetireOldVersions(store);
-  return status;
+absl::Status UpdateDeploy(DeployStore& store, const DeployStream& stream) {
+  v1::DeployRequest request;
+  if (stream.read(request) && request.has_check()) {
+    const v1::Manifest& header = request.check().header();
+    Deploy* const deploy = store.Find(header.checkout(), header.deploy());
+    ASSIGN_OR_RETURN(const v1::DeployResponse answer, AnswerCheck(deploy, request.check()));
+    stream.write(answer);
+    if (answer.has_done()) {
+      CleanUpAfter(store, *deploy, header);
+      return absl::OkStatus();
+    }
+    stream.read(request);
+  }
+  if (!request.has_manifest()) return absl::InvalidArgumentError("a deploy needs a manifest");
+  RETURN_IF_ERROR(CheckManifest(request.manifest()));
+  ASSIGN_OR_RETURN(DeployStore::Claimed claimed, store.Claim(request.manifest()));
+  ASSIGN_OR_RETURN(const v1::DeployResponse done,
+                   Update(store, *claimed.deploy, request.manifest(), stream));
+  claimed.transfer_lock.Close();
+  stream.write(done);
+  CleanUpAfter(store, *claimed.deploy, request.manifest());
+  return absl::OkStatus();
 }
 
 }  // namespace jdbg::agent

@@ -16,7 +16,7 @@ struct DeployStream {
 
 // Waits for any other update of the same deploy. Whenever this is cut short, the deploy is either
 // as it was or wholly new.
-absl::Status UpdateDeploy(const DeployStore& store, const DeployStream& stream);
+absl::Status UpdateDeploy(DeployStore& store, const DeployStream& stream);
 
 }  // namespace jdbg::agent
 

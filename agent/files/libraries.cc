@@ -11,25 +11,24 @@ namespace jdbg::agent {
 namespace {
 
 // By file name.
-std::multimap<std::string, Path> ListKeptFiles(const DeployStore& store,
+std::multimap<std::string, Path> ListKeptFiles(DeployStore& store,
                                                const v1::FindLibrariesRequest& request) {
   std::multimap<std::string, Path> files;
-  const absl::StatusOr<DeployFolder> folder = store.Folder(request.deploy());
-  const absl::StatusOr<TreeVersion> version = folder.ok() ? folder->OpenCurrent() : folder.status();
-  if (!version.ok()) return files;
+  const Deploy* const deploy = store.Find(request.checkout(), request.deploy());
+  if (deploy == nullptr) return files;
+  const Build current = deploy->folder().ReadMarkedBuild(DeployFolder::kCurrent).value_or(Build());
   const std::set<absl::string_view> replaced(request.replaced_origins().begin(),
                                              request.replaced_origins().end());
-  for (const TreeVersion::Item& item : version->items()) {
+  for (const BuildItem& item : current.items()) {
     if (replaced.contains(item.entry().origin())) continue;
-    const Path path = folder->tree() / item.entry().path();
-    files.emplace(path.filename(), path);
+    files.emplace(Path(item.entry().path()).filename(), deploy->folder().Locate(item));
   }
   return files;
 }
 
 }  // namespace
 
-v1::FindLibrariesResponse FindLibraries(const DeployStore& store,
+v1::FindLibrariesResponse FindLibraries(DeployStore& store,
                                         const v1::FindLibrariesRequest& request) {
   const System system("/");
   std::vector<std::string> folders = ToVector(request.folders());

@@ -5,7 +5,7 @@
 
 namespace jdbg::agent {
 
-v1::FindLibrariesResponse FindLibraries(const DeployStore& store,
+v1::FindLibrariesResponse FindLibraries(DeployStore& store,
                                         const v1::FindLibrariesRequest& request);
 
 v1::IdentifyResponse IdentifyFiles(const v1::IdentifyRequest& request);

@@ -156,10 +156,11 @@ DumpSupport ProbeDumpSupport(const System& system, const Environment& environmen
   findings.push_back(back_end.finding);
   for (const v1::Finding& finding : findings) {
     if (finding.severity() == v1::Finding::SEVERITY_ERROR)
-      return {.obstacle = finding.cause() + ". " + finding.fix()};
+      return {.has_driver = true, .obstacle = finding.cause() + ". " + finding.fix()};
   }
   const std::optional<Path> dumper = FindLibrary(system, environment, kBackEnd);
-  return {.has_flags = Mentions(system.At(*driver), "CUDA_COREDUMP_GENERATION_FLAGS") ||
+  return {.has_driver = true,
+          .has_flags = Mentions(system.At(*driver), "CUDA_COREDUMP_GENERATION_FLAGS") ||
                        (dumper && Mentions(system.At(*dumper), "CUDA_COREDUMP_GENERATION_FLAGS")),
           .library_folder = back_end.folder};
 }

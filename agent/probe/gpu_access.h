@@ -23,6 +23,7 @@ struct BackEnd {
 BackEnd CheckBackEnd(const System& system, const Environment& environment);
 
 struct DumpSupport {
+  bool has_driver = false;
   // The driver takes CUDA_COREDUMP_GENERATION_FLAGS.
   bool has_flags = true;
   // Why it cannot dump for this user, if so.

@@ -14,6 +14,7 @@
 #include "agent/board/journal.h"
 #include "agent/board/lease_queue.h"
 #include "agent/board/service_setup.h"
+#include "agent/faults/kernel_log_access.h"
 #include "agent/platform/accounts.h"
 #include "agent/server/lease_service.h"
 #include "base/signal_queue.h"
@@ -53,15 +54,18 @@ void Log(const v1::Restored& restored) {
 
 // gRPC's own listener would remove the socket at its end. But a socket that refuses is how `serve`
 // tells a service that is restarting from none. Returns whether the service is to come back.
-bool AcceptUntilStopped(const Fd& listener, const SignalQueue& signals, grpc::Server& server,
-                        LeaseQueue& queue) {
+bool AcceptUntilStopped(const Fd& listener, const KernelLogSocket& kernel_log,
+                        const SignalQueue& signals, grpc::Server& server, LeaseQueue& queue) {
   bool is_making_way = false;
   while (!is_making_way || !queue.CloseIfUnused()) {
-    const std::optional<int> ready = WaitReadable(
-        {signals.fd(), listener.get()}, is_making_way ? absl::Milliseconds(200) : kRetryInterval);
+    const std::optional<int> ready =
+        WaitReadable({signals.fd(), listener.get(), kernel_log.fd()},
+                     is_making_way ? absl::Milliseconds(200) : kRetryInterval);
     if (ready == signals.fd()) {
       if (signals.Take() != SIGHUP) return false;
       is_making_way = true;
+    } else if (ready == kernel_log.fd()) {
+      kernel_log.Answer();
     } else if (ready) {
       const int connection = accept4(*ready, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK);
       if (connection >= 0) grpc::AddInsecureChannelFromFd(&server, connection);
@@ -80,6 +84,7 @@ absl::Status RunBoardService(System& system) {
   // Callers that come during the recovery wait in the socket's backlog.
   const bool follows_a_crash = system.Exists(kServiceSocket);
   ASSIGN_OR_RETURN(Fd listener, ListenOnSocket(system.At(kServiceSocket)));
+  const KernelLogSocket kernel_log(system);
   if (follows_a_crash && system.Exists(kJournalFile)) system.Pause(kTimeForSessionsToEnd);
   // What a kill left of a new journal, which had not taken effect.
   for (const Path& draft : system.List(Path(kJournalFile).parent_path(), R"(journal\.\w{6})")) {
@@ -96,7 +101,7 @@ absl::Status RunBoardService(System& system) {
   const std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
   if (server == nullptr) return absl::InternalError("cannot start gRPC");
 
-  const bool comes_back = AcceptUntilStopped(listener, signals, *server, queue);
+  const bool comes_back = AcceptUntilStopped(listener, kernel_log, signals, *server, queue);
   listener.Close();
   queue.Close("the board's service was stopped");
   server->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(2));

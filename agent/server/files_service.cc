@@ -4,9 +4,10 @@
 
 #include <algorithm>
 
+#include "agent/files/deploy_removal.h"
 #include "agent/files/deploy_update.h"
 #include "agent/files/libraries.h"
-#include "agent/files/old_versions.h"
+#include "agent/files/program_search.h"
 #include "agent/files/survey.h"
 #include "agent/server/handle.h"
 #include "jdbg/v1/files.grpc.pb.h"
@@ -19,10 +20,7 @@ using grpc::ServerContext;
 
 class FilesService final : public v1::Files::Service {
  public:
-  explicit FilesService(const Home& home) : store_(home.deploys()) {
-    // After a power cut, before anything is run.
-    RetireOldVersions(store_);
-  }
+  explicit FilesService(DeployStore& store) : store_(store) {}
 
  private:
   grpc::Status Deploy(
@@ -38,7 +36,24 @@ class FilesService final : public v1::Files::Service {
   grpc::Status FindProgram(ServerContext* /*context*/, const v1::FindProgramRequest* request,
                            v1::FindProgramResponse* response) override {
     return Handle([&] {
-      ASSIGN_OR_RETURN(*response, store_.FindProgram(request->name()));
+      ASSIGN_OR_RETURN(*response, agent::FindProgram(store_, *request));
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status ListDeploys(ServerContext* /*context*/, const v1::ListDeploysRequest* /*request*/,
+                           v1::ListDeploysResponse* response) override {
+    return Handle([&] {
+      *response = agent::ListDeploys(store_);
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status RemoveDeploy(ServerContext* /*context*/, const v1::RemoveDeployRequest* request,
+                            v1::RemoveDeployResponse* response) override {
+    return Handle([&] {
+      ASSIGN_OR_RETURN(agent::Deploy* const deploy, store_.Open(request->name()));
+      ASSIGN_OR_RETURN(*response, agent::RemoveDeploy(*deploy, request->with_data()));
       return absl::OkStatus();
     });
   }
@@ -104,13 +119,13 @@ class FilesService final : public v1::Files::Service {
     });
   }
 
-  const DeployStore store_;
+  DeployStore& store_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeFilesService(const Home& home) {
-  return std::make_unique<FilesService>(home);
+std::unique_ptr<grpc::Service> MakeFilesService(DeployStore& store) {
+  return std::make_unique<FilesService>(store);
 }
 
 }  // namespace jdbg::agent

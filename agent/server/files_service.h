@@ -5,11 +5,11 @@
 
 #include <memory>
 
-#include "agent/server/home.h"
+#include "agent/files/deploy_store.h"
 
 namespace jdbg::agent {
 
-std::unique_ptr<grpc::Service> MakeFilesService(const Home& home);
+std::unique_ptr<grpc::Service> MakeFilesService(DeployStore& store);
 
 }  // namespace jdbg::agent
 

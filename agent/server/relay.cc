@@ -10,6 +10,7 @@
 #include "absl/time/clock.h"
 #include "agent/probe/describe.h"
 #include "agent/server/rights.h"
+#include "agent/sessions/login_limits.h"
 #include "base/desktop.h"
 #include "base/subprocess.h"
 #include "jdbg/v1/agent.pb.h"
@@ -26,15 +27,16 @@ bool RunsThisBinary(pid_t pid) {
                                      unknown);
 }
 
-// A server from another binary, or from a login with other groups, makes way as soon as nobody is
-// using it.
+// A server from another binary, or from a login with other groups or lower limits, makes way as
+// soon as nobody is using it.
 absl::Status RetireOutdatedServer(const Home& home) {
   const absl::StatusOr<Fd> idle = home.TryLockIdle();
   if (!idle.ok()) return absl::OkStatus();
   std::optional<Home::Server> server = Home::Connect();
   if (!server) return absl::OkStatus();
   const bool is_current = RunsThisBinary(server->pid);
-  const bool has_our_rights = Rights::Of(server->pid) == Rights::Of(getpid());
+  const bool has_our_rights = Rights::Of(server->pid) == Rights::Of(getpid()) &&
+                              CanGiveLimits(ReadLimits(server->pid), ReadLimits(getpid()));
   const bool is_reachable = server->pid > 0;
   server.reset();
   return (is_current && has_our_rights) || !is_reachable ? absl::OkStatus() : home.StopServer();
@@ -89,6 +91,7 @@ absl::Status RelayStdio(const Home& home) {
 
   v1::Greeting greeting;
   *greeting.mutable_environment() = ToField(CurrentEnvironment());
+  *greeting.mutable_limits() = ReadLimits(getpid());
   greeting.set_desktop_boot_id(DesktopBootId());
   if (RunsThisBinary(found.pid)) *greeting.mutable_hello() = MakeHello(found.pid);
   if (!WriteAll(STDOUT_FILENO, kGreetingMarker)) return ErrnoError("greet the client");

@@ -8,8 +8,10 @@
 
 #include <csignal>
 
+#include "agent/files/tree_switch.h"
 #include "agent/server/service_access.h"
 #include "agent/server/services.h"
+#include "agent/sessions/login_limits.h"
 #include "agent/sessions/process_tree.h"
 #include "agent/sessions/scratch_folder.h"
 #include "base/signal_queue.h"
@@ -56,14 +58,16 @@ absl::Status Serve(const Home& home, const System& system, bool exit_when_idle) 
   RETURN_IF_ERROR(serving.status());
   ScratchFolder::RemoveAbandoned(home.scratch_records());
   AdoptOrphans();
+  const v1::LoginLimits login_limits = ReadLimits(getpid());
+  LiftOwnLimits();
   const SignalQueue stop_signals({SIGTERM, SIGINT, SIGHUP});
-
+  DeployStore deploys(home.deploys(), StartSwitchGuard);
+  // After a kill, a power cut or an upgrade.
+  for (Deploy* const deploy : deploys.List()) deploy->SyncAndCleanUp();
   const std::unique_ptr<Leases> leases = ReachBoardService(system);
-  // A full queue takes more than the usual 1024, and gRPC stops listening for good if they run out.
-  const uint64_t usual_limit = SetDescriptorLimit(UINT64_MAX);
-  SessionTable sessions({system, home.dumps(), home.scratch_records(), usual_limit});
+  SessionTable sessions({system, home.dumps(), home.scratch_records(), login_limits});
   const std::vector<std::unique_ptr<grpc::Service>> services =
-      MakeServices(home, system, *leases, sessions);
+      MakeServices(home, system, deploys, *leases, sessions);
   const std::unique_ptr<grpc::Server> server = Listen(services);
   if (server == nullptr) {
     return absl::UnavailableError("cannot listen on a socket in " + home.folder().string());

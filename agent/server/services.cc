@@ -3,7 +3,7 @@
 #include <atomic>
 #include <thread>
 
-#include "agent/files/old_versions.h"
+#include "agent/faults/backtrace.h"
 #include "agent/probe/describe.h"
 #include "agent/probe/processes.h"
 #include "agent/server/files_service.h"
@@ -40,6 +40,10 @@ class AgentService final : public v1::Agent::Service {
                              v1::ListProcessesResponse* response) override {
     return Handle([&] {
       ASSIGN_OR_RETURN(*response, agent::ListProcesses(system_, *request));
+      for (v1::RunningProcess& process : *response->mutable_processes()) {
+        if (!process.has_access() || !process.container().empty()) continue;
+        NoteReplacedLibraries(static_cast<pid_t>(process.pid()), *process.mutable_access());
+      }
       return absl::OkStatus();
     });
   }
@@ -49,8 +53,8 @@ class AgentService final : public v1::Agent::Service {
 
 class SessionsService final : public v1::Sessions::Service {
  public:
-  SessionsService(const Home& home, Leases& leases, SessionTable& sessions)
-      : home_(home), leases_(leases), sessions_(sessions) {}
+  SessionsService(const Home& home, DeployStore& deploys, Leases& leases, SessionTable& sessions)
+      : home_(home), deploys_(deploys), leases_(leases), sessions_(sessions) {}
 
  private:
   using Stream = grpc::ServerReaderWriter<v1::SessionEvent, v1::SessionRequest>;
@@ -60,7 +64,10 @@ class SessionsService final : public v1::Sessions::Service {
     if (first.has_resume()) return sessions_.Find(first.resume().id());
     if (!first.has_start()) return absl::InvalidArgumentError("begin with `start` or `resume`");
     ASSIGN_OR_RETURN(Fd in_use, home_.LockInUse());
-    std::unique_ptr<Lease> lease;
+    SessionClaims claims;
+    if (first.start().has_pin()) {
+      ASSIGN_OR_RETURN(claims.build, SessionBuild::Pin(deploys_, first.start().pin()));
+    }
     if (first.start().has_lease()) {
       v1::LeaseRequest request = first.start().lease();
       request.set_is_hold(first.start().has_hold());
@@ -70,9 +77,9 @@ class SessionsService final : public v1::Sessions::Service {
         *event.mutable_lease() = news;
         return stream.Write(event) && !context.IsCancelled();
       };
-      ASSIGN_OR_RETURN(lease, Lease::Acquire(leases_, request, pass_on));
+      ASSIGN_OR_RETURN(claims.lease, Lease::Acquire(leases_, request, pass_on));
     }
-    return sessions_.Start(first.start(), std::move(in_use), std::move(lease));
+    return sessions_.Start(first.start(), std::move(in_use), std::move(claims));
   }
 
   grpc::Status Connect(ServerContext* context, Stream* stream) override {
@@ -85,8 +92,6 @@ class SessionsService final : public v1::Sessions::Service {
       std::atomic<bool> reading = true;
       const std::jthread writer([&] {
         while (const std::optional<v1::SessionEvent> event = session->NextEvent(attachment)) {
-          // What the program made in a version that has been replaced moves to the current one.
-          if (event->has_exited()) RetireOldVersions(DeployStore(home_.deploys()));
           if (!stream->Write(*event)) return;
         }
         // Another client has taken over, and only a cancellation ends the Read below.
@@ -106,7 +111,18 @@ class SessionsService final : public v1::Sessions::Service {
     return grpc::Status::OK;
   }
 
+  grpc::Status Repin(ServerContext* /*context*/, const v1::RepinRequest* request,
+                     v1::RepinResponse* response) override {
+    return Handle([&] {
+      ASSIGN_OR_RETURN(const std::shared_ptr<Session> session, sessions_.Find(request->id()));
+      if (session->build() == nullptr) return absl::OkStatus();
+      ASSIGN_OR_RETURN(*response->mutable_program(), session->build()->Repin(request->pin()));
+      return absl::OkStatus();
+    });
+  }
+
   const Home& home_;
+  DeployStore& deploys_;
   Leases& leases_;
   SessionTable& sessions_;
 };
@@ -114,11 +130,12 @@ class SessionsService final : public v1::Sessions::Service {
 }  // namespace
 
 std::vector<std::unique_ptr<grpc::Service>> MakeServices(const Home& home, const System& system,
-                                                         Leases& leases, SessionTable& sessions) {
+                                                         DeployStore& deploys, Leases& leases,
+                                                         SessionTable& sessions) {
   std::vector<std::unique_ptr<grpc::Service>> services;
   services.push_back(std::make_unique<AgentService>(system));
-  services.push_back(MakeFilesService(home));
-  services.push_back(std::make_unique<SessionsService>(home, leases, sessions));
+  services.push_back(MakeFilesService(deploys));
+  services.push_back(std::make_unique<SessionsService>(home, deploys, leases, sessions));
   services.push_back(MakeLeaseService(leases, system));
   return services;
 }

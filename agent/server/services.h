@@ -14,7 +14,8 @@ namespace jdbg::agent {
 
 // The gRPC faces of the agent. They only translate; the arguments must outlive them.
 std::vector<std::unique_ptr<grpc::Service>> MakeServices(const Home& home, const System& system,
-                                                         Leases& leases, SessionTable& sessions);
+                                                         DeployStore& deploys, Leases& leases,
+                                                         SessionTable& sessions);
 
 }  // namespace jdbg::agent
 

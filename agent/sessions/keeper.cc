@@ -5,11 +5,13 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include <chrono>
 #include <csignal>
 #include <memory>
 #include <vector>
 
 #include "agent/faults/fault_catcher.h"
+#include "agent/sessions/login_limits.h"
 #include "agent/sessions/process_tree.h"
 #include "base/signal_queue.h"
 #include "base/subprocess.h"
@@ -20,7 +22,8 @@
 namespace jdbg::agent {
 namespace {
 
-absl::StatusOr<pid_t> StartProcess(const internal::KeeperStart& start, FaultCatcher* catcher) {
+absl::StatusOr<pid_t> StartProcess(const internal::KeeperStart& start, FaultCatcher* catcher,
+                                   internal::KeeperStarted& started) {
   Command command{.arguments = ToVector(start.process().arguments()),
                   .environment = ToEnvironment(start.process().environment()),
                   .folder = start.process().folder(),
@@ -35,8 +38,20 @@ absl::StatusOr<pid_t> StartProcess(const internal::KeeperStart& start, FaultCatc
   }
   if (start.is_test()) command.fds[STDERR_FILENO] = command.fds[STDOUT_FILENO];
   if (catcher != nullptr) RETURN_IF_ERROR(catcher->Prepare(command));
-  ASSIGN_OR_RETURN(Subprocess process, Subprocess::Start(command));
-  return process.Release();
+  if (catcher != nullptr && !catcher->unchecked_reason().empty()) {
+    started.add_warnings(catcher->unchecked_reason());
+  }
+  // Not on the keeper itself, which must be free to write a core file.
+  command.before_start = [&, trace = command.before_start](pid_t pid) {
+    for (const std::string& warning : ApplyLimits(start.limits(), pid))
+      started.add_warnings(warning);
+    if (trace) trace(pid);
+  };
+  const mode_t own_umask = umask(start.limits().umask());
+  absl::StatusOr<Subprocess> process = Subprocess::Start(command);
+  umask(own_umask);
+  RETURN_IF_ERROR(process.status());
+  return process->Release();
 }
 
 // `serve` would too, but it may be gone.
@@ -71,6 +86,8 @@ class Keeper {
   }
 
   const v1::Exit& EndAll() {
+    exit_.set_seconds(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count());
     if (exit_.has_failure()) PauseAttachedProcesses(process_);
     // Most programs leave nothing behind, which spares the search through /proc.
     const bool has_ended_itself = !exit_.has_failure();
@@ -78,7 +95,7 @@ class Keeper {
       exit_.set_had_strays(has_ended_itself);
       EndChildren([](const ProcessInfo&) { return true; }, [this] { ReapEnded(); });
     }
-    if (catcher_ != nullptr) catcher_->Finish(process_, exit_);
+    if (catcher_ != nullptr) catcher_->Finish(exit_);
     return exit_;
   }
 
@@ -94,10 +111,14 @@ class Keeper {
     if (!ReadFrame(kKeeperSocket, request).ok()) return false;
     if (!request.snapshot()) {
       kill(-process_, request.signal());
-    } else if (catcher_ != nullptr) {
-      catcher_->TakeSnapshot();
+      return true;
     }
-    return !request.snapshot() || catcher_ != nullptr;
+    // It may have ended just in time.
+    ReapEnded();
+    if (!exit_.has_failure() && !IsOutputOpen()) return true;
+    exit_.set_timeout_seconds(request.timeout_seconds());
+    if (catcher_ != nullptr) catcher_->TakeSnapshot();
+    return catcher_ != nullptr;
   }
 
   // Returns whether any child is left.
@@ -126,6 +147,7 @@ class Keeper {
   const pid_t process_;
   FaultCatcher* const catcher_;
   const Fd output_;
+  const std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   // Holds a failure until the process has been reaped.
   v1::Exit exit_;
 };
@@ -139,7 +161,6 @@ absl::Status RunKeeper() {
   const SignalQueue signals({SIGCHLD, SIGTERM, SIGINT, SIGHUP});
   internal::KeeperStart start;
   RETURN_IF_ERROR(ReadFrame(kKeeperSocket, start));
-  SetDescriptorLimit(start.descriptor_limit());
 
   std::unique_ptr<FaultCatcher> catcher;
   if (start.has_catch_faults()) catcher = std::make_unique<FaultCatcher>(start);
@@ -147,8 +168,8 @@ absl::Status RunKeeper() {
   const std::string output_path =
       "/proc/self/fd/" + std::to_string(kFirstProcessFd + STDOUT_FILENO);
   Fd output = start.is_test() ? OpenFile(output_path, O_RDONLY | O_NONBLOCK).value_or(Fd()) : Fd();
-  const absl::StatusOr<pid_t> process = StartProcess(start, catcher.get());
   internal::KeeperStarted started;
+  const absl::StatusOr<pid_t> process = StartProcess(start, catcher.get(), started);
   started.set_pid(process.value_or(0));
   started.set_error_code(process.status().raw_code());
   started.set_error_message(std::string(process.status().message()));

@@ -27,8 +27,7 @@ absl::StatusOr<KeptProcess> KeptProcess::Start(
   RETURN_IF_ERROR(WithContext(exchange, "the session's keeper did not start"));
   RETURN_IF_ERROR(
       absl::Status(static_cast<absl::StatusCode>(started.error_code()), started.error_message()));
-  return KeptProcess(std::move(keeper), std::move(sockets.first),
-                     static_cast<pid_t>(started.pid()));
+  return KeptProcess(std::move(keeper), std::move(sockets.first), std::move(started));
 }
 
 void KeptProcess::Signal(int signal) const {
@@ -38,9 +37,10 @@ void KeptProcess::Signal(int signal) const {
   WriteFrame(socket_.get(), request).IgnoreError();
 }
 
-void KeptProcess::Snapshot() const {
+void KeptProcess::Snapshot(double timeout_seconds) const {
   internal::KeeperSignal request;
   request.set_snapshot(true);
+  request.set_timeout_seconds(timeout_seconds);
   WriteFrame(socket_.get(), request).IgnoreError();
 }
 

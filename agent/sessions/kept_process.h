@@ -20,10 +20,13 @@ class KeptProcess {
       const std::function<absl::StatusOr<internal::KeeperStart>()>& prepare,
       const std::vector<int>& fds, int lifeline);
 
-  pid_t pid() const { return pid_; }
+  pid_t pid() const { return static_cast<pid_t>(started_.pid()); }
+  const google::protobuf::RepeatedPtrField<std::string>& warnings() const {
+    return started_.warnings();
+  }
   void Signal(int signal) const;
   // Has the keeper record where the process is, and then end it.
-  void Snapshot() const;
+  void Snapshot(double timeout_seconds = 0) const;
   // Starts ending the process and all its descendants.
   void End() const;
 
@@ -33,12 +36,12 @@ class KeptProcess {
   v1::Exit Finish();
 
  private:
-  KeptProcess(Subprocess keeper, Fd socket, pid_t pid)
-      : keeper_(std::move(keeper)), socket_(std::move(socket)), pid_(pid) {}
+  KeptProcess(Subprocess keeper, Fd socket, internal::KeeperStarted started)
+      : keeper_(std::move(keeper)), socket_(std::move(socket)), started_(std::move(started)) {}
 
   Subprocess keeper_;
   Fd socket_;
-  pid_t pid_;
+  internal::KeeperStarted started_;
 };
 
 }  // namespace jdbg::agent

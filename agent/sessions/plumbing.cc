@@ -114,7 +114,12 @@ std::string Plumbing::Drain(v1::Stream stream) {
   return data;
 }
 
-bool Plumbing::ReadOutput(OutputLog& log) {
+int Plumbing::OutputFd(v1::Stream stream) const {
+  const auto output = outputs_.find(stream);
+  return output == outputs_.end() ? -1 : output->second.get();
+}
+
+bool Plumbing::ReadOutput(OutputLog& log, RunTimer& timer) {
   // Pipes have no common order. Reading by turns until the program is quiet gets all that either
   // wrote before the other's last word.
   std::string from_debugger;
@@ -126,6 +131,7 @@ bool Plumbing::ReadOutput(OutputLog& log) {
     for (v1::Stream stream :
          {v1::STREAM_PROGRAM_OUTPUT, v1::STREAM_PROGRAM_ERRORS, v1::STREAM_DEBUGGER_ERRORS}) {
       const std::string data = Drain(stream);
+      timer.OnOutput(data);
       others[stream] += data;
       total += data.size();
     }

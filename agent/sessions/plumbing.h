@@ -7,6 +7,7 @@
 
 #include "agent/sessions/input_queue.h"
 #include "agent/sessions/output_log.h"
+#include "agent/sessions/run_timer.h"
 #include "base/fd.h"
 #include "jdbg/v1/sessions.pb.h"
 
@@ -26,7 +27,9 @@ class Plumbing {
   std::vector<int> OpenOutputs() const;
 
   // Moves what is waiting into `log`, and returns whether there was any.
-  bool ReadOutput(OutputLog& log);
+  bool ReadOutput(OutputLog& log, RunTimer& timer);
+  // Negative when it is closed.
+  int OutputFd(v1::Stream stream) const;
 
   void Resize(const v1::TerminalSize& size) const;
 

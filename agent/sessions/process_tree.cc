@@ -1,7 +1,6 @@
 #include "agent/sessions/process_tree.h"
 
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,7 +8,6 @@
 #include <chrono>
 #include <csignal>
 #include <map>
-#include <sstream>
 #include <utility>
 #include <vector>
 
@@ -27,15 +25,11 @@ constexpr auto kTimeToDie = std::chrono::seconds(30);
 
 std::multimap<pid_t, ProcessInfo> ProcessesByParent() {
   std::multimap<pid_t, ProcessInfo> processes;
-  for (const Path& folder : ListFolder("/proc")) {
-    ProcessInfo process;
-    if (!absl::SimpleAtoi(folder.filename().string(), &process.pid)) continue;
-    const std::string stat = ReadFile(folder / "stat").value_or("");
-    // The name before these fields may itself hold spaces and parentheses.
-    std::istringstream fields(stat.substr(stat.rfind(')') + 1));
-    char state = 0;
-    pid_t group = 0;
-    if (fields >> state >> process.parent >> group >> process.session) {
+  for (const pid_t pid : ListProcessIds()) {
+    const std::vector<std::string> fields = ReadProcessStat(pid);
+    ProcessInfo process{.pid = pid};
+    if (fields.size() > 3 && absl::SimpleAtoi(fields[1], &process.parent) &&
+        absl::SimpleAtoi(fields[3], &process.session)) {
       processes.emplace(process.parent, process);
     }
   }
@@ -70,26 +64,22 @@ bool StaysStopped(pid_t pid) {
 
 void AdoptOrphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
 
-uint64_t SetDescriptorLimit(uint64_t wanted) {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  const uint64_t old = std::exchange(limit.rlim_cur, std::min<uint64_t>(wanted, limit.rlim_max));
-  setrlimit(RLIMIT_NOFILE, &limit);
-  return old;
+std::vector<pid_t> ListAttachedProcesses(pid_t debugger) {
+  std::vector<pid_t> pids = ListProcessIds();
+  std::erase_if(pids, [id = std::to_string(debugger)](pid_t pid) {
+    std::map<std::string, std::string> status = ReadProcessStatus(pid);
+    return status["TracerPid"] != id || status["PPid"] == id;
+  });
+  return pids;
 }
 
 void PauseAttachedProcesses(pid_t debugger) {
-  for (const auto& [parent, process] : ProcessesByParent()) {
-    if (parent == debugger) continue;
-    std::map<std::string, std::string> status = ReadProcessStatus(process.pid);
+  for (const pid_t pid : ListAttachedProcesses(debugger)) {
     // One that waits for SIGINT would take it unseen by the debugger, as an order to quit.
-    if (status["TracerPid"] != std::to_string(debugger) ||
-        IsInSignalMask(status["SigBlk"], SIGINT) || StaysStopped(process.pid)) {
-      continue;
-    }
-    kill(process.pid, SIGINT);
+    if (IsInSignalMask(ReadProcessStatus(pid)["SigBlk"], SIGINT) || StaysStopped(pid)) continue;
+    kill(pid, SIGINT);
     const auto deadline = std::chrono::steady_clock::now() + kTimeToExit;
-    while (!StaysStopped(process.pid) && std::chrono::steady_clock::now() < deadline) {
+    while (!StaysStopped(pid) && std::chrono::steady_clock::now() < deadline) {
       absl::SleepFor(absl::Milliseconds(10));
     }
   }

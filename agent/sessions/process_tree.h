@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <functional>
+#include <vector>
 
 #include "base/subprocess.h"
 
@@ -19,8 +20,8 @@ struct ProcessInfo {
 // forking twice or starting a new session.
 void AdoptOrphans();
 
-// For this process and those that it starts, as far as the hard limit allows. Returns the old one.
-uint64_t SetDescriptorLimit(uint64_t wanted);
+// Those that the debugger traces and has not started itself.
+std::vector<pid_t> ListAttachedProcesses(pid_t debugger);
 
 // Has the debugger stop what it has attached to. Told to quit while that runs, an old gdb leaves
 // its breakpoints in it.

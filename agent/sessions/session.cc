@@ -4,47 +4,12 @@
 #include <climits>
 #include <csignal>
 
-#include "agent/faults/sanitizer.h"
 #include "agent/probe/describe.h"
-#include "agent/probe/gpu_access.h"
-#include "base/shell.h"
+#include "agent/sessions/safe_detach.h"
 #include "proto/fields.h"
 
 namespace jdbg::agent {
 namespace {
-
-v1::Process Subject(const v1::StartSession& request) {
-  if (!request.has_hold()) return request.has_debugger() ? request.debugger() : request.program();
-  // With a process of its own, a hold ends in all the ways that any session does.
-  v1::Process idle;
-  idle.add_arguments("/proc/self/exe");
-  idle.add_arguments("idle");
-  return idle;
-}
-
-absl::StatusOr<std::unique_ptr<ScratchFolder>> MakeScratchFolder(const SessionHome& home,
-                                                                 const std::string& id,
-                                                                 const v1::StartSession& request) {
-  if (request.has_program()) return nullptr;
-  const std::string chosen = ToEnvironment(request.debugger().environment())["TMPDIR"];
-  const bool is_plain = ShellQuote(chosen) == chosen && Path(chosen).is_absolute();
-  ASSIGN_OR_RETURN(std::unique_ptr<ScratchFolder> folder,
-                   ScratchFolder::Create(home.scratch_records, is_plain ? chosen : "/tmp", id));
-  for (const auto& [name, target] : request.scratch_links()) {
-    if (symlink(target.c_str(), (folder->path() / Path(name).filename()).c_str()) != 0) {
-      return ErrnoError("link to " + target);
-    }
-  }
-  return folder;
-}
-
-absl::Status PutFollowerFirst(const v1::StartSession& request, const Path& scratch,
-                              v1::Process& process) {
-  const Path file = scratch / "follow";
-  *process.mutable_arguments() =
-      ToField(std::vector<std::string>{"/proc/self/exe", "follow", file});
-  return ReplaceFile(file, request.SerializeAsString());
-}
 
 // The part that never changes.
 v1::SessionSummary Summarize(const v1::StartSession& request) {
@@ -64,46 +29,6 @@ v1::SessionSummary Summarize(const v1::StartSession& request) {
   return summary;
 }
 
-absl::Status AddCatching(const SessionHome& home, const v1::StartSession& request,
-                         internal::KeeperStart& start) {
-  Environment environment = ToEnvironment(request.program().environment());
-  const DumpSupport support = ProbeDumpSupport(home.system, environment);
-  *start.mutable_catch_faults() = request.catch_faults();
-  start.set_dump_folder(home.dumps);
-  start.set_board_root(home.system.root());
-  start.set_has_dump_flags(support.has_flags);
-  start.set_no_dump_reason(support.obstacle);
-  AppendToPath(support.library_folder, "LD_LIBRARY_PATH", environment);
-  *start.mutable_process()->mutable_environment() = ToField(environment);
-  const std::string& tool = request.catch_faults().sanitizer();
-  if (tool.empty()) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const std::vector<std::string> sanitizer,
-                   FindSanitizer(home.system, environment, tool));
-  *start.mutable_sanitizer() = ToField(sanitizer);
-  return absl::OkStatus();
-}
-
-absl::StatusOr<internal::KeeperStart> PrepareStart(const SessionHome& home,
-                                                   const v1::StartSession& request,
-                                                   const Lease* lease, const Path& scratch) {
-  internal::KeeperStart start;
-  *start.mutable_process() = Subject(request);
-  if (lease != nullptr && lease->software_preemption() && request.has_debugger()) {
-    start.mutable_process()->add_environment("CUDA_DEBUGGER_SOFTWARE_PREEMPTION=1");
-  }
-  if (request.has_debugger() && request.has_follow()) {
-    RETURN_IF_ERROR(PutFollowerFirst(request, scratch, *start.mutable_process()));
-  }
-  start.set_controls_terminal(request.has_program() && request.has_terminal());
-  start.set_is_test(request.is_test() && request.has_program() && !request.has_terminal());
-  start.set_scratch_folder(scratch);
-  start.set_descriptor_limit(home.descriptor_limit);
-  if (request.has_program() && request.has_catch_faults()) {
-    RETURN_IF_ERROR(AddCatching(home, request, start));
-  }
-  return start;
-}
-
 absl::Status TakenOver() {
   return absl::AbortedError(
       "another jdbg has taken the session over, or ended it\nSee `jdbg session list`.");
@@ -119,8 +44,13 @@ v1::StreamPosition Position(v1::Stream stream, uint64_t offset) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Session>> Session::Start(const SessionHome& home, std::string id,
-                                                        const v1::StartSession& request,
-                                                        std::unique_ptr<Lease> lease) {
+                                                        v1::StartSession request,
+                                                        SessionClaims claims) {
+  Deploy::Location location;
+  if (claims.build != nullptr) {
+    ASSIGN_OR_RETURN(location, claims.build->Start(request));
+  }
+  const Lease* const lease = claims.lease.get();
   ASSIGN_OR_RETURN(Plumbing plumbing, Plumbing::Create(request));
   const std::vector<Fd> ends = plumbing.TakeProcessEnds();
   std::vector<int> fds(ends.size());
@@ -128,19 +58,19 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Start(const SessionHome& home,
   std::unique_ptr<ScratchFolder> scratch;
   const auto prepare = [&]() -> absl::StatusOr<internal::KeeperStart> {
     ASSIGN_OR_RETURN(scratch, MakeScratchFolder(home, id, request));
-    return PrepareStart(home, request, lease.get(), scratch != nullptr ? scratch->path() : Path());
+    return PrepareStart(home, request, lease, scratch != nullptr ? scratch->path() : Path());
   };
   ASSIGN_OR_RETURN(
       KeptProcess process,
       KeptProcess::Start(prepare, fds, lease != nullptr ? lease->lifeline() : kNullFd));
-  return std::unique_ptr<Session>(new Session(home.system, std::move(id), request,
-                                              std::move(scratch), std::move(plumbing),
-                                              std::move(process), std::move(lease)));
+  return std::unique_ptr<Session>(
+      new Session(home.system, std::move(id), request, std::move(scratch), std::move(plumbing),
+                  std::move(process), std::move(claims), std::move(location)));
 }
 
 Session::Session(const System& system, std::string id, const v1::StartSession& request,
                  std::unique_ptr<ScratchFolder> scratch, Plumbing plumbing, KeptProcess process,
-                 std::unique_ptr<Lease> lease)
+                 SessionClaims claims, Deploy::Location location)
     : system_(system),
       id_(std::move(id)),
       subject_(Subject(request)),
@@ -148,9 +78,15 @@ Session::Session(const System& system, std::string id, const v1::StartSession& r
       // At least long enough for the first client to attach.
       grace_(std::max<uint32_t>(request.grace_seconds(), 1)),
       scratch_(std::move(scratch)),
+      build_(std::move(claims.build)),
+      location_(std::move(location)),
       process_(std::move(process)),
       plumbing_(std::move(plumbing)),
-      lease_(std::move(lease)) {
+      timer_(request.timeout()),
+      must_finish_calls_(request.has_debugger() && !request.is_debug_server() &&
+                         request.note().is_attached()),
+      lease_(std::move(claims.lease)) {
+  if (build_ != nullptr) build_->SetProcess(process_.pid());
   if (lease_ == nullptr) return;
   lease_->Watch(
       [this](const std::string& reason) { Abort(reason + ", so the session was ended"); });
@@ -168,6 +104,8 @@ v1::Exit Session::Finish() {
     request.set_telemetry(true);
     *exit.mutable_evidence()->mutable_board() = DescribeBoard(system_, request);
   }
+  // Before the lease, so that the next in the queue finds the tree free.
+  if (build_ != nullptr) build_->Release();
   if (lease_ != nullptr) *exit.mutable_restored() = lease_->End();
   return exit;
 }
@@ -180,14 +118,17 @@ void Session::Run() {
       EndProcesses();
     }
     if (exit_ && ending_ && alone_since_) return;
+    if (ending_ && must_finish_calls_) DetachAndEnd(lock);
     MoveBytes();
-
+    timer_.SetWaitingForReader(!output_.HasRoom());
+    if (timer_.Left() == std::chrono::milliseconds(0)) {
+      process_.Snapshot(timer_.seconds());
+      timer_.Stop();
+    }
     std::vector<pollfd> watched = WatchList();
-    const int64_t timeout = GraceLeft().value_or(std::chrono::milliseconds(-1)).count();
-    const bool is_draining = exit_ && !all_output_read_ && output_.HasRoom();
+    const int timeout = PollTimeout();
     lock.unlock();
-    poll(watched.data(), watched.size(),
-         is_draining ? 0 : static_cast<int>(std::min<int64_t>(timeout, INT_MAX)));
+    poll(watched.data(), watched.size(), timeout);
     wakeup_.Clear();
     std::optional<v1::Exit> exit;
     if (watched.front().revents != 0) exit = Finish();
@@ -195,6 +136,14 @@ void Session::Run() {
     if (exit && !abort_reason_.empty()) exit->set_failure(abort_reason_);
     if (exit) exit_ = exit;
   }
+}
+
+int Session::PollTimeout() const {
+  if (exit_ && !all_output_read_ && output_.HasRoom()) return 0;
+  constexpr std::chrono::milliseconds kLongest(INT_MAX);
+  return static_cast<int>(
+      std::min({GraceLeft().value_or(kLongest), timer_.Left().value_or(kLongest), kLongest})
+          .count());
 }
 
 // Unset when no grace time is running.
@@ -227,13 +176,23 @@ void Session::MoveBytes() {
     }
   }
   if (!all_output_read_ && output_.HasRoom()) {
-    all_output_read_ = !plumbing_.ReadOutput(output_) && exit_.has_value();
+    all_output_read_ = !plumbing_.ReadOutput(output_, timer_) && exit_.has_value();
   }
   has_event_.notify_all();
 }
 
 void Session::EndProcesses() {
   ending_ = true;
+  if (!must_finish_calls_) process_.End();
+}
+
+void Session::DetachAndEnd(std::unique_lock<std::mutex>& lock) {
+  const int commands = plumbing_.inputs().at(v1::STREAM_DEBUGGER_INPUT).fd();
+  const int replies = plumbing_.OutputFd(v1::STREAM_DEBUGGER_OUTPUT);
+  lock.unlock();
+  if (replies >= 0) FinishDebuggerCalls(process_.pid(), commands, replies);
+  lock.lock();
+  must_finish_calls_ = false;
   process_.End();
 }
 
@@ -252,6 +211,9 @@ absl::StatusOr<Session::Attachment> Session::Attach(const v1::ResumeSession& res
   v1::SessionEvent::Opened& opened = *replies_.emplace_front().mutable_opened();
   opened.set_id(id_);
   opened.set_turn(resume.turn() != 0 ? turn_ : ++turn_);
+  opened.set_build_folder(location_.folder);
+  for (const std::string& warning : location_.warnings) opened.add_warnings(warning);
+  opened.mutable_warnings()->MergeFrom(process_.warnings());
   opened.set_terminal(plumbing_.terminal_path());
   if (scratch_ != nullptr) opened.set_scratch_folder(scratch_->path());
   for (const auto& [stream, input] : plumbing_.inputs()) {

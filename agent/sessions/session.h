@@ -18,16 +18,15 @@
 #include "agent/sessions/output_log.h"
 #include "agent/sessions/plumbing.h"
 #include "agent/sessions/scratch_folder.h"
+#include "agent/sessions/session_build.h"
+#include "agent/sessions/session_start.h"
 
 namespace jdbg::agent {
 
-// What the sessions of one `serve` share.
-struct SessionHome {
-  const System& system;
-  Path dumps;
-  Path scratch_records;
-  // That of the login. A program that uses select() must not get a higher one.
-  uint64_t descriptor_limit;
+// What a session holds until its processes are gone. Either may be null.
+struct SessionClaims {
+  std::unique_ptr<SessionBuild> build;
+  std::unique_ptr<Lease> lease;
 };
 
 // One session, as sessions.proto describes it.
@@ -39,10 +38,9 @@ class Session {
   // Stands for one client's call. It is void once that client has left or another has taken over.
   using Attachment = uint64_t;
 
-  // `lease` may be null.
   static absl::StatusOr<std::unique_ptr<Session>> Start(const SessionHome& home, std::string id,
-                                                        const v1::StartSession& request,
-                                                        std::unique_ptr<Lease> lease);
+                                                        v1::StartSession request,
+                                                        SessionClaims claims);
 
   // Returns when the processes are gone and no client will ask for them again.
   void Run();
@@ -59,17 +57,22 @@ class Session {
 
   v1::SessionSummary Summary() const;
 
+  // Null for a session with no pin.
+  SessionBuild* build() const { return build_.get(); }
+
  private:
   using Clock = std::chrono::steady_clock;
 
   Session(const System& system, std::string id, const v1::StartSession& request,
           std::unique_ptr<ScratchFolder> scratch, Plumbing plumbing, KeptProcess process,
-          std::unique_ptr<Lease> lease);
+          SessionClaims claims, Deploy::Location location);
 
   v1::Exit Finish();
 
   // These need the mutex.
   void EndProcesses();
+  void DetachAndEnd(std::unique_lock<std::mutex>& lock);
+  int PollTimeout() const;
   void MoveBytes();
   std::vector<pollfd> WatchList();
   std::optional<std::chrono::milliseconds> GraceLeft() const;
@@ -83,6 +86,8 @@ class Session {
   const std::chrono::seconds grace_;
   // Null for a program.
   const std::unique_ptr<ScratchFolder> scratch_;
+  const std::unique_ptr<SessionBuild> build_;
+  const Deploy::Location location_;
   KeptProcess process_;
   // Tells Run that there is more to do.
   const Wakeup wakeup_;
@@ -91,6 +96,7 @@ class Session {
   std::condition_variable has_event_;
   Plumbing plumbing_;
   OutputLog output_;
+  RunTimer timer_;
   // Events other than output, which they may overtake.
   std::deque<v1::SessionEvent> replies_;
   Attachment attachment_ = 0;
@@ -99,6 +105,8 @@ class Session {
   // Unset while there is a client.
   std::optional<Clock::time_point> alone_since_ = Clock::now();
   bool ending_ = false;
+  // Until Run has let the debugger finish its calls in the process that it is attached to.
+  bool must_finish_calls_;
   std::string abort_reason_;
   std::optional<v1::Exit> exit_;
   bool all_output_read_ = false;

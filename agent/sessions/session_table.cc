@@ -25,11 +25,10 @@ SessionTable::~SessionTable() {
 }
 
 absl::StatusOr<std::shared_ptr<Session>> SessionTable::Start(const v1::StartSession& request,
-                                                             Fd held,
-                                                             std::unique_ptr<Lease> lease) {
+                                                             Fd held, SessionClaims claims) {
   const std::string id = NewId();
   ASSIGN_OR_RETURN(std::shared_ptr<Session> session,
-                   Session::Start(home_, id, request, std::move(lease)));
+                   Session::Start(home_, id, request, std::move(claims)));
   const std::lock_guard lock(mutex_);
   sessions_[id] = session;
   if (closed_) session->Abort(kClosedReason);

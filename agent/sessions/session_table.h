@@ -18,9 +18,9 @@ class SessionTable {
   // Waits for every session to be over.
   ~SessionTable();
 
-  // `held` stays open for as long as the session lasts. `lease` may be null.
+  // `held` stays open for as long as the session lasts.
   absl::StatusOr<std::shared_ptr<Session>> Start(const v1::StartSession& request, Fd held,
-                                                 std::unique_ptr<Lease> lease);
+                                                 SessionClaims claims);
   absl::StatusOr<std::shared_ptr<Session>> Find(const std::string& id) const;
   v1::ListSessionsResponse List() const;
 

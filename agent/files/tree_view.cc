@@ -1,0 +1,76 @@
+#include "agent/files/tree_view.h"
+
+#include <algorithm>
+#include <map>
+
+#include "absl/strings/str_cat.h"
+#include "agent/files/folder_users.h"
+#include "agent/files/tree_files.h"
+#include "base/text.h"
+
+namespace jdbg::agent {
+namespace {
+
+using HeldItems = std::map<absl::string_view, const BuildItem*>;
+
+Build Overlay(const Build& wanted, const HeldItems& held) {
+  v1::DeployRecord mix;
+  for (const BuildItem& item : wanted.items()) {
+    if (!held.contains(item.entry().path())) *mix.add_items() = item;
+  }
+  for (const auto& [path, item] : held) *mix.add_items() = *item;
+  return Build(std::move(mix));
+}
+
+bool IsReplacedCode(const BuildItem& item, const Build& wanted) {
+  const BuildItem* const next = wanted.Find(item.entry().path());
+  return next != nullptr && next->build() != item.build() && IsCode(item.entry());
+}
+
+bool MayLoadReplacedCode(const DeployFolder& folder, const TreeHold& hold, const Build& shown,
+                         const Build& wanted) {
+  return std::ranges::any_of(hold.build.items(), [&](const BuildItem& item) {
+    const std::string& path = item.entry().path();
+    return IsReplacedCode(item, wanted) && shown.Has(item) &&
+           !(path == hold.program && HasFileOpen(hold.pid, folder.InTree(path)));
+  });
+}
+
+}  // namespace
+
+TreeView ChooseTreeView(const DeployFolder& folder, const Build& shown, const Build& wanted,
+                        const std::vector<TreeHold>& holds, bool is_wanted_running) {
+  TreeView view;
+  HeldItems held;
+  std::string user;
+  for (const TreeHold& hold : holds) {
+    if (wanted.HasAll(hold.build) || (hold.is_queued && !shown.HasAll(hold.build))) continue;
+    user = absl::StrCat(hold.is_queued ? "the queued run of " : "the run of ",
+                        Printable(hold.program));
+    if (!hold.keeps_everything && !MayLoadReplacedCode(folder, hold, shown, wanted)) continue;
+    view.note = absl::StrCat("the earlier build stays in ", folder.tree(), " until ", user,
+                             " ends. New runs with jdbg use the new build");
+    if (hold.keeps_everything || !is_wanted_running) return view;
+    for (const BuildItem& item : shown.items()) {
+      if (IsReplacedCode(item, wanted)) held[item.entry().path()] = &item;
+    }
+  }
+
+  HeldItems obsolete;
+  for (const BuildItem& item : shown.items()) {
+    if (wanted.Find(item.entry().path()) == nullptr) obsolete[item.entry().path()] = &item;
+  }
+  if (!obsolete.empty() && user.empty()) user = FindProcessUsing(folder, shown, &wanted);
+  if (!obsolete.empty() && !user.empty()) {
+    if (held.empty()) {
+      view.note = absl::StrCat("files that are no longer deployed, such as ",
+                               Printable(obsolete.rbegin()->first), ", stay while ", user, " runs");
+    }
+    held.merge(obsolete);
+  }
+  view.build = held.empty() ? wanted : Overlay(wanted, held);
+  if (!held.empty() && shown.HasAll(*view.build) && view.build->HasAll(shown)) view.build.reset();
+  return view;
+}
+
+}  // namespace jdbg::agent

@@ -1,0 +1,90 @@
+#include "agent/sessions/session_start.h"
+
+#include <unistd.h>
+
+#include "agent/faults/sanitizer.h"
+#include "agent/platform/tegra.h"
+#include "agent/probe/gpu_access.h"
+#include "base/shell.h"
+#include "proto/fields.h"
+
+namespace jdbg::agent {
+namespace {
+
+absl::Status PutFollowerFirst(const v1::StartSession& request, const Path& scratch,
+                              v1::Process& process) {
+  const Path file = scratch / "follow";
+  *process.mutable_arguments() =
+      ToField(std::vector<std::string>{"/proc/self/exe", "follow", file});
+  return ReplaceFile(file, request.SerializeAsString());
+}
+
+absl::Status AddCatching(const SessionHome& home, const v1::StartSession& request,
+                         internal::KeeperStart& start) {
+  Environment environment = ToEnvironment(request.program().environment());
+  const DumpSupport support = ProbeDumpSupport(home.system, environment);
+  *start.mutable_catch_faults() = request.catch_faults();
+  start.set_dump_folder(home.dumps);
+  start.set_board_root(home.system.root());
+  start.set_has_gpu(support.has_driver || FindTegraChip(home.system).has_value());
+  start.set_has_dump_flags(support.has_flags);
+  start.set_no_dump_reason(support.obstacle);
+  AppendToPath(support.library_folder, "LD_LIBRARY_PATH", environment);
+  *start.mutable_process()->mutable_environment() = ToField(environment);
+  const std::string& tool = request.catch_faults().sanitizer();
+  if (tool.empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::vector<std::string> sanitizer,
+                   FindSanitizer(home.system, environment, tool));
+  *start.mutable_sanitizer() = ToField(sanitizer);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+v1::Process Subject(const v1::StartSession& request) {
+  if (!request.has_hold()) return request.has_debugger() ? request.debugger() : request.program();
+  // With a process of its own, a hold ends in all the ways that any session does.
+  v1::Process idle;
+  idle.add_arguments("/proc/self/exe");
+  idle.add_arguments("idle");
+  return idle;
+}
+
+absl::StatusOr<std::unique_ptr<ScratchFolder>> MakeScratchFolder(const SessionHome& home,
+                                                                 const std::string& id,
+                                                                 const v1::StartSession& request) {
+  if (request.has_program()) return nullptr;
+  const std::string chosen = ToEnvironment(request.debugger().environment())["TMPDIR"];
+  const bool is_plain = ShellQuote(chosen) == chosen && Path(chosen).is_absolute();
+  ASSIGN_OR_RETURN(std::unique_ptr<ScratchFolder> folder,
+                   ScratchFolder::Create(home.scratch_records, is_plain ? chosen : "/tmp", id));
+  for (const auto& [name, target] : request.scratch_links()) {
+    if (symlink(target.c_str(), (folder->path() / Path(name).filename()).c_str()) != 0) {
+      return ErrnoError("link to " + target);
+    }
+  }
+  return folder;
+}
+
+absl::StatusOr<internal::KeeperStart> PrepareStart(const SessionHome& home,
+                                                   const v1::StartSession& request,
+                                                   const Lease* lease, const Path& scratch) {
+  internal::KeeperStart start;
+  *start.mutable_process() = Subject(request);
+  if (lease != nullptr && lease->software_preemption() && request.has_debugger()) {
+    start.mutable_process()->add_environment("CUDA_DEBUGGER_SOFTWARE_PREEMPTION=1");
+  }
+  if (request.has_debugger() && request.has_follow()) {
+    RETURN_IF_ERROR(PutFollowerFirst(request, scratch, *start.mutable_process()));
+  }
+  start.set_controls_terminal(request.has_program() && request.has_terminal());
+  start.set_is_test(request.is_test() && request.has_program() && !request.has_terminal());
+  start.set_scratch_folder(scratch);
+  *start.mutable_limits() = request.has_limits() ? request.limits() : home.limits;
+  if (request.has_program() && request.has_catch_faults()) {
+    RETURN_IF_ERROR(AddCatching(home, request, start));
+  }
+  return start;
+}
+
+}  // namespace jdbg::agent
