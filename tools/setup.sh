@@ -172,7 +172,7 @@ register_emulators() {
 
 install_test_tools() {
   install_build_tools
-  install_packages gdb openssh-client procps socat make cgdb tmux libxml2-utils groff-base libgtest-dev:arm64 \
+  install_packages gdb git sqlite3 zstd openssh-client procps socat make cgdb tmux libxml2-utils groff-base libgtest-dev:arm64 \
     colcon python3-colcon-cmake python3-colcon-recursive-crawl \
     mmdebstrap e2fsprogs systemd qemu-system-arm qemu-utils qemu-user-static
   register_emulators

@@ -1,6 +1,7 @@
 jdbg_library(build
-  SOURCES board_build.cc builder.cc cmake_artifacts.cc cmake_build.cc cmake_install.cc compilers.cc
-          lone_file.cc platform.cc profiles.cc sources.cc sysroot.cc toolchain.cc
+  SOURCES board_build.cc builder.cc cmake_artifacts.cc cmake_build.cc cmake_install.cc
+          command_rebuild.cc compilers.cc git_files.cc lone_file.cc platform.cc profiles.cc
+          source_stamp.cc sources.cc sysroot.cc toolchain.cc
   USES deploy)
 jdbg_embed(client/build/build_on_board.sh)
 

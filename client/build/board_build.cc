@@ -6,10 +6,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "client/build/cmake_build.h"
+#include "client/build/command_rebuild.h"
 #include "client/build/profiles.h"
 #include "client/build/sources.h"
 #include "client/deploy/mirror.h"
 #include "client/target/remote_session.h"
+#include "client/terminal/messages.h"
 #include "client/terminal/progress_bar.h"
 #include "proto/fields.h"
 #include "proto/protocol.h"
@@ -23,15 +25,13 @@ constexpr const char* kScript =
 constexpr int kCommandNotFound = 127;
 
 absl::StatusOr<Path> SendSources(AgentClient& agent, const Project& project,
-                                 const Path& cmake_source, DeployOptions options) {
-  ASSIGN_OR_RETURN(std::vector<Path> sources, ListSources(project));
-  if (!project.lone_file.empty()) sources.push_back(cmake_source.lexically_relative(project.root));
-  std::vector<Root> roots;
-  roots.reserve(sources.size());
-  for (const Path& source : sources) {
-    roots.push_back({project.root / source, source, std::string(kBuildOrigin)});
-  }
-  options.name = absl::StrCat(".", options.name, ".source");
+                                 const Path& cmake_source, std::vector<Root> roots,
+                                 DeployOptions options) {
+  if (!project.lone_file.empty())
+    roots.push_back({cmake_source, cmake_source.lexically_relative(project.root)});
+  for (Root& root : roots) root.origin = std::string(kBuildOrigin);
+  options = ForScratchDeploy(options, absl::StrCat(".", options.name, ".source"),
+                             v1::Manifest::PURPOSE_SOURCES);
   options.strips = false;
   options.preflight.reset();
   ASSIGN_OR_RETURN(const v1::DeployReport report, Deploy(agent, roots, options));
@@ -59,8 +59,9 @@ std::vector<std::string> CmakeOptions(const Project& project, const Platform& pl
 absl::StatusOr<BoardBuild> BoardBuild::Run(AgentClient& agent, const Project& project,
                                            const Platform& platform, const std::string& name,
                                            const Path& cmake_source, DeployOptions options) {
-  ASSIGN_OR_RETURN(const Path source,
-                   SendSources(agent, project, cmake_source, std::move(options)));
+  ASSIGN_OR_RETURN(Sources sources, ListSources(project, SourceUse::kBuild));
+  ASSIGN_OR_RETURN(const Path source, SendSources(agent, project, cmake_source,
+                                                  std::move(sources.roots), std::move(options)));
   BoardBuild build(agent, source, source.parent_path() / "builds" / name);
 
   Environment environment = agent.login_environment();
@@ -68,6 +69,9 @@ absl::StatusOr<BoardBuild> BoardBuild::Run(AgentClient& agent, const Project& pr
   environment["CMAKE_BUILD_PARALLEL_LEVEL"] = GetEnv("CMAKE_BUILD_PARALLEL_LEVEL");
   std::erase_if(environment, [](const auto& variable) { return variable.second.empty(); });
   std::vector<std::string> words = {"/bin/sh", "-c"};
+  const CommandRebuild rebuild(project, project.root / (".jdbg/last-build-on-" + platform.target),
+                               name);
+  RETURN_IF_ERROR(rebuild.Begin(environment));
   if (cmake_source.empty()) {
     AddCompilerFlags(project.build.profile, platform.sm, environment);
     environment["NVCC"] = "nvcc";
@@ -94,7 +98,9 @@ absl::StatusOr<BoardBuild> BoardBuild::Run(AgentClient& agent, const Project& pr
     return absl::NotFoundError(absl::StrCat("cmake is not installed on '", platform.target,
                                             "'\nInstall the packages cmake and g++ there."));
   }
+  if (!exit.ok() && !sources.left_out.empty()) Tell(DescribeLeftOut(sources.left_out));
   if (!exit.ok()) return BuildFailed();
+  RETURN_IF_ERROR(rebuild.Finish());
   return build;
 }
 

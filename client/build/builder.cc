@@ -12,8 +12,10 @@
 #include "client/build/cmake_artifacts.h"
 #include "client/build/cmake_build.h"
 #include "client/build/cmake_install.h"
+#include "client/build/command_rebuild.h"
 #include "client/build/lone_file.h"
 #include "client/build/profiles.h"
+#include "client/build/source_stamp.h"
 #include "client/terminal/messages.h"
 #include "proto/protocol.h"
 
@@ -69,6 +71,7 @@ class Builder {
     }
     const Path ignore = project_.root / ".jdbg/.gitignore";
     if (!IsFile(ignore)) RETURN_IF_ERROR(ReplaceFile(ignore, "*\n"));
+    const SourceStamp stamp(project_);
     Path cmake_source;
     if (!project_.lone_file.empty()) {
       ASSIGN_OR_RETURN(cmake_source, WriteLoneProject(project_));
@@ -81,6 +84,15 @@ class Builder {
                                                  : BuildOnHost(cmake_source));
     }
     for (const std::string& path : project_.deploy_paths) RETURN_IF_ERROR(AddListedPath(path));
+
+    if (!cmake_source.empty() && !project_.build.is_on_board) stamp.SaveOtherInputs(folder_);
+    v1::Provenance& provenance = built_.provenance;
+    provenance.set_origin(origin_);
+    provenance.set_source(project_.lone_file.empty() ? project_.root : project_.lone_file);
+    provenance.set_stamp(stamp.Finish(folder_));
+    if (project_.compiles()) provenance.set_profile(project_.build.profile);
+    provenance.set_build_folder(folder_);
+    provenance.set_is_built_on_board(project_.build.is_on_board);
 
     v1::BuildReport& report = built_.report;
     report.set_architecture(platform_.architecture);
@@ -134,8 +146,11 @@ class Builder {
                     .folder = project_.root,
                     .fds = {kNullFd, STDERR_FILENO, STDERR_FILENO}};
     (*command.environment)["JDBG_BUILD_FOLDER"] = folder_;
+    const CommandRebuild rebuild(project_, project_.root / ".jdbg/last-build",
+                                 name_ + toolchain.identity);
+    RETURN_IF_ERROR(rebuild.Begin(*command.environment));
     ASSIGN_OR_RETURN(const ExitStatus exit, jdbg::Run(command));
-    return exit.ok() ? absl::OkStatus() : toolchain.Explain(BuildFailed());
+    return exit.ok() ? rebuild.Finish() : toolchain.Explain(BuildFailed());
   }
 
   // Editors look in the project's root. One that the user put there stays.
@@ -247,9 +262,7 @@ class Builder {
 absl::StatusOr<Built> BuildProject(AgentClient& agent, const Project& project,
                                    const Sysroot& sysroot, const DeployOptions& deploy) {
   ASSIGN_OR_RETURN(Platform platform, Platform::Of(agent));
-  const bool compiles =
-      project.has_cmake() || !project.lone_file.empty() || !project.build.command.empty();
-  if (compiles && !project.build.is_on_board) {
+  if (project.compiles() && !project.build.is_on_board) {
     ASSIGN_OR_RETURN(platform.sysroot,
                      sysroot.ForBuild(agent, platform, project.build.sysroot_folders));
   }

@@ -15,6 +15,7 @@ struct Built {
   std::vector<Root> roots;
   // Where the board has those already, after a build there.
   std::string board_copy;
+  v1::Provenance provenance;
 };
 
 // Builds the project for the agent's board, in a folder under the project's .jdbg/ that is for this

@@ -1,56 +1,168 @@
 #include "client/build/sources.h"
 
+#include <re2/re2.h>
+
+#include <algorithm>
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "base/elf_image.h"
+#include "base/text.h"
+#include "client/build/git_files.h"
+#include "client/deploy/checkout.h"
 #include "proto/protocol.h"
 
 namespace jdbg {
 namespace {
 
-bool IsLeftOut(const Path& path, const struct stat& facts) {
+constexpr size_t kMaxLeftOutNamed = 5;
+
+// No user would miss these.
+bool IsToolsOwn(const Path& path, const struct stat& facts) {
   const std::string name = path.filename();
+  if (name == ".git" || name == ".jdbg") return true;
   if (S_ISDIR(facts.st_mode)) {
-    return name.starts_with('.') || name == "__pycache__" || IsFile(path / "CMakeCache.txt") ||
-           IsFile(path / "COLCON_IGNORE");
+    return name == "__pycache__" || IsFile(path / "CMakeCache.txt") ||
+           (IsFile(path / "report.json") && IsFile(path / "junit.xml") &&
+            IsFile(path / ".gitignore"));
   }
-  if (!S_ISREG(facts.st_mode) && !S_ISLNK(facts.st_mode)) return true;
-  const bool is_editors = name.ends_with('~') || name.ends_with(".swp") || name.starts_with(".#");
-  if (is_editors || name.ends_with(".o") || name == "compile_commands.json") return true;
-  return (facts.st_mode & S_IXUSR) != 0 && !path.has_extension() && ElfImage::Open(path).ok();
+  return name.ends_with('~') || name.ends_with(".swp") || name.starts_with(".#") ||
+         name == "compile_commands.json";
 }
 
-absl::Status AddFolder(const Path& root, const Path& folder, std::vector<Path>& sources) {
-  for (const Path& path : ListFolder(root / folder)) {
-    const struct stat facts = Examine(path);
-    if (IsLeftOut(path, facts)) continue;
-    if (S_ISDIR(facts.st_mode)) {
-      RETURN_IF_ERROR(AddFolder(root, folder / path.filename(), sources));
-    } else if (sources.size() == kMaxDeployEntries) {
-      return absl::OutOfRangeError(absl::StrCat(root.string(), " has over ", kMaxDeployEntries,
-                                                " files\nPut an empty file COLCON_IGNORE into each "
-                                                "folder that the build does not read."));
-    } else {
-      sources.push_back(folder / path.filename());
-    }
-  }
-  return absl::OkStatus();
+bool IsCompiled(const Path& path, const struct stat& facts) {
+  return S_ISREG(facts.st_mode) &&
+         (path.extension() == ".o" ||
+          ((facts.st_mode & S_IXUSR) != 0 && !path.has_extension() && ElfImage::Open(path).ok()));
 }
+
+bool IsInside(const Path& path, const Path& folder) {
+  return (path / "").native().starts_with((folder / "").native());
+}
+
+class SourceWalk {
+ public:
+  SourceWalk(const Project& project, SourceUse use)
+      : project_(project), use_(use), real_root_(std::filesystem::weakly_canonical(project.root)) {}
+
+  absl::StatusOr<Sources> Run() {
+    RETURN_IF_ERROR(AddFolder(real_root_, "", !FindGitRoot(real_root_).empty(), false));
+    for (const std::string& extra : project_.build.extra_files) {
+      std::error_code missing;
+      const Path source = std::filesystem::canonical(real_root_ / extra, missing);
+      if (missing) {
+        return absl::NotFoundError("jdbg.toml lists '" + extra +
+                                   "' in extra_files, which is not there\nCheck that path.");
+      }
+      std::erase_if(sources_.roots,
+                    [&](const Root& root) { return IsInside(root.destination, extra); });
+      std::erase_if(sources_.left_out,
+                    [&](const std::string& path) { return IsInside(path, extra); });
+      sources_.roots.push_back({source, extra});
+    }
+    return std::move(sources_);
+  }
+
+ private:
+  // `is_new_to_git`: git has rules for this folder, and has not been asked about it.
+  absl::Status AddFolder(const Path& folder, const Path& place, bool is_new_to_git,
+                         bool is_known_to_git) {
+    const std::vector<Path> entries = ListFolder(folder);
+    const auto has = [&](const char* name) {
+      return std::ranges::binary_search(entries, folder / name);
+    };
+    if (is_new_to_git || has(".git") || (!is_known_to_git && has(".gitignore"))) {
+      ASSIGN_OR_RETURN(const std::set<std::string> ignored, ListIgnoredByGit(folder));
+      for (const std::string& path : ignored) ignored_.insert(place / path);
+      is_known_to_git = true;
+    }
+    open_folders_.push_back(folder);
+    for (const Path& path : entries)
+      RETURN_IF_ERROR(Add(path, place / path.filename(), is_known_to_git));
+    open_folders_.pop_back();
+    return absl::OkStatus();
+  }
+
+  bool IsLeftOut(const Path& path, const Path& place, const struct stat& facts) const {
+    if (ignored_.contains(place)) return true;
+    if (S_ISDIR(facts.st_mode)) {
+      return IsFile(path / "COLCON_IGNORE") ||
+             (place.filename().native().starts_with('.') && !HasFilesTrackedByGit(path));
+    }
+    return (!S_ISREG(facts.st_mode) && !S_ISLNK(facts.st_mode)) ||
+           (use_ == SourceUse::kBuild && IsCompiled(path, facts));
+  }
+
+  // Empty for a link that works as it is on the board, or nowhere.
+  Path TargetToFollow(const Path& link, const Path& place) const {
+    static const LazyRE2 kSystemFolder = {"/(bin|dev|etc|lib.*|opt|proc|run|sbin|sys|usr)(/.*)?",
+                                          RE2::Latin1};
+    std::error_code dangling;
+    const Path target = std::filesystem::canonical(link, dangling);
+    const Path written = ReadLink(link);
+    const bool stays_inside = written.is_relative() &&
+                              *(place.parent_path() / written).lexically_normal().begin() != "..";
+    const bool is_systems = written.is_absolute() && !IsInside(target, real_root_) &&
+                            RE2::FullMatch(target.native(), *kSystemFolder);
+    return stays_inside || is_systems ? Path() : target;
+  }
+
+  absl::Status Add(Path path, const Path& place, bool is_known_to_git) {
+    struct stat facts = Examine(path);
+    const Path target = S_ISLNK(facts.st_mode) ? TargetToFollow(path, place) : Path();
+    if (IsToolsOwn(path, facts)) return absl::OkStatus();
+    if (!target.empty()) facts = Examine(path = target);
+    const bool is_loop =
+        !target.empty() && std::ranges::any_of(open_folders_, [&](const Path& open) {
+          return IsInside(open, target);
+        });
+    if (is_loop || IsLeftOut(path, place, facts)) {
+      sources_.left_out.push_back(place);
+      return absl::OkStatus();
+    }
+    if (sources_.roots.size() == kMaxDeployEntries) {
+      return absl::OutOfRangeError(
+          absl::StrCat(project_.root.string(), " has over ", kMaxDeployEntries,
+                       " files\nList the folders that the board does not need in .gitignore."));
+    }
+    sources_.roots.push_back(
+        {.source = path, .destination = place, .is_shallow = S_ISDIR(facts.st_mode)});
+    if (!S_ISDIR(facts.st_mode)) return absl::OkStatus();
+    if (target.empty()) return AddFolder(path, place, false, is_known_to_git);
+    return AddFolder(path, place, !FindGitRoot(path).empty(), false);
+  }
+
+  const Project& project_;
+  const SourceUse use_;
+  const Path real_root_;
+  std::set<std::string> ignored_;
+  std::vector<Path> open_folders_;
+  Sources sources_;
+};
 
 }  // namespace
 
-absl::StatusOr<std::vector<Path>> ListSources(const Project& project) {
-  std::vector<Path> sources;
-  if (project.lone_file.empty()) {
-    RETURN_IF_ERROR(AddFolder(project.root, "", sources));
-    return sources;
-  }
+absl::StatusOr<Sources> ListSources(const Project& project, SourceUse use) {
+  if (project.lone_file.empty()) return SourceWalk(project, use).Run();
+  Sources sources;
   const std::set<Path> extensions = {".cu", ".cuh", ".h", ".hpp", ".inl"};
   for (const Path& file : ListFolder(project.root)) {
-    if (extensions.contains(file.extension())) sources.push_back(file.filename());
+    if (extensions.contains(file.extension()) && IsFile(file)) {
+      sources.roots.push_back({std::filesystem::canonical(file), file.filename()});
+    }
   }
   return sources;
+}
+
+std::string DescribeLeftOut(const std::vector<std::string>& left_out) {
+  if (left_out.empty()) return "";
+  const size_t named = std::min(left_out.size(), kMaxLeftOutNamed);
+  return Printable(absl::StrCat(
+      "not sent, because git ignores it or it is hidden or compiled: ",
+      absl::StrJoin(left_out.begin(), left_out.begin() + static_cast<int>(named), ", "),
+      named < left_out.size() ? absl::StrCat(" and ", left_out.size() - named, " more") : "",
+      "\nList what the board needs in extra_files, under [build] in jdbg.toml."));
 }
 
 }  // namespace jdbg

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "base/text.h"
+#include "client/ci/test_needs.h"
 
 namespace jdbg::ci {
 namespace {
@@ -46,6 +47,10 @@ void AddCommand(const std::vector<std::string>& words, const SuiteFolder& suite,
   }
 }
 
+bool IsBuiltProgram(const std::string& program, const MirrorPath& mirror) {
+  return program.starts_with((mirror.root() / ".jdbg/build/").native());
+}
+
 ListedTest ReadTest(const nlohmann::json& entry, const SuiteFolder& suite,
                     const MirrorPath& mirror) {
   // Of the rest, jdbg acts on some below. The others are about the host or CDash.
@@ -56,6 +61,9 @@ ListedTest ReadTest(const nlohmann::json& entry, const SuiteFolder& suite,
   suite::Test& test = listed.test;
   test.set_name(Printable(entry.at("name").get<std::string>()));
   AddCommand(entry.value("command", std::vector<std::string>()), suite, mirror, test);
+  // A test's own program may have any name.
+  test.set_runs_on_host(NeedsHost(ToVector(test.command())) &&
+                        !IsBuiltProgram(test.command(0), mirror));
   for (const nlohmann::json& property : entry.value("properties", nlohmann::json::array())) {
     const std::string name = property.at("name");
     const nlohmann::json& value = property.at("value");
@@ -65,6 +73,10 @@ ListedTest ReadTest(const nlohmann::json& entry, const SuiteFolder& suite,
     if (name == "WORKING_DIRECTORY") test.set_folder(mirror.Enter(value));
     if (name == "REQUIRED_FILES") *test.mutable_required_files() = ToField(AsList(value));
     if (name == "TIMEOUT") test.set_timeout_seconds(value);
+    if (name == "TIMEOUT_AFTER_MATCH") {
+      test.set_seconds_after_match(value.at("timeout"));
+      *test.mutable_timeout_patterns() = ToField(AsList(value.at("regex")));
+    }
     if (RE2::FullMatch(name, *kForCtest)) listed.properties[name] = AsList(value);
   }
   return listed;

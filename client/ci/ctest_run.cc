@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "client/build/toolchain.h"
+#include "client/ci/test_needs.h"
 #include "client/run/verdict.h"
 
 namespace jdbg::ci {
@@ -55,11 +56,21 @@ void ApplyCtestVerdict(const std::string& words, const ListedTest& listed, Resul
   }
 }
 
+// A test that lacked something has shown nothing, even if it was expected to fail.
+void ApplyObstacle(const std::string& obstacle, Result& result) {
+  if (obstacle.empty() || result.verdict() == Result::SKIPPED) return;
+  result.add_notes(obstacle);
+  if (result.verdict() != Result::PASSED && !CouldNotStartCommand(result)) return;
+  result.set_verdict(Result::NOT_RUN);
+  result.set_summary("it lacks a file or tool on the board");
+}
+
 suite::Outcome ReadOutcome(const std::string& words, const ListedTest& listed, const Path& file) {
   suite::Outcome outcome = Load<suite::Outcome>(file).value_or(suite::Outcome());
   Result& result = *outcome.mutable_result();
   if (!result.name().empty()) {
     ApplyCtestVerdict(words, listed, result);
+    ApplyObstacle(outcome.obstacle(), result);
   } else if (absl::StrContains(words, "(Disabled)")) {
     result.set_name(listed.test.name());
     result.set_verdict(Result::SKIPPED);

@@ -6,6 +6,8 @@
 #include "absl/strings/str_cat.h"
 #include "client/board/lease_messages.h"
 #include "client/board/lease_request.h"
+#include "client/build/sources.h"
+#include "client/terminal/messages.h"
 #include "proto/protocol.h"
 
 namespace jdbg::ci {
@@ -15,7 +17,7 @@ absl::StatusOr<Platform> ConnectAndAsk(Transport transport, bool may_ask,
                                        std::unique_ptr<AgentClient>* agent) {
   if (!may_ask) transport.NeverAsk();
   ASSIGN_OR_RETURN(*agent, AgentClient::Connect(transport));
-  RETURN_IF_ERROR((*agent)->Require(kFeatureTests));
+  RETURN_IF_ERROR((*agent)->Require(kFeatureBuilds));
   return Platform::Of(**agent);
 }
 
@@ -114,10 +116,29 @@ absl::Status Rack::Join(Board& board) {
     board.hold->End();
     return sent;
   }
+  WarnIfFaultsGoUnseen(board);
   suite::Board ready;
   ready.set_hold(board.hold->opened().id());
   board.is_ready = true;
   return Save(ready, suite_.BoardFile(board.target));
+}
+
+// Each test's own warnings go to its report only, and come after it has run.
+void Rack::WarnIfFaultsGoUnseen(Board& board) const {
+  if (!provisions_->catch_faults) return;
+  const Launch launch{.program = "/bin/true",
+                      .variables = provisions_->variables,
+                      .folder = "/",
+                      .grace_seconds = provisions_->grace_seconds};
+  v1::StartSession start = launch.SessionSettings();
+  *start.mutable_program() = launch.Process(board.agent->login_environment());
+  *start.mutable_catch_faults() = *provisions_->catch_faults;
+  const auto warn = [&](const std::string& warning) {
+    Warn(absl::StrCat("on '", board.target, "', ", warning));
+  };
+  const auto session = RemoteSession::Start(*board.agent, start, {.on_warning = warn});
+  // Ending it early would shorten the wait for a lost link. The tests report any failure.
+  if (session.ok()) (*session)->Wait().IgnoreError();
 }
 
 absl::Status Rack::SendFiles(Board& board) {
@@ -132,6 +153,11 @@ absl::Status Rack::SendFiles(Board& board) {
   if (read.ok() && seen == ReadFile(suite_.marker()).value_or("")) return absl::OkStatus();
   DeployOptions unchecked = provisions_->deploy;
   unchecked.preflight.reset();
+  unchecked.provenance.Clear();
+  unchecked.clears_leftovers = false;
+  std::call_once(has_told_left_out_, [this] {
+    if (!provisions_->left_out.empty()) Tell(DescribeLeftOut(provisions_->left_out));
+  });
   absl::StatusOr<v1::DeployReport> sent;
   RETURN_IF_ERROR(agent.Patiently([&] {
     RETURN_IF_ERROR(Deploy(agent, provisions_->data, unchecked).status());
@@ -150,7 +176,7 @@ void Rack::Lose(const Board& board, const absl::Status& cause) const {
 absl::Status Rack::NoneLeft() const {
   if (boards_.size() == 1)
     return absl::UnavailableError(suite_.WhyLost(boards_.front().target).value_or(""));
-  return absl::UnavailableError("none of the boards can be used\nMend one of the causes above.");
+  return absl::UnavailableError("none of the boards can be used\nFix one of the causes above.");
 }
 
 void Rack::AddSamples(v1::TestResult& test, absl::Time start) const {

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <list>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <thread>
@@ -26,6 +27,10 @@ struct Provisions {
   PreparedFiles built;
   // Its preflight check is for `built` alone.
   DeployOptions deploy;
+  // Of the project's files.
+  std::vector<std::string> left_out;
+  std::optional<v1::StartSession::Catch> catch_faults;
+  Environment variables;
 };
 
 // The boards of one suite. Each joins as soon as it is free and has the files, so that two jobs on
@@ -62,6 +67,7 @@ class Rack {
 
   absl::Status Join(Board& board);
   absl::Status SendFiles(Board& board);
+  void WarnIfFaultsGoUnseen(Board& board) const;
   void Lose(const Board& board, const absl::Status& cause) const;
   bool IsLost(const Board& board) const { return suite_.WhyLost(board.target).has_value(); }
   absl::Status NoneLeft() const;
@@ -69,6 +75,7 @@ class Rack {
   const SuiteFolder& suite_;
   const MirrorPath& mirror_;
   std::optional<Provisions> provisions_;
+  std::once_flag has_told_left_out_;
   std::atomic<bool> is_closing_ = false;
   std::list<Board> boards_;
 };

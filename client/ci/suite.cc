@@ -8,15 +8,19 @@
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
 #include "client/build/builder.h"
+#include "client/build/source_stamp.h"
 #include "client/ci/ctest_run.h"
 #include "client/ci/rack.h"
 #include "client/ci/test_files.h"
+#include "client/ci/test_leftovers.h"
 #include "client/reports/fetch.h"
 #include "client/reports/results_folder.h"
 #include "client/reports/wording.h"
+#include "client/run/secrets.h"
 #include "client/run/verdict.h"
 #include "client/terminal/messages.h"
 #include "client/terminal/signal_watcher.h"
+#include "proto/fields.h"
 #include "proto/rewrite.h"
 
 namespace jdbg::ci {
@@ -30,7 +34,8 @@ int ExitCodeOf(const v1::TestReport& report) {
                                       {Result::FAILED, 1},
                                       {Result::CRASHED, 1},
                                       {Result::TIMED_OUT, kExitTimedOut},
-                                      {Result::NOT_RUN, kExitFailed}}) {
+                                      {Result::NOT_RUN, kExitFailed},
+                                      {Result::UNCHECKED, kExitFailed}}) {
     if (std::ranges::count(report.tests(), verdict, &Result::verdict) > 0) return code;
   }
   return 0;
@@ -80,37 +85,57 @@ class Suite {
     project.build.cmake_options.push_back("-DCMAKE_CROSSCOMPILING_EMULATOR=" +
                                           folder_.emulator().string());
     const Sysroot sysroot(options_.boards.front().jdbg_home(), first->target().name());
+    RETURN_IF_ERROR(RemoveFilesMadeByTests(options_.project.root));
+    const SourceStamp stamp(options_.project);
     ASSIGN_OR_RETURN(const Built built, BuildProject(*first, project, sysroot, options_.deploy));
     build_folder_ = mirror_.Leave(built.report.folder());
+    // For `jdbg debug` of a test's program, which knows the project by its ordinary path.
+    provenance_ = options_.deploy.provenance;
+    provenance_.MergeFrom(built.provenance);
+    provenance_.set_source(options_.project.root);
+    provenance_.set_build_folder(build_folder_);
+    provenance_.set_stamp(stamp.Finish(build_folder_));
     // CTest would make it, and tests write there.
-    return MakeFolders(Path(build_folder_) / "Testing/Temporary");
+    RETURN_IF_ERROR(MakeFolders(Path(build_folder_) / "Testing/Temporary"));
+    return RecordBuiltFiles(options_.project.root, build_folder_);
   }
 
   absl::StatusOr<Provisions> ListProvisions() const {
-    DeployOptions deploy = options_.deploy;
-    deploy.name += "-tests";
+    DeployOptions deploy =
+        ForScratchDeploy(options_.deploy, options_.deploy.tests_name, v1::Manifest::PURPOSE_TESTS);
+    deploy.clears_leftovers = true;
+    deploy.provenance = provenance_;
     if (options_.boards.size() > 1) deploy.on_progress = [](uint64_t, uint64_t) {};
-    ASSIGN_OR_RETURN(const std::vector<Root> data_roots,
-                     ListDataFiles(options_.project, plan_.results_folder()));
-    ASSIGN_OR_RETURN(PreparedFiles data, PrepareFiles(data_roots, deploy));
+    ASSIGN_OR_RETURN(Sources sources, ListDataFiles(options_.project, plan_.results_folder()));
+    ASSIGN_OR_RETURN(PreparedFiles data, PrepareFiles(sources.roots, deploy));
     ASSIGN_OR_RETURN(PreparedFiles built,
                      PrepareFiles(ListBuiltFiles(options_.project.root, build_folder_), deploy));
-    return Provisions{options_.settings, plan_.grace_seconds(), std::move(data), std::move(built),
-                      deploy};
+    return Provisions{options_.settings,
+                      plan_.grace_seconds(),
+                      std::move(data),
+                      std::move(built),
+                      deploy,
+                      std::move(sources.left_out),
+                      ChooseCatch(plan_.dump(), plan_.sanitizer()),
+                      ToEnvironment(plan_.environment())};
   }
 
   absl::Status RunTests(Rack& rack, const Cancellation& cancellation) {
     ASSIGN_OR_RETURN(Provisions provisions, ListProvisions());
+    *plan_.mutable_left_out() = ToField(provisions.left_out);
     RETURN_IF_ERROR(rack.Prepare(std::move(provisions), cancellation.fd()));
     NoteLostBoards();
     plan_.clear_targets();
     for (const Transport& board : options_.boards) plan_.add_targets(board.target().name());
     plan_.set_is_deployed(true);
     RETURN_IF_ERROR(Save(plan_, folder_.plan()));
-    ASSIGN_OR_RETURN(const std::vector<ListedTest> tests,
+    ASSIGN_OR_RETURN(std::vector<ListedTest> tests,
                      ListTests(mirror_.Enter(build_folder_), options_.selection,
                                options_.timeout_seconds, folder_, mirror_));
-    for (const ListedTest& listed : tests) {
+    // A parameter may be part of a name, and a name is part of a file's.
+    const Secrets secrets({CurrentEnvironment(), ToEnvironment(plan_.environment())});
+    for (ListedTest& listed : tests) {
+      listed.test.set_name(secrets.Hide(listed.test.name()));
       *report_.add_tests() =
           NotRun(listed.test.name(), absl::CancelledError("the suite ended before it"));
     }
@@ -132,6 +157,7 @@ class Suite {
                                                         Count(result.runs(), "run"), " of it")));
       return;
     }
+    MarkIfUnchecked(outcome.unchecked_reason(), result);
     RewriteTexts(result, [this](const std::string& text) { return mirror_.Leave(text); });
     rack.AddSamples(result, absl::FromUnixMicros(outcome.started()));
     NoteLostBoards();
@@ -174,6 +200,7 @@ class Suite {
   const SuiteFolder folder_;
   const MirrorPath mirror_;
   std::string build_folder_;
+  v1::Provenance provenance_;
   std::set<uint32_t> done_;
   // Outlives the rack, so that a second signal does not cut the giving back short.
   std::optional<Cancellation> cancellation_;

@@ -11,6 +11,8 @@
 #include "client/ci/mirror_path.h"
 #include "client/ci/test_environment.h"
 #include "client/ci/test_files.h"
+#include "client/ci/test_needs.h"
+#include "client/deploy/checkout.h"
 #include "client/deploy/deployer.h"
 #include "client/reports/results_folder.h"
 #include "client/run/setup_script.h"
@@ -71,6 +73,12 @@ class Step {
   }
 
   const std::vector<std::string>& notes() const { return notes_; }
+
+  // After Run. Empty if the test lacked nothing.
+  std::string FindObstacle(const v1::TestResult& result) const {
+    if (result.verdict() != v1::TestResult::FAILED || test_.runs_on_host()) return "";
+    return FindMissingInput(*agent_, plan_, test_, result);
+  }
 
  private:
   absl::Status TakeBoard() {
@@ -151,19 +159,33 @@ class Step {
                   .folder = test.folder(),
                   .grace_seconds = plan_.grace_seconds(),
                   .is_test = number != 0};
+    if (test.runs_on_host()) return RunOnHost(number, test, std::move(launch));
     RETURN_IF_ERROR(ApplySetupScripts(*agent_, ToVector(plan_.setup_scripts()), launch));
     RETURN_IF_ERROR(AddTestEnvironment(test, agent_->login_environment(), launch));
     RETURN_IF_ERROR(FindFiles(test, launch));
     // The suite holds the board under the same name, unless it has lost it.
     ASSIGN_OR_RETURN(launch.lease,
                      MakeLeaseRequest(*agent_, {.wait_seconds = 0}, "test " + test.name(), {}));
-    RunOptions options{.timeout = absl::Seconds(test.timeout_seconds()),
-                       .output_fd = output_,
-                       .cancel_fd = cancellation_.fd()};
-    if (number != 0) {
-      ASSIGN_OR_RETURN(options.catch_faults, ChooseCatch(*agent_, plan_.dump(), plan_.sanitizer()));
-    }
-    return RunAndJudge(*agent_, launch, options,
+    return Judge(*agent_, number, test, launch);
+  }
+
+  absl::StatusOr<JudgedRun> RunOnHost(uint32_t number, const suite::Test& test, Launch launch) {
+    // Two builds in one folder would get in each other's way.
+    ASSIGN_OR_RETURN(const Fd turn, LockFile(suite_.path() / "host.lock", LOCK_EX));
+    ASSIGN_OR_RETURN(const auto host, ConnectForStep(jdbg_home_, kLocalTarget));
+    RETURN_IF_ERROR(AddTestEnvironment(test, host->login_environment(), launch));
+    return Judge(*host, number, test, launch);
+  }
+
+  absl::StatusOr<JudgedRun> Judge(AgentClient& agent, uint32_t number, const suite::Test& test,
+                                  const Launch& launch) {
+    RunOptions options{.output_fd = output_, .cancel_fd = cancellation_.fd()};
+    options.timeout.set_seconds(test.timeout_seconds());
+    options.timeout.set_seconds_after_match(test.seconds_after_match());
+    *options.timeout.mutable_patterns() = test.timeout_patterns();
+    if (number != 0 && !test.runs_on_host())
+      options.catch_faults = ChooseCatch(plan_.dump(), plan_.sanitizer());
+    return RunAndJudge(agent, launch, options,
                        {.sources = faults::SourceFinder(
                             SourceMap({plan_.source_roots().begin(), plan_.source_roots().end()})),
                         .symbols = SymbolStore(jdbg_home_),
@@ -247,25 +269,32 @@ void PrintSpool(const Fd& spool) {
 absl::StatusOr<int> EmulateForBuild(const Path& jdbg_home, const SuiteFolder& suite,
                                     const suite::Plan& plan,
                                     const std::vector<std::string>& command) {
-  const MirrorPath mirror(plan.project_root());
+  ASSIGN_OR_RETURN(const v1::Checkout checkout,
+                   IdentifyCheckout(jdbg_home, Project{.root = plan.project_root()}));
   // The build may run several at once, and each replaces the deploy.
   ASSIGN_OR_RETURN(const Fd turn, LockFile(suite.SlotFile(plan.targets(0), 0), LOCK_EX));
   ASSIGN_OR_RETURN(const auto agent, ConnectForStep(jdbg_home, plan.targets(0)));
   const std::vector<Root> roots =
       ListToolFiles(plan.project_root(), std::filesystem::canonical(command.front()));
-  ASSIGN_OR_RETURN(const v1::DeployReport sent, Deploy(*agent, roots,
-                                                       {.name = ".tools-" + mirror.id(),
-                                                        .symbols = SymbolStore(jdbg_home),
-                                                        .digest_cache = jdbg_home / "cache/digests",
-                                                        .on_progress = [](uint64_t, uint64_t) {}}));
+  ASSIGN_OR_RETURN(const v1::DeployReport sent,
+                   Deploy(*agent, roots,
+                          {.name = "." + Path(plan.project_root()).filename().string() + ".tools",
+                           .checkout = checkout,
+                           .purpose = v1::Manifest::PURPOSE_TESTS,
+                           .clears_leftovers = true,
+                           .symbols = SymbolStore(jdbg_home),
+                           .digest_cache = jdbg_home / "cache/digests",
+                           .on_progress = [](uint64_t, uint64_t) {}}));
   const Path program = Path(sent.folder()) / roots.back().destination;
+  RunOptions options;
+  options.timeout.set_seconds(kEmulatedSeconds);
   ASSIGN_OR_RETURN(const RunResult result,
                    RunProgram(*agent,
                               {.program = program,
                                .arguments = {command.begin() + 1, command.end()},
                                .variables = ToEnvironment(plan.environment()),
                                .folder = program.parent_path()},
-                              {.timeout = absl::Seconds(kEmulatedSeconds)}));
+                              options));
   return result.code;
 }
 
@@ -288,7 +317,11 @@ absl::StatusOr<int> RunSuiteTest(const Path& jdbg_home, const SuiteFolder& suite
   result = run.ok() ? run->result : NotRun(test.name(), run.status());
   result.set_name(test.name());
   result.mutable_notes()->MergeFrom(ToField(step.notes()));
-  if (run.ok()) outcome.set_started(absl::ToUnixMicros(run->start));
+  if (run.ok()) {
+    outcome.set_started(absl::ToUnixMicros(run->start));
+    outcome.set_obstacle(step.FindObstacle(result));
+    outcome.set_unchecked_reason(run->unchecked_reason);
+  }
   uint32_t runs = 1;
   while (IsFile(suite.OutcomeFile(number, runs))) ++runs;
   result.set_runs(runs);

@@ -17,7 +17,8 @@ void AddBuilt(const Path& project_root, const Path& folder, std::vector<Root>& r
       RE2::Latin1};
   const size_t before = roots.size();
   const auto add = [&](const Path& path) {
-    roots.push_back({path, path.lexically_relative(project_root), std::string(kBuildOrigin)});
+    roots.push_back({path, path.lexically_relative(project_root), std::string(kBuildOrigin),
+                     /*is_shallow=*/S_ISDIR(Examine(path).st_mode)});
   };
   for (const Path& path : ListFolder(folder)) {
     const mode_t mode = Examine(path).st_mode;
@@ -30,22 +31,23 @@ void AddBuilt(const Path& project_root, const Path& folder, std::vector<Root>& r
 
 }  // namespace
 
-absl::StatusOr<std::vector<Root>> ListDataFiles(const Project& project, const Path& left_out) {
-  ASSIGN_OR_RETURN(std::vector<Path> files, ListSources(project));
-  std::erase_if(files, [&](const Path& file) {
-    return left_out != project.root &&
-           IsPlainRelativePath((project.root / file).lexically_relative(left_out).string());
-  });
+absl::StatusOr<Sources> ListDataFiles(const Project& project, const Path& results_folder) {
+  Project with_paths = project;
   for (const std::string& listed : project.deploy_paths) {
     const Path path = (Path(listed) / "").lexically_normal().parent_path();
-    if (IsPlainRelativePath(path.string()) && Examine(project.root / path).st_mode != 0)
-      files.push_back(path);
+    std::error_code missing;
+    if (IsPlainRelativePath(path.string()) && exists(project.root / path, missing))
+      with_paths.build.extra_files.push_back(path);
   }
-  std::vector<Root> roots;
-  roots.reserve(files.size());
-  for (const Path& file : files)
-    roots.push_back({project.root / file, file, absl::StrCat(kBuildOrigin, "/data")});
-  return roots;
+  ASSIGN_OR_RETURN(Sources sources, ListSources(with_paths, SourceUse::kTests));
+  const auto is_result = [&](const Path& path) {
+    return results_folder != project.root &&
+           (project.root / path / "").native().starts_with((results_folder / "").native());
+  };
+  std::erase_if(sources.roots, [&](const Root& root) { return is_result(root.destination); });
+  std::erase_if(sources.left_out, is_result);
+  for (Root& root : sources.roots) root.origin = absl::StrCat(kBuildOrigin, "/data");
+  return sources;
 }
 
 std::vector<Root> ListBuiltFiles(const Path& project_root, const Path& build_folder) {

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "client/build/sources.h"
 #include "client/deploy/file_set.h"
 #include "client/project/project.h"
 
@@ -10,8 +11,8 @@ namespace jdbg::ci {
 
 // What tests may need on a board. Each keeps its place in the project.
 
-// The sources and data, and what jdbg.toml lists to deploy. `left_out` is a folder.
-absl::StatusOr<std::vector<Root>> ListDataFiles(const Project& project, const Path& left_out);
+// The sources and data, and what jdbg.toml lists to deploy.
+absl::StatusOr<Sources> ListDataFiles(const Project& project, const Path& results_folder);
 
 // All of the build folder but what only the build reads.
 std::vector<Root> ListBuiltFiles(const Path& project_root, const Path& build_folder);

@@ -1,8 +1,8 @@
 jdbg_library(cli
   SOURCES arguments.cc board_commands.cc command_line.cc context.cc debug_command.cc deploying.cc
-          doctor_command.cc editor_commands.cc fault_commands.cc kept_session_commands.cc
-          launching.cc manual.cc process_commands.cc project_commands.cc reporter.cc run_command.cc
-          target_commands.cc test_command.cc
+          deploys_commands.cc doctor_command.cc editor_commands.cc fault_commands.cc
+          kept_session_commands.cc launching.cc manual.cc process_commands.cc project_commands.cc
+          reporter.cc run_command.cc target_commands.cc test_command.cc up_to_date.cc
   USES api board build ci console dap deploy doctor gdb run)
 
 add_executable(jdbg main.cc)

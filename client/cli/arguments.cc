@@ -36,6 +36,40 @@ std::optional<std::string> FindStrayWord(const CLI::App& app) {
       "\nGive one of: ", absl::StrJoin(commands, ", "), ".");
 }
 
+// A flag that would be ignored. Empty if there is none.
+std::string FindIdleFlag(const Arguments& given) {
+  if (!given.sanitizer.empty() && given.dump == "full")
+    return "--dump full has no effect with --sanitize, which takes no dump";
+  if (!given.bundle.empty() && given.dump == "off" && given.sanitizer.empty())
+    return "--bundle has no effect with --dump off";
+  if (given.core.empty()) return "";
+  const bool starts_nothing = given.program.empty();
+  for (const auto& [flag, is_idle] :
+       {std::pair{"--child", !given.child.empty()},
+        {"--debugger-on host", given.debugger_on == "host"},
+        {"a setting of the board", !given.board_options.empty()},
+        {"--profile", starts_nothing && !given.profile.empty()},
+        {"--build-on", starts_nothing && !given.build_on.empty()},
+        {"--env", starts_nothing && !given.variables.empty()},
+        {"an argument after --", starts_nothing && !given.program_arguments.empty()}}) {
+    if (is_idle) return absl::StrCat(flag, " has no effect with --core");
+  }
+  return "";
+}
+
+// --target and --json may come before the command, which may have no use for them.
+std::string FindIdleCommonFlag(const CLI::App& app, Verb verb) {
+  const CLI::App* command = &app;
+  while (!command->get_subcommands().empty()) command = command->get_subcommands().front();
+  for (const std::string flag : {"--json", "--target"}) {
+    // The list marks the chosen target.
+    if (app.count(flag) == 0 || (flag == "--target" && verb == Verb::kTargetList)) continue;
+    if (command->get_option_no_throw(flag) == nullptr)
+      return flag + " has no effect on this command";
+  }
+  return "";
+}
+
 // What is wrong with words that each were understood. Empty if nothing is.
 std::string FindMisuse(const Arguments& given) {
   if (given.verb == Verb::kNone) return "no command was given";
@@ -63,7 +97,7 @@ std::string FindMisuse(const Arguments& given) {
     return "with --via, ssh's options need an ADDRESS";
   }
   if (given.timeout_seconds && !(*given.timeout_seconds > 0)) return "--timeout must be above zero";
-  return "";
+  return FindIdleFlag(given);
 }
 
 OptionHelp HelpOf(const CLI::Option& option) {
@@ -150,7 +184,9 @@ absl::StatusOr<Arguments> ParseArguments(std::vector<std::string> words) {
     out.program = out.program_arguments.front();
     out.program_arguments.erase(out.program_arguments.begin());
   }
-  if (const std::string problem = FindMisuse(out); !problem.empty()) return refuse(problem);
+  for (const std::string& problem : {FindMisuse(out), FindIdleCommonFlag(app, out.verb)}) {
+    if (!problem.empty()) return refuse(problem);
+  }
   if (out.verb == Verb::kDeploy) {
     out.paths.insert(out.paths.end(), out.program_arguments.begin(), out.program_arguments.end());
   }

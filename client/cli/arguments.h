@@ -19,6 +19,9 @@ enum class Verb {
   kBuild,
   kSysroot,
   kDeploy,
+  kDeploysList,
+  kDeploysRemove,
+  kDeploysPrune,
   kRun,
   kTest,
   kDebug,
@@ -66,7 +69,7 @@ struct Arguments {
 
   // build, deploy
   std::vector<std::string> paths;
-  // Also run and debug, for a .cu file. Empty leaves it to jdbg.toml.
+  // Also run, test and debug. Empty leaves it to jdbg.toml.
   std::string profile;
   std::string build_on;
 
@@ -74,11 +77,17 @@ struct Arguments {
   std::optional<bool> strip;
   bool watch = false;
 
+  // deploys remove
+  std::vector<std::string> deploys;
+  bool with_data = false;
+
   // run, debug
   std::string program;
   std::vector<std::string> variables;
   std::string folder;
   std::vector<std::string> setup;
+  // An editor may forbid it. A build that is out of date then gets a warning.
+  bool may_rebuild = true;
 
   // run, debug, board hold
   std::vector<std::string> program_arguments;

@@ -79,7 +79,7 @@ void AddTargetVerbs(CLI::App& app, Arguments& out) {
                  "Where the agent and deploys go on the board; else ~/.jdbg/agent")
       ->type_name("FOLDER");
   add.add_flag("--no-root", out.no_root,
-               "Do not use sudo to install the service that changes the board's settings");
+               "Do not use sudo to install the root service and join the GPU's groups");
   AddJsonFlag(add, out);
 
   AddJsonFlag(AddVerb(target, "list", "Show the boards", Verb::kTargetList, out), out);
@@ -113,12 +113,33 @@ void AddProjectVerbs(CLI::App& app, Arguments& out) {
   deploy.allow_extras()->parse_complete_callback([&] { out.paths = deploy.remaining(); });
   deploy.footer(
       "Each further word is a PATH: a ready file or folder. One .cu file alone is built.\n");
-  deploy.add_flag("--force", out.force, "Send even what could not run there, or may not fit");
+  deploy.add_flag(
+      "--force", out.force,
+      "Send even what could not run there or may not fit, and replace what was edited there");
   AddChoiceFlag(deploy, "--strip,!--no-strip", out.strip,
                 "Keep the host code's symbols off the board");
   deploy.add_flag("--watch", out.watch, "Deploy again whenever a file is saved");
   for (CLI::App* verb : {&build, &deploy}) AddBuildOptions(*verb, out);
   for (CLI::App* verb : {&build, &sysroot, &deploy}) {
+    AddTargetOption(*verb, out);
+    AddJsonFlag(*verb, out);
+  }
+}
+
+void AddDeploysVerbs(CLI::App& app, Arguments& out) {
+  CLI::App& deploys = *app.add_subcommand("deploys", "List and remove the deploys on the board");
+  deploys.require_subcommand(1);
+  CLI::App& list =
+      AddVerb(deploys, "list", "Show them, with their owners and sizes", Verb::kDeploysList, out);
+  CLI::App& remove =
+      AddVerb(deploys, "remove", "Remove the deployed files, and keep what programs made",
+              Verb::kDeploysRemove, out);
+  remove.add_option("NAME", out.deploys, "As `jdbg deploys list` shows it")->required();
+  remove.add_flag("--with-data", out.with_data, "Also delete what programs made or changed there");
+  CLI::App& prune =
+      AddVerb(deploys, "prune", "Remove those of your deleted checkouts, and of CI jobs",
+              Verb::kDeploysPrune, out);
+  for (CLI::App* verb : {&list, &remove, &prune}) {
     AddTargetOption(*verb, out);
     AddJsonFlag(*verb, out);
   }
@@ -385,6 +406,7 @@ void DefineCommandLine(CLI::App& app, Arguments& out) {
   AddJsonFlag(app, out);
   AddTargetVerbs(app, out);
   AddProjectVerbs(app, out);
+  AddDeploysVerbs(app, out);
   AddRunVerbs(app, out);
   AddDebugVerb(app, out);
   AddProcessVerbs(app, out);

@@ -14,6 +14,9 @@ absl::Status BuildCommand(const Context& context);
 absl::Status SysrootCommand(const Context& context);
 absl::Status DeployCommand(const Context& context);
 
+absl::Status DeploysList(const Context& context);
+absl::Status DeploysRemove(const Context& context);
+absl::Status DeploysPrune(const Context& context);
 absl::Status BoardStatus(const Context& context);
 absl::Status BoardWatch(const Context& context);
 absl::Status BoardRestore(const Context& context);

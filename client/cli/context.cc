@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "absl/strings/numbers.h"
+#include "client/deploy/checkout.h"
 #include "client/deploy/program.h"
 #include "client/terminal/progress_bar.h"
 #include "proto/json.h"
@@ -81,7 +82,7 @@ absl::StatusOr<std::unique_ptr<AgentClient>> Context::Connect(const std::string&
 
 ProgressCallback Context::progress() const { return on_progress ? on_progress : ShowProgress(); }
 
-DeployOptions Context::deploy() const {
+absl::StatusOr<DeployOptions> Context::deploy() const {
   const Project settings = project.value_or(Project());
   // `debug` says by itself that symbols are missing, and `run` needs none.
   PreflightOptions preflight{.library_paths = {ValueOf(launch.variables, "LD_LIBRARY_PATH")},
@@ -89,14 +90,24 @@ DeployOptions Context::deploy() const {
   for (const auto& [name, other] : settings.launches) {
     preflight.library_paths.push_back(ValueOf(other.variables, "LD_LIBRARY_PATH"));
   }
-  return {.name = project ? project->name() : "default",
-          .symbols = SymbolStore(home, symbols_cap),
-          .digest_cache = home / "cache/digests",
-          .project_root = settings.root,
-          .on_progress = progress(),
-          .strips = arguments.strip.value_or(settings.strips),
-          .preflight = preflight,
-          .is_forced = arguments.force};
+  ASSIGN_OR_RETURN(v1::Checkout checkout, IdentifyCheckout(home, project));
+  v1::Provenance provenance;
+  v1::Provenance::Flags& flags = *provenance.mutable_flags();
+  flags.set_profile(arguments.profile);
+  flags.set_build_on(arguments.build_on);
+  if (arguments.strip) flags.set_strip(*arguments.strip);
+  const std::string folder_name = project ? project->name() : "default";
+  return DeployOptions{.name = checkout.shares() ? settings.deploy_name : folder_name,
+                       .tests_name = project ? folder_name + "-tests" : "",
+                       .checkout = std::move(checkout),
+                       .provenance = std::move(provenance),
+                       .symbols = SymbolStore(home, symbols_cap),
+                       .digest_cache = home / "cache/digests",
+                       .project_root = settings.root,
+                       .on_progress = progress(),
+                       .strips = arguments.strip.value_or(settings.strips),
+                       .preflight = preflight,
+                       .is_forced = arguments.force};
 }
 
 absl::StatusOr<faults::FaultInput> Context::OpenFaultInput(const std::string& name) const {

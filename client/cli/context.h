@@ -26,8 +26,8 @@ struct Context {
   absl::StatusOr<std::unique_ptr<AgentClient>> Connect(const std::string& target) const;
 
   ProgressCallback progress() const;
-  // The deploy has the project's name. Outside any project, files go to one common deploy.
-  DeployOptions deploy() const;
+  // The deploy has the project's name. Outside any project, that is "default".
+  absl::StatusOr<DeployOptions> deploy() const;
 
   // `name` is a file here, or :/a/path on the chosen target.
   absl::StatusOr<faults::FaultInput> OpenFaultInput(const std::string& name) const;

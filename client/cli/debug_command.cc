@@ -1,8 +1,12 @@
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
 #include "client/cli/commands.h"
 #include "client/cli/launching.h"
 #include "client/debug/placement.h"
 #include "client/deploy/program.h"
 #include "client/terminal/messages.h"
+#include "proto/fields.h"
 
 namespace jdbg::cli {
 namespace {
@@ -22,8 +26,6 @@ struct Core {
   faults::FaultInput input;
   debug::Dump dump;
   std::optional<v1::Explanation> explanation;
-  // For a CPU core file from a bundle: its program, on the board.
-  std::string program;
 };
 
 absl::StatusOr<Core> OpenCore(const Context& context) {
@@ -37,8 +39,46 @@ absl::StatusOr<Core> OpenCore(const Context& context) {
   if (dump.is_gpu || bundle) {
     ASSIGN_OR_RETURN(core.explanation, context.Explain(core.input));
   }
-  if (!dump.is_gpu && bundle) core.program = ":" + bundle->explanation().run().program();
+
   return core;
+}
+
+// A bundle's core file opens with the builds that crashed, wherever they are now.
+absl::Status FindCrashedBuilds(const Context& context, const v1::Bundle& bundle,
+                               debug::SessionPlan& plan) {
+  debug::Debugger::Options& options = plan.options;
+  const std::vector<std::string> build_ids = ToVector(bundle.build_ids());
+  const std::vector<std::string> files = debug::ListFilesInCore(plan.input->dump());
+  ASSIGN_OR_RETURN(options.loaded, debug::LoadedBuilds::Find(*plan.agent, SymbolStore(context.home),
+                                                             files, build_ids));
+  const bool is_named = !options.launch.program.empty();
+  if (!is_named && !options.loaded.program_copy.empty()) return absl::OkStatus();
+
+  // The path that the program was started by may have led through a link that is gone.
+  std::vector<std::string> candidates = {is_named ? options.launch.program.string()
+                                                  : bundle.explanation().run().program()};
+  const std::string name = Path(candidates.front()).filename();
+  if (!is_named)
+    std::ranges::copy_if(files, std::back_inserter(candidates),
+                         [&](const Path& file) { return file.filename() == name; });
+  ASSIGN_OR_RETURN(const std::vector<BoardFile> found, plan.agent->Identify(candidates));
+  for (const BoardFile& file : found) {
+    if (file.real_path().empty()) continue;
+    if (!file.build_id().empty() && !build_ids.empty() &&
+        std::ranges::count(build_ids, file.build_id()) == 0)
+      continue;
+    if (file.build_id().empty() || build_ids.empty())
+      Warn(name + " has no build-id, so it may not be the build that crashed");
+    if (!is_named) options.launch.program = file.real_path();
+    return absl::OkStatus();
+  }
+  return absl::NotFoundError(absl::StrCat(
+      is_named ? name + " is not the build that crashed"
+               : absl::StrCat("the build of ", name, " that crashed is neither on '",
+                              plan.agent->target().name(), "' nor in the symbol store"),
+      is_named && !options.loaded.program_copy.empty()
+          ? "\nLeave PROGRAM out, and jdbg uses its own copy of that build."
+          : "\nGive that build's file as PROGRAM. `jdbg explain` shows the backtrace without it."));
 }
 
 // A plain dump on the board may be huge, and is opened where it is.
@@ -79,16 +119,20 @@ absl::StatusOr<debug::SessionPlan> PlanDebug(const Context& context, bool with_t
                           .source_roots = context.source_roots};
   debug::Debugger::Options& options = plan.options;
   std::string target = context.ChosenTarget();
-  std::string program = context.launch.program;
+  const std::string& program = context.launch.program;
   const std::optional<Path> board_dump = PlainDumpOnBoard(arguments.core);
   if (!arguments.core.empty() && !board_dump) {
     ASSIGN_OR_RETURN(Core core, OpenCore(context));
     options.dump = core.dump;
     plan.explanation = core.explanation;
     plan.input = std::move(core.input);
-    if (program.empty()) program = core.program;
-    if (target != kLocalTarget && program.empty() && ShouldOpenLocally(context, core.dump))
+    // A bundle's core file needs the board's own libraries.
+    const bool needs_board = !program.empty() || (!core.dump.is_gpu && plan.input->bundle());
+    if (target != kLocalTarget && !needs_board && ShouldOpenLocally(context, core.dump))
       target = kLocalTarget;
+    // The dump knows the sizes of its sources, and the debugger does not.
+    const Path source = core.explanation.value_or(v1::Explanation()).fault().source().path();
+    if (IsFile(source)) plan.source_roots.insert(plan.source_roots.end() - 1, source.parent_path());
   }
 
   ASSIGN_OR_RETURN(plan.agent, context.Connect(target));
@@ -96,7 +140,13 @@ absl::StatusOr<debug::SessionPlan> PlanDebug(const Context& context, bool with_t
   if (board_dump) {
     ASSIGN_OR_RETURN(options.dump, debug::IdentifyBoardDump(agent, *board_dump));
   }
-  ASSIGN_OR_RETURN(options.launch, PrepareLaunch(context, agent, program, with_terminal));
+  // A dump needs the build that made it, and not a new one.
+  Context for_program = context;
+  if (options.dump) for_program.arguments.may_rebuild = false;
+  ASSIGN_OR_RETURN(options.launch, PrepareLaunch(for_program, agent, program, with_terminal));
+  if (plan.input && plan.input->bundle() && !options.dump->is_gpu) {
+    RETURN_IF_ERROR(FindCrashedBuilds(context, *plan.input->bundle(), plan));
+  }
   if (!options.dump) options.child = context.launch.child;
   ASSIGN_OR_RETURN(options.choice, Place(context, agent, options));
   // Reading a dump disturbs nobody.

@@ -11,8 +11,6 @@ namespace {
 
 constexpr int kMaxReconnects = 5;
 
-bool IsCudaFile(const Path& path) { return path.extension() == ".cu" && IsFile(path); }
-
 Project WithFlags(const Context& context, Project project) {
   const Arguments& arguments = context.arguments;
   if (!arguments.profile.empty()) project.build.profile = arguments.profile;
@@ -20,12 +18,12 @@ Project WithFlags(const Context& context, Project project) {
   return project;
 }
 
-Project LoneProject(const Context& context, const Path& file) {
-  Project project{.lone_file = std::filesystem::absolute(file).lexically_normal()};
-  project.root = project.lone_file.parent_path();
-  if (context.project) project.build = context.project->build;
-  project.build.command.clear();
-  return WithFlags(context, std::move(project));
+// Empty unless the project is one .cu file, with no other way to build it.
+Path OnlyCudaFile(const Project& project) {
+  const std::vector<Path> files = ListCudaFiles(project.root);
+  return files.size() == 1 && !project.compiles() && !IsFile(project.root / "Makefile")
+             ? files.front()
+             : Path();
 }
 
 absl::Status NothingToBuild(const Path& folder, const std::vector<Path>& cuda_files) {
@@ -45,8 +43,8 @@ absl::Status NothingToBuild(const Path& folder, const std::vector<Path>& cuda_fi
 }
 
 absl::StatusOr<Built> Build(const Context& context, AgentClient& agent, const Project& project) {
-  return BuildProject(agent, project, Sysroot(context.home, agent.target().name()),
-                      context.deploy());
+  ASSIGN_OR_RETURN(const DeployOptions options, context.deploy());
+  return BuildProject(agent, project, Sysroot(context.home, agent.target().name()), options);
 }
 
 absl::StatusOr<PreparedFiles> PrepareBuilt(const Context& context, AgentClient& agent,
@@ -58,6 +56,7 @@ absl::StatusOr<PreparedFiles> PrepareBuilt(const Context& context, AgentClient& 
         "or send files with `jdbg deploy PATH...`.");
   }
   options.base_folder = built.board_copy;
+  options.provenance.MergeFrom(built.provenance);
   if (options.preflight)
     options.preflight->expects_debug_information = project.build.profile != "release";
   return PrepareFiles(built.roots, options);
@@ -65,21 +64,41 @@ absl::StatusOr<PreparedFiles> PrepareBuilt(const Context& context, AgentClient& 
 
 }  // namespace
 
+bool IsCudaFile(const Path& path) { return path.extension() == ".cu" && IsFile(path); }
+
+Project LoneProject(const Context& context, const Path& file) {
+  Project project{.lone_file = std::filesystem::absolute(file).lexically_normal()};
+  project.root = project.lone_file.parent_path();
+  if (context.project) {
+    project.build = context.project->build;
+    if (OnlyCudaFile(*context.project) == project.lone_file)
+      project.deploy_paths = context.project->deploy_paths;
+  }
+  project.build.command.clear();
+  return WithFlags(context, std::move(project));
+}
+
+absl::Status RefuseBuildFlags(const Context& context, const std::string& reason) {
+  const Arguments& arguments = context.arguments;
+  if (arguments.profile.empty() && arguments.build_on.empty()) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat(arguments.profile.empty() ? "--build-on" : "--profile",
+                   " has no effect, because ", reason, "\nLeave the flag out."));
+}
+
 absl::StatusOr<std::optional<Project>> ProjectToBuild(const Context& context) {
   const std::vector<std::string>& paths = context.arguments.paths;
   if (paths.size() == 1 && IsCudaFile(paths.front())) return LoneProject(context, paths.front());
-  if (!paths.empty()) return std::nullopt;
-  const Project here = context.project.value_or(Project{.root = std::filesystem::current_path()});
-  const bool is_declared = context.project && (here.has_cmake() || !here.build.command.empty());
-  if (is_declared) return WithFlags(context, here);
-  const std::vector<Path> cuda_files = ListCudaFiles(here.root);
-  if (cuda_files.size() == 1 && !IsFile(here.root / "Makefile")) {
-    Project project = LoneProject(context, cuda_files.front());
-    project.deploy_paths = here.deploy_paths;
-    return project;
+  if (!paths.empty()) {
+    RETURN_IF_ERROR(RefuseBuildFlags(context, "these files are sent as they are"));
+    return std::nullopt;
   }
-  if (!here.deploy_paths.empty()) return here;
-  return NothingToBuild(here.root, cuda_files);
+  const Project here = context.project.value_or(Project{.root = std::filesystem::current_path()});
+  if (context.project && here.compiles()) return WithFlags(context, here);
+  if (const Path file = OnlyCudaFile(here); !file.empty()) return LoneProject(context, file);
+  if (here.deploy_paths.empty()) return NothingToBuild(here.root, ListCudaFiles(here.root));
+  RETURN_IF_ERROR(RefuseBuildFlags(context, "this project has only ready files"));
+  return here;
 }
 
 absl::StatusOr<Built> BuildAsAsked(const Context& context) {
@@ -96,7 +115,7 @@ absl::StatusOr<Built> BuildAsAsked(const Context& context) {
 
 absl::StatusOr<v1::DeployReport> DeployAsAsked(const Context& context) {
   ASSIGN_OR_RETURN(const std::optional<Project> project, ProjectToBuild(context));
-  DeployOptions options = context.deploy();
+  ASSIGN_OR_RETURN(DeployOptions options, context.deploy());
   std::future<absl::StatusOr<PreparedFiles>> ready;
   if (!project) {
     ASSIGN_OR_RETURN(std::vector<Root> roots, RootsOfPaths(context.arguments.paths));
@@ -118,14 +137,11 @@ absl::StatusOr<v1::DeployReport> DeployAsAsked(const Context& context) {
   return report;
 }
 
-absl::StatusOr<std::string> DeployIfSource(const Context& context, AgentClient& agent,
-                                           const std::string& program) {
-  if (!IsCudaFile(program)) return program;
-  DeployOptions options = context.deploy();
-  ASSIGN_OR_RETURN(const PreparedFiles files,
-                   PrepareBuilt(context, agent, LoneProject(context, program), options));
-  RETURN_IF_ERROR(Deploy(agent, files, options).status());
-  return Path(program).stem().string();
+absl::StatusOr<v1::DeployReport> BuildAndDeploy(const Context& context, AgentClient& agent,
+                                                const Project& project, DeployOptions options) {
+  options.will_run = true;
+  ASSIGN_OR_RETURN(const PreparedFiles files, PrepareBuilt(context, agent, project, options));
+  return Deploy(agent, files, options);
 }
 
 }  // namespace jdbg::cli

@@ -20,9 +20,17 @@ absl::StatusOr<Built> BuildAsAsked(const Context& context);
 // Goes on from where it was if the link is lost.
 absl::StatusOr<v1::DeployReport> DeployAsAsked(const Context& context);
 
-// If `program` is a .cu file, builds and deploys it. Returns the name to run.
-absl::StatusOr<std::string> DeployIfSource(const Context& context, AgentClient& agent,
-                                           const std::string& program);
+bool IsCudaFile(const Path& path);
+
+// What builds this .cu file alone.
+Project LoneProject(const Context& context, const Path& file);
+
+// For a run that is about to start.
+absl::StatusOr<v1::DeployReport> BuildAndDeploy(const Context& context, AgentClient& agent,
+                                                const Project& project, DeployOptions options);
+
+// An error if --profile or --build-on was given. `reason` says why nothing is built.
+absl::Status RefuseBuildFlags(const Context& context, const std::string& reason);
 
 }  // namespace jdbg::cli
 

@@ -45,6 +45,7 @@ absl::Status AddLaunch(const v1::StartRequest::Launch& launch, Arguments& argume
   arguments.child = launch.child();
   arguments.debugger_on = launch.debugger_on();
   arguments.profile = launch.profile();
+  arguments.may_rebuild = !launch.has_deploy() || launch.deploy();
   return CheckChoice("place for the debugger", launch.debugger_on(), {"auto", "board", "host"});
 }
 

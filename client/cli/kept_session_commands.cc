@@ -88,6 +88,10 @@ absl::StatusOr<int> SessionResume(const Context& context) {
   ASSIGN_OR_RETURN(const Summary session, ChooseSession(*agent, context.arguments.name));
   const Launch launch = LaunchOf(session, agent->target().name());
   if (session.kind() == Summary::KIND_PROGRAM) {
+    if (context.arguments.batch || !context.arguments.commands.empty()) {
+      return absl::InvalidArgumentError(
+          "--ex and --batch have no effect, because this session has no debugger\nLeave them out.");
+    }
     RunOptions options{.kept = session};
     if (session.note().catches_faults()) options.catch_faults.emplace();
     ASSIGN_OR_RETURN(const JudgedRun run, RunAndExplain(context, *agent, launch, options));

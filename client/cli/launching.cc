@@ -7,7 +7,7 @@
 #include "base/quota.h"
 #include "client/board/lease_messages.h"
 #include "client/board/lease_request.h"
-#include "client/cli/deploying.h"
+#include "client/cli/up_to_date.h"
 #include "client/deploy/program.h"
 #include "client/run/setup_script.h"
 #include "client/terminal/messages.h"
@@ -24,8 +24,8 @@ absl::StatusOr<Launch> PrepareLaunch(const Context& context, AgentClient& agent,
   Launch launch{
       .arguments = settings.arguments, .variables = settings.variables, .folder = BoardHome(agent)};
   if (!name.empty()) {
-    ASSIGN_OR_RETURN(const std::string built, DeployIfSource(context, agent, name));
-    ASSIGN_OR_RETURN(const BoardProgram program, ResolveProgram(agent, built, context.deploy()));
+    ASSIGN_OR_RETURN(const BoardProgram program, ResolveUpToDate(context, agent, name));
+    launch.pin = program.pin;
     launch.program = program.path;
     launch.folder = program.folder;
   }
@@ -77,6 +77,7 @@ debug::Debugger::Options DebuggerOptions(const Context& context) {
 absl::StatusOr<int> OpenConsole(const Context& context, debug::SessionPlan plan) {
   console::Options options = ConsoleOptions(context);
   options.explanation = plan.explanation;
+  options.source_roots = plan.source_roots;
   return console::RunConsole(*plan.agent, std::move(plan.options), options);
 }
 
@@ -93,7 +94,8 @@ absl::StatusOr<JudgedRun> RunAndExplain(const Context& context, AgentClient& age
                    RunAndJudge(agent, launch, options,
                                {.sources = faults::SourceFinder(SourceMap(context.source_roots)),
                                 .symbols = SymbolStore(context.home),
-                                .bundle = bundle.empty() ? crashes / name : bundle}));
+                                .bundle = bundle.empty() ? crashes / name : bundle,
+                                .is_bundle_private = bundle.empty()}));
   if (!run.result.bundle().empty()) EnforceQuota(crashes, kCrashesQuotaBytes);
   return run;
 }

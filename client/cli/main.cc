@@ -51,6 +51,12 @@ absl::StatusOr<int> Main(std::vector<std::string> words) {
       return ZeroIfOk(SysrootCommand(context));
     case Verb::kDeploy:
       return ZeroIfOk(DeployCommand(context));
+    case Verb::kDeploysList:
+      return ZeroIfOk(DeploysList(context));
+    case Verb::kDeploysRemove:
+      return ZeroIfOk(DeploysRemove(context));
+    case Verb::kDeploysPrune:
+      return ZeroIfOk(DeploysPrune(context));
     case Verb::kRun:
       return RunCommand(context);
     case Verb::kTest:

@@ -12,6 +12,7 @@
 #include "client/terminal/messages.h"
 #include "client/terminal/tty.h"
 #include "jdbg/v1/reports.pb.h"
+#include "proto/fields.h"
 
 namespace jdbg::cli {
 namespace {
@@ -122,6 +123,13 @@ absl::StatusOr<debug::SessionPlan> PlanAttach(const Context& context, bool with_
 
   debug::Debugger::Options options = DebuggerOptions(context);
   options.process = process;
+  if (const v1::RunningProcess::Access& access = process.access(); !access.loaded_files().empty()) {
+    ASSIGN_OR_RETURN(options.loaded, debug::LoadedBuilds::Find(*agent, SymbolStore(context.home),
+                                                               ToVector(access.loaded_files()),
+                                                               ToVector(access.build_ids())));
+    // The kernel still has the program's own file.
+    options.loaded.program_copy.clear();
+  }
   ASSIGN_OR_RETURN(options.launch, PrepareLaunch(context, *agent, "", with_terminal));
   ASSIGN_OR_RETURN(options.choice, debug::ChooseDebugger(*agent, context.arguments.debugger));
   options.choice.reason = "only there does a process outlive a lost debugger";

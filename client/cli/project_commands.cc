@@ -44,8 +44,9 @@ std::vector<std::string> ListWatched(const Context& context) {
   std::vector<std::string> watched;
   std::vector<std::string> ready = context.arguments.paths;
   if (const std::optional<Project> project = ProjectToBuild(context).value_or(std::nullopt)) {
-    for (const Path& source : ListSources(*project).value_or(std::vector<Path>())) {
-      watched.push_back(project->root / source);
+    const Sources sources = ListSources(*project, SourceUse::kBuild).value_or(Sources());
+    for (const Root& root : sources.roots) {
+      if (!root.is_shallow) watched.push_back(root.source);
     }
     ready.clear();
     for (const std::string& path : project->deploy_paths) {

@@ -34,7 +34,8 @@ bool Reporter::writes_results() const {
 absl::StatusOr<Reporter> Reporter::Begin(const Context& context, const std::string& name) {
   const Arguments& arguments = context.arguments;
   Reporter reporter(context);
-  reporter.report_.set_name(Printable(name));
+  reporter.report_.set_name(
+      Printable(Secrets({CurrentEnvironment(), context.launch.variables}).Hide(name)));
   reporter.report_.set_time(Timestamp(reporter.start_));
   if (reporter.writes_results()) RETURN_IF_ERROR(reporter.results_.Clear());
   // These stand if jdbg is killed. A stream cannot take back what it has been given.
@@ -45,13 +46,12 @@ absl::StatusOr<Reporter> Reporter::Begin(const Context& context, const std::stri
   v1::TestReport unfinished = reporter.report_;
   unfinished.set_exit_code(kExitFailed);
   *unfinished.add_tests() =
-      NotRun(name, absl::AbortedError("jdbg was ended before it had a verdict"));
+      NotRun(unfinished.name(), absl::AbortedError("jdbg was ended before it had a verdict"));
   if (writes_junit) {
     RETURN_IF_ERROR(WithNextStep(WriteJunit(arguments.junit, reports::FormatJunit(unfinished)),
                                  "Give --junit a file that you can write."));
   }
-  if (reporter.writes_results())
-    RETURN_IF_ERROR(reporter.results_.Write(unfinished, faults::SourceFinder(SourceMap({}))));
+  if (reporter.writes_results()) RETURN_IF_ERROR(reporter.results_.Write(unfinished));
   return reporter;
 }
 
@@ -71,8 +71,7 @@ int Reporter::Finish(const absl::Status& outcome) {
 absl::Status Reporter::Write() {
   Secrets({CurrentEnvironment(), context_.launch.variables}).Hide(report_);
   absl::Status status;
-  if (writes_results())
-    status = results_.Write(report_, faults::SourceFinder(SourceMap(context_.source_roots)));
+  if (writes_results()) status = results_.Write(report_);
   if (!context_.arguments.junit.empty())
     status.Update(WriteJunit(context_.arguments.junit, reports::FormatJunit(report_)));
   // The runner reads both streams, and standard output is not jdbg's to use.

@@ -8,6 +8,7 @@
 #include "client/reports/fetch.h"
 #include "client/reports/sampler.h"
 #include "client/reports/wording.h"
+#include "client/run/program_input.h"
 #include "client/target/remote_session.h"
 #include "client/target/spare_link.h"
 #include "client/terminal/messages.h"
@@ -16,12 +17,11 @@
 namespace jdbg::cli {
 namespace {
 
-absl::StatusOr<RunOptions> ChooseRunOptions(const Context& context, const AgentClient& agent) {
+RunOptions ChooseRunOptions(const Context& context) {
   const Arguments& arguments = context.arguments;
   RunOptions options;
-  if (const auto seconds = context.launch.timeout_seconds)
-    options.timeout = absl::Seconds(*seconds);
-  ASSIGN_OR_RETURN(options.catch_faults, ChooseCatch(agent, arguments.dump, arguments.sanitizer));
+  options.timeout.set_seconds(context.launch.timeout_seconds.value_or(0));
+  options.catch_faults = ChooseCatch(arguments.dump, arguments.sanitizer);
   if (arguments.json) options.output_fd = STDERR_FILENO;
   return options;
 }
@@ -31,6 +31,7 @@ absl::StatusOr<std::unique_ptr<RemoteSession>> HoldBetweenRuns(AgentClient& agen
   v1::StartSession start = launch.SessionSettings();
   start.mutable_hold();
   start.clear_terminal();
+
   return RemoteSession::Start(agent, start, {.on_lease = std::exchange(launch.on_lease, nullptr)});
 }
 
@@ -38,12 +39,18 @@ absl::StatusOr<std::unique_ptr<RemoteSession>> HoldBetweenRuns(AgentClient& agen
 absl::StatusOr<JudgedRun> RunRepeatedly(const Context& context, AgentClient& agent,
                                         const Launch& launch, const Path& bundle) {
   const uint32_t repeat = context.arguments.repeat;
-  ASSIGN_OR_RETURN(RunOptions options, ChooseRunOptions(context, agent));
+  RunOptions options = ChooseRunOptions(context);
   std::optional<Cancellation> cancellation;
   if (repeat > 1) options.cancel_fd = cancellation.emplace().fd();
-  // A file gives each run the same input.
+  // Each run gets the same input, unless a person types it.
   const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+  std::string piped;
+  if (repeat > 1 && input_start < 0 && isatty(STDIN_FILENO) == 0) options.input_record = &piped;
   for (uint32_t runs = 1;; ++runs) {
+    if (piped.size() > kMaxRepeatedInputBytes) {
+      return absl::OutOfRangeError(
+          "--repeat keeps at most 64 MiB of piped input\nGive the input as a file, with <.");
+    }
     if (runs > 1 && input_start >= 0) lseek(STDIN_FILENO, input_start, SEEK_SET);
     ASSIGN_OR_RETURN(JudgedRun run, RunAndExplain(context, agent, launch, options, bundle));
     if (cancellation && cancellation->signal() != 0 && !reports::IsFailure(run.result)) {
@@ -88,8 +95,10 @@ absl::Status RunAndReport(const Context& context, Reporter& reporter) {
   if (wants_samples) sampler.emplace(*agent);
   ASSIGN_OR_RETURN(JudgedRun run, RunRepeatedly(context, *agent, launch, bundle));
   run.result.set_name(report.name());
+
   if (sampler) sampler->AddTo(run.result, run.start);
   for (const std::string& note : run.result.notes()) Warn(note);
+  MarkIfUnchecked(run.unchecked_reason, run.result);
   *report.add_tests() = run.result;
   report.set_exit_code(run.result.exit_code());
   if (run.was_cancelled) return absl::OkStatus();

@@ -76,16 +76,35 @@ absl::StatusOr<v1::Target> DescribeNewTarget(const Context& context) {
   return target;
 }
 
-// All else works without it, so a failure is only a warning.
-void SetUpService(const Transport& transport) {
-  BoardAdmin admin(transport);
-  const std::string state = admin.ServiceState().value_or("");
-  if (state != kServiceAbsent && state != kServiceOutdated) return;
-  if (const absl::Status installed = admin.InstallService(); !installed.ok()) {
-    Warn(absl::StrCat(installed.message(),
-                      "\nOnly the display manager, clocks and power mode need it. "
-                      "`jdbg doctor --fix` tries again."));
+// Without group debug, the driver can neither dump a fault nor stop a kernel.
+absl::Status JoinGpuGroups(const Transport& transport, BoardAdmin& admin) {
+  v1::DescribeRequest request;
+  request.set_gpu_access(true);
+  ASSIGN_OR_RETURN(const auto agent, AgentClient::Connect(transport));
+  ASSIGN_OR_RETURN(const v1::DescribeResponse board, agent->Describe(request));
+  std::vector<std::string> groups;
+  for (const v1::Finding& finding : board.findings()) {
+    if (finding.repair().has_join_group()) groups.push_back(finding.repair().join_group());
   }
+  for (const std::string& group : groups) {
+    RETURN_IF_ERROR(admin.JoinGroup(group));
+    Tell(absl::StrCat("added your user on the board to group ", group, ", which the GPU needs"));
+  }
+  return absl::OkStatus();
+}
+
+// Programs run without these, so a failure is only a warning.
+void SetUpWithSudo(const Transport& transport) {
+  BoardAdmin admin(transport);
+  absl::Status status;
+  const std::string state = admin.ServiceState().value_or("");
+  if (state == kServiceAbsent || state == kServiceOutdated) status = admin.InstallService();
+  if (status.ok()) status = JoinGpuGroups(transport, admin);
+  if (status.ok()) return;
+  Warn(absl::StrCat(
+      status.message(),
+      "\nWithout sudo, jdbg cannot change the board's settings, and may not see GPU faults. "
+      "`jdbg doctor --fix` tries again."));
 }
 
 void RemoveService(const Transport& transport) {
@@ -161,7 +180,7 @@ absl::Status TargetAdd(const Context& context) {
   target.set_agent_home(survey.agent_home);
   const Transport transport(target, context.home);
   ASSIGN_OR_RETURN(const bool installed, InstallAgent(transport, survey));
-  if (!context.arguments.no_root) SetUpService(transport);
+  if (!context.arguments.no_root) SetUpWithSudo(transport);
 
   ASSIGN_OR_RETURN(const auto agent, AgentClient::Connect(transport));
   v1::DescribeRequest request;

@@ -96,9 +96,10 @@ absl::Status TestAndReport(const Context& context, const Project& project, Repor
   const Path& results = reporter.results().path();
   const Arguments& arguments = context.arguments;
   const Scoreboard scoreboard(arguments.json ? STDERR_FILENO : STDOUT_FILENO);
+  ASSIGN_OR_RETURN(DeployOptions deploy, context.deploy());
   ci::SuiteOptions options{.project = project,
                            .settings = context.launch.board,
-                           .deploy = context.deploy(),
+                           .deploy = std::move(deploy),
                            .selection = arguments.selection,
                            .timeout_seconds = arguments.timeout_seconds,
                            .repeat = arguments.repeat,

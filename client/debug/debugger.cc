@@ -67,6 +67,14 @@ absl::Status Debugger::Execute(const std::vector<std::string>& lines) {
     }
     RETURN_IF_ERROR(FollowRedeploy());
   }
+  static const LazyRE2 kDetach = {
+      R"(\s*(?:det|deta|detac|detach|disconnect)(?:\s+inferiors?.*)?\s*)", RE2::Latin1};
+  if (RE2::FullMatch(first, *kDetach) && IsInsideCall()) {
+    return absl::FailedPreconditionError(
+        "The process is stopped inside a function that you called, and would crash when that "
+        "returns. "
+        "Use `continue` to finish the call first, or `quit`.");
+  }
   absl::Status status =
       ChangesBreakpoints(first) ? WhilePaused([&] { return Dispatch(lines); }) : Dispatch(lines);
   if (const std::string advice = AdviceOn(status.message()); !advice.empty()) {

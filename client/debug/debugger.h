@@ -15,6 +15,7 @@
 #include "client/debug/dump.h"
 #include "client/debug/gpu_views.h"
 #include "client/debug/inspector.h"
+#include "client/debug/loaded_builds.h"
 #include "client/debug/text_filter.h"
 #include "client/debug/types.h"
 #include "client/faults/source_finder.h"
@@ -45,6 +46,8 @@ class Debugger {
     // A session to take up.
     std::optional<v1::SessionSummary> kept;
 
+    // For a CPU core file, or a process to attach to.
+    LoadedBuilds loaded;
     // Has the symbol store, and the cache of libraries. A debugger on the host needs it.
     Path jdbg_home;
     SourceLookup find_source;
@@ -134,12 +137,15 @@ class Debugger {
   // debugger_life.cc
   absl::Status OpenSession();
   absl::Status OpenTunnel();
+  absl::Status FindPinnedBuild();
   absl::StatusOr<std::vector<mi::Channel::Reply>> Configure(std::vector<std::string> needed);
   absl::Status Load();
   absl::Status OpenDump(const Dump& dump);
   absl::Status AwaitProcess();
   absl::Status TakeUp();
   absl::Status FollowRedeploy();
+  absl::Status UseLoadedBuilds();
+  bool IsInsideCall();
   bool CatchesTermination();
   void TakeLeave();
   bool is_attached() const;
@@ -177,7 +183,7 @@ class Debugger {
   KnownBuilds builds_;
   Breakpoints breakpoints_;
   // Where the program's path led when it was loaded.
-  Path loaded_program_;
+  BoardFile loaded_program_;
   std::atomic<bool> is_ready_ = false;
   // A launcher's child has not run yet, so `run` lets it.
   std::atomic<bool> is_at_start_ = false;

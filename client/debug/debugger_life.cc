@@ -102,6 +102,7 @@ absl::StatusOr<std::unique_ptr<Debugger>> Debugger::Open(AgentClient& board, Opt
   std::unique_ptr<Debugger> debugger(new Debugger(board, std::move(options), std::move(listener)));
   RETURN_IF_ERROR(debugger->OpenSession());
   if (debugger->choice_.host != nullptr) RETURN_IF_ERROR(debugger->OpenTunnel());
+  RETURN_IF_ERROR(debugger->FindPinnedBuild());
   return debugger;
 }
 
@@ -153,6 +154,15 @@ absl::Status Debugger::OpenTunnel() {
   return absl::OkStatus();
 }
 
+absl::Status Debugger::FindPinnedBuild() {
+  Launch& launch = options_.launch;
+  if (!launch.pin) return absl::OkStatus();
+  const Path program = Path(session().opened().build_folder()) / launch.pin->program();
+  RETURN_IF_ERROR(MoveLaunch(program, root_.has_value(), launch));
+  // The tree may have had another build while the session waited for the board.
+  return root_ ? root_->ProvideProgram(launch.program).status() : absl::OkStatus();
+}
+
 absl::Status Debugger::Prepare() {
   if (options_.kept) {
     RETURN_IF_ERROR(TakeUp());
@@ -183,7 +193,7 @@ absl::StatusOr<std::vector<mi::Channel::Reply>> Debugger::Configure(
     if (i >= optional_count || !absl::IsFailedPrecondition(status)) RETURN_IF_ERROR(status);
   }
   ASSIGN_OR_RETURN(const BoardFile program, identified.get());
-  loaded_program_ = program.real_path();
+  loaded_program_ = program;
   builds_.Add(program);
   return replies;
 }
@@ -225,12 +235,13 @@ absl::Status Debugger::Load() {
 }
 
 absl::Status Debugger::OpenDump(const Dump& dump) {
+  RETURN_IF_ERROR(UseLoadedBuilds());
   const Path there = ScratchPath(kDumpName);
   if (MustSend(dump, board_))
     RETURN_IF_ERROR(board_.Upload(dump.path, there, options_.on_progress));
   const absl::Status opened =
       Execute({absl::StrCat("target ", dump.is_gpu ? "cudacore " : "core ", there.string())});
-  return WithContext(opened, "cannot open " + dump.path.string());
+  return WithContext(opened, "cannot open the dump");
 }
 
 absl::Status Debugger::AwaitProcess() {
@@ -253,6 +264,7 @@ absl::Status Debugger::AwaitProcess() {
   if (!is_stopping) SetRunning(false, std::nullopt);
   AwaitStop(absl::InfiniteDuration());
   builds_.Add(absl::StrCat("/proc/", pid_.load(), "/exe"));
+  RETURN_IF_ERROR(UseLoadedBuilds());
   if (options_.process) return Execute({"frame"});
   is_at_start_ = true;
   // This undoes the SIGSTOP that kept it for the debugger.
@@ -275,18 +287,44 @@ absl::Status Debugger::TakeUp() {
   return has_shown_stop || pid_ == 0 ? absl::OkStatus() : Execute({"frame"});
 }
 
-// gdb holds on to the version of a deploy that it loaded, and would start that one again.
+// A run after a deploy is meant to have the new build, and gdb would keep the old symbols.
 absl::Status Debugger::FollowRedeploy() {
-  const Path& program = options_.launch.program;
-  ASSIGN_OR_RETURN(const BoardFile file, IdentifyProgram(board_, program));
-  const Path real = file.real_path();
-  if (real.empty() || std::exchange(loaded_program_, real) == real) return absl::OkStatus();
-  Emit(DebuggerText{program.filename().string() + " was deployed again; loading that.\n"});
+  Launch& launch = options_.launch;
+  ASSIGN_OR_RETURN(const Path pinned, board_.Repin(session().opened().id()));
+  const bool has_moved = !pinned.empty() && pinned != launch.program;
+  const Environment variables = launch.variables;
+  if (has_moved) RETURN_IF_ERROR(MoveLaunch(pinned, root_.has_value(), launch));
+  ASSIGN_OR_RETURN(const BoardFile file, IdentifyProgram(board_, launch.program));
+  if (file.real_path().empty() || file.SerializeAsString() == loaded_program_.SerializeAsString())
+    return absl::OkStatus();
+  loaded_program_ = file;
+  Emit(DebuggerText{launch.program.filename().string() + " was deployed again; loading that.\n"});
   if (is_running()) Capture("kill").IgnoreError();
   builds_.Clear();
   builds_.Add(file);
-  if (root_) RETURN_IF_ERROR(root_->ProvideProgram(program).status());
-  return Capture(LoadCommand(root_ ? root_->At(program) : program)).status();
+  if (launch.variables != variables) return Load();
+  if (!root_) return Capture(LoadCommand(launch.program)).status();
+  RETURN_IF_ERROR(root_->ProvideProgram(launch.program).status());
+  ASSIGN_OR_RETURN(const std::string choose_program, RemoteProgramCommand(launch.program));
+  RETURN_IF_ERROR(Capture(choose_program).status());
+  return Capture(LoadCommand(root_->At(launch.program))).status();
+}
+
+absl::Status Debugger::UseLoadedBuilds() {
+  ASSIGN_OR_RETURN(
+      const std::vector<std::string> commands,
+      options_.loaded.Provide(board_, session_->opened().scratch_folder(), options_.on_progress));
+  for (const std::string& command : commands) RETURN_IF_ERROR(Capture(command).status());
+  for (const std::string& library : options_.loaded.lost_libraries) {
+    Emit(DebuggerText{
+        library + " has been replaced since it was loaded, so it has no symbols here.\n",
+        /*is_warning=*/true});
+  }
+  return absl::OkStatus();
+}
+
+bool Debugger::IsInsideCall() {
+  return absl::StrContains(Capture("maintenance print dummy-frames").value_or(""), "id={");
 }
 
 bool Debugger::is_attached() const {
@@ -322,8 +360,8 @@ bool Debugger::CatchesTermination() {
 void Debugger::TakeLeave() {
   const bool is_live = pid_ != 0 && !options_.dump && !session_->WaitFor(absl::ZeroDuration());
   if (is_live && is_attached()) {
-    // The agent knows whether it can safely be paused, and then has the debugger detach.
-    if (is_running()) return;
+    // The agent knows whether it can safely be paused, and lets a call of the debugger's finish.
+    if (is_running() || channel_.is_typing() || IsInsideCall()) return;
     Capture("detach").IgnoreError();
   } else if (is_live && CatchesTermination()) {
     // gdb would use SIGKILL, and a camera that is not closed does not open again.

@@ -8,6 +8,7 @@
 #include "absl/strings/str_replace.h"
 #include "base/shell.h"
 #include "proto/fields.h"
+#include "proto/manifest.h"
 
 namespace jdbg::debug {
 namespace {
@@ -70,6 +71,25 @@ void AddToLibraryPath(const std::string& folder, const Environment& login, Launc
   AppendToPath(folder, kName, launch.variables);
 }
 
+absl::Status MoveLaunch(const Path& program, bool has_server, Launch& launch) {
+  const Environment before = launch.variables;
+  if (launch.pin) {
+    const auto folder_of = [&](const std::string& path) {
+      return path.substr(0, path.size() - launch.pin->program().size() - 1);
+    };
+    RedirectSearchPaths(folder_of(launch.program), folder_of(program), launch.folder,
+                        launch.variables);
+  }
+  launch.program = program;
+  if (!has_server ||
+      ValueOf(before, "LD_LIBRARY_PATH") == ValueOf(launch.variables, "LD_LIBRARY_PATH"))
+    return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "LD_LIBRARY_PATH leads to another build of this project, which still runs\nEnd that session "
+      "and "
+      "start this one again, or use --debugger-on board.");
+}
+
 v1::Process DebuggerProcess(const Path& debugger, const Environment& login, const Launch& launch) {
   Environment environment = login;
   // gdb starts the program through $SHELL, and our quoting is for sh.
@@ -112,6 +132,8 @@ void AddAttachment(const v1::RunningProcess& process, v1::Process& debugger) {
   if (!process.container().empty()) {
     words.insert(words.end(), {"-iex", "set sysroot " + folder + "/root"});
   }
+  // A call that is interrupted must not stay on its stack.
+  words.insert(words.end(), {"-iex", "set unwindonsignal on"});
   // This is the file that it runs, even after a deploy has replaced that.
   words.insert(words.end(), {folder + "/exe", "-p", std::to_string(process.pid())});
   *debugger.mutable_arguments() = ToField(words);

@@ -13,6 +13,10 @@ namespace jdbg::debug {
 // Does nothing for an empty folder.
 void AddToLibraryPath(const std::string& folder, const Environment& login, Launch& launch);
 
+// For when the agent says that the pinned program is at this path. A server that has been started
+// cannot be given another library path.
+absl::Status MoveLaunch(const Path& program, bool has_server, Launch& launch);
+
 v1::Process DebuggerProcess(const Path& debugger, const Environment& login, const Launch& launch);
 // It talks on its standard streams, and starts the program when the debugger says so.
 v1::Process ServerProcess(const Path& server, const Environment& login, const Launch& launch);

@@ -6,6 +6,7 @@
 #include <future>
 
 #include "absl/strings/str_cat.h"
+#include "base/text.h"
 #include "client/deploy/patcher.h"
 #include "client/deploy/stripper.h"
 #include "client/terminal/messages.h"
@@ -44,13 +45,18 @@ class Transfer {
       RETURN_IF_ERROR(Ask(MakeManifest()));
     }
     if (!response_.has_done()) {
-      RETURN_IF_ERROR(Judge(findings.get()));
+      if (!response_.needed().files().empty()) RETURN_IF_ERROR(Judge(findings.get()));
       RETURN_IF_ERROR(SendNeeded());
     }
 
     // The call's end is not waited for. It would take a round trip, and tell nothing.
     report_.set_target(agent_.target().name());
     report_.set_folder(response_.done().folder());
+    report_.set_deploy(Printable(response_.done().deploy()));
+    report_.set_build(response_.done().build());
+    if (options_.purpose == v1::Manifest::PURPOSE_PROGRAMS)
+      *report_.mutable_notes() = response_.done().notes();
+    for (const std::string& note : report_.notes()) Warn(note);
     report_.set_files_removed(response_.done().removed());
     for (const auto& [path, item] : files_.items()) {
       if (item.entry.kind() == v1::FileEntry::KIND_FILE) report_.set_files(report_.files() + 1);
@@ -80,9 +86,31 @@ class Transfer {
     return Read();
   }
 
+  v1::Manifest MakeHeader() const {
+    v1::Manifest header;
+    header.set_deploy(options_.name);
+    *header.mutable_checkout() = options_.checkout;
+    header.set_purpose(options_.purpose);
+    header.set_is_forced(options_.is_forced);
+    header.set_base_folder(options_.base_folder);
+    header.set_will_run(options_.will_run);
+    header.set_clears_leftovers(options_.clears_leftovers);
+    if (!options_.provenance.origin().empty()) {
+      *header.add_provenances() = options_.provenance;
+    } else if (options_.purpose == v1::Manifest::PURPOSE_PROGRAMS) {
+      for (const Root& root : files_.roots()) {
+        v1::Provenance& provenance = *header.add_provenances() = options_.provenance;
+        provenance.set_origin(root.origin);
+        provenance.set_source(root.source);
+        provenance.set_stamp(files_.Stamp(root.origin));
+      }
+    }
+    return header;
+  }
+
   v1::DeployRequest MakeCheck() const {
     v1::DeployRequest request;
-    request.mutable_check()->set_deploy(options_.name);
+    *request.mutable_check()->mutable_header() = MakeHeader();
     *request.mutable_check()->mutable_origins() = ToField(files_.origins());
     Digest digest;
     for (const auto& [path, item] : files_.items()) AddToDigest(item.entry, digest);
@@ -92,10 +120,7 @@ class Transfer {
 
   v1::DeployRequest MakeManifest() {
     v1::DeployRequest request;
-    v1::Manifest& manifest = *request.mutable_manifest();
-    manifest.set_deploy(options_.name);
-    manifest.set_ignore_space(options_.is_forced);
-    manifest.set_base_folder(options_.base_folder);
+    v1::Manifest& manifest = *request.mutable_manifest() = MakeHeader();
     for (const auto& [path, item] : files_.items()) {
       *manifest.add_entries() = item.entry;
       listed_.push_back(&item);
@@ -105,7 +130,7 @@ class Transfer {
 
   Findings RunPreflight() const {
     if (!options_.preflight) return std::vector<v1::Finding>();
-    return Preflight(agent_, files_, options_.name, *options_.preflight);
+    return Preflight(agent_, files_, options_.checkout, options_.name, *options_.preflight);
   }
 
   absl::Status Judge(const Findings& findings) {
@@ -224,6 +249,16 @@ class Transfer {
 };
 
 }  // namespace
+
+DeployOptions ForScratchDeploy(DeployOptions options, const std::string& name,
+                               v1::Manifest::Purpose purpose) {
+  options.name = name;
+  options.purpose = purpose;
+  options.checkout.set_shares(false);
+  options.provenance.Clear();
+  options.will_run = false;
+  return options;
+}
 
 absl::StatusOr<PreparedFiles> PrepareFiles(const std::vector<Root>& roots,
                                            const DeployOptions& options) {

@@ -16,6 +16,16 @@ namespace jdbg {
 struct DeployOptions {
   // Of the deploy.
   std::string name;
+  // Of the checkout's deploy of tests.
+  std::string tests_name;
+  v1::Checkout checkout;
+  v1::Manifest::Purpose purpose = v1::Manifest::PURPOSE_PROGRAMS;
+  // For a build's results it is complete. For ready files, each origin's own source and stamp are
+  // added to it.
+  v1::Provenance provenance;
+  // See `Manifest`.
+  bool will_run = false;
+  bool clears_leftovers = false;
   // Gets a copy of each program and library. The next patch is made against that.
   SymbolStore symbols;
   Path digest_cache;
@@ -25,11 +35,15 @@ struct DeployOptions {
   bool strips = false;
   // Unset for files that are not to be run.
   std::optional<PreflightOptions> preflight;
-  // Sends what the preflight check refuses, and what may not fit.
+  // Sends what the preflight check refuses or may not fit, and replaces the board's edits.
   bool is_forced = false;
   // See `Manifest.base_folder`.
   std::string base_folder;
 };
+
+// The options for one of the checkout's scratch deploys, which are never shared.
+DeployOptions ForScratchDeploy(DeployOptions options, const std::string& name,
+                               v1::Manifest::Purpose purpose);
 
 struct PreparedFiles {
   FileSet files;

@@ -32,19 +32,6 @@ absl::StatusOr<std::vector<Root>> RootsOfPaths(const std::vector<std::string>& p
   return roots;
 }
 
-bool HasLibraryName(const std::string& path) {
-  static const LazyRE2 kLibrary = {R"(\.so(\.\d+)*$)", RE2::Latin1};
-  return absl::StrContains(path, ".so") && RE2::PartialMatch(path, *kLibrary);
-}
-
-bool IsLibrary(const v1::FileEntry& entry) {
-  return entry.kind() == v1::FileEntry::KIND_FILE && HasLibraryName(entry.path());
-}
-
-bool IsProgram(const v1::FileEntry& entry) {
-  return (entry.mode() & S_IXUSR) != 0 && !IsLibrary(entry);
-}
-
 absl::StatusOr<FileSet> FileSet::List(const std::vector<Root>& roots) {
   FileSet files;
   files.roots_ = roots;
@@ -54,7 +41,8 @@ absl::StatusOr<FileSet> FileSet::List(const std::vector<Root>& roots) {
     for (Path above = root.destination.parent_path(); !above.empty(); above = above.parent_path()) {
       RETURN_IF_ERROR(files.Add(root.source, folder, above, root.origin));
     }
-    RETURN_IF_ERROR(files.AddTree(root.source, root.destination, root.origin));
+    RETURN_IF_ERROR(root.is_shallow ? files.Add(root.source, folder, root.destination, root.origin)
+                                    : files.AddTree(root.source, root.destination, root.origin));
   }
   return files;
 }
@@ -77,6 +65,20 @@ std::vector<std::string> FileSet::origins() const {
   std::set<std::string> origins;
   for (const Root& root : roots_) origins.insert(root.origin);
   return {origins.begin(), origins.end()};
+}
+
+std::string FileSet::Stamp(const std::string& origin) const {
+  Digest digest;
+  for (const auto& [path, item] : items_) {
+    if (item.entry.origin() == origin) digest.Add(DescribeVersion(path, item.facts));
+  }
+  return digest.Finish();
+}
+
+std::string DescribeVersion(const std::string& path, const struct stat& facts) {
+  if (S_ISDIR(facts.st_mode)) return path + "/\n";
+  return absl::StrCat(path, " ", facts.st_size, " ", ModifiedNanoseconds(facts), " ", facts.st_mode,
+                      "\n");
 }
 
 absl::Status FileSet::Substitute(const std::string& path, const Path& source) {

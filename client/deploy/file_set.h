@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "jdbg/v1/files.pb.h"
+#include "proto/manifest.h"
 
 namespace jdbg {
 
@@ -16,16 +17,12 @@ struct Root {
   // In the deploy's folder.
   Path destination;
   std::string origin;
+  // For a folder: send it without what it holds.
+  bool is_shallow = false;
 };
 
 // Each goes to the top of the deploy, under its own name. A path that is itself a link is followed.
 absl::StatusOr<std::vector<Root>> RootsOfPaths(const std::vector<std::string>& paths);
-
-// By name and permissions alone. A script is a program.
-bool HasLibraryName(const std::string& path);
-bool IsLibrary(const v1::FileEntry& entry);
-bool IsProgram(const v1::FileEntry& entry);
-inline bool MayBeCode(const v1::FileEntry& entry) { return IsProgram(entry) || IsLibrary(entry); }
 
 // The host's files that one deploy sends, and where each goes in the deploy's folder.
 class FileSet {
@@ -48,6 +45,9 @@ class FileSet {
   const std::vector<Root>& roots() const { return roots_; }
   // Each once.
   std::vector<std::string> origins() const;
+  // Changes when a file of this origin is saved, added or removed.
+  std::string Stamp(const std::string& origin) const;
+
   // Whether an earlier deploy has read all of these files as they are.
   bool is_familiar() const { return is_familiar_; }
 
@@ -64,6 +64,9 @@ class FileSet {
   std::map<std::string, Item> items_;
   bool is_familiar_ = false;
 };
+
+// A line for a stamp.
+std::string DescribeVersion(const std::string& path, const struct stat& facts);
 
 }  // namespace jdbg
 

@@ -43,7 +43,7 @@ class Checker {
     library_path_ = absl::StrSplit(absl::StrJoin(lists, ":"), ':', absl::SkipEmpty());
   }
 
-  absl::StatusOr<std::vector<v1::Finding>> Run(const std::string& deploy) {
+  absl::StatusOr<std::vector<v1::Finding>> Run(const v1::FindLibrariesRequest& deploy) {
     for (const auto& [path, item] : files_.items()) {
       if (item.entry.kind() == v1::FileEntry::KIND_SYMLINK) CheckLink(item);
       if (MayBeCode(item.entry)) Examine(item);
@@ -130,18 +130,17 @@ class Checker {
     return {binary.machine, folders};
   }
 
-  absl::Status CheckLibraries(const std::string& deploy, const Search& search,
+  absl::Status CheckLibraries(v1::FindLibrariesRequest request, const Search& search,
                               const std::vector<const Binary*>& binaries) {
     std::set<std::string> names = {kGlibc};
     for (const Binary* binary : binaries) {
       if (!binary->links.interpreter.empty()) names.insert(binary->links.interpreter);
       names.insert(binary->links.libraries.begin(), binary->links.libraries.end());
     }
-    v1::FindLibrariesRequest request;
     request.mutable_names()->Add(names.begin(), names.end());
     request.set_machine(search.first);
     *request.mutable_folders() = ToField(search.second);
-    request.set_deploy(deploy);
+
     *request.mutable_replaced_origins() = ToField(files_.origins());
     ASSIGN_OR_RETURN(const v1::FindLibrariesResponse found, agent_.FindLibraries(request));
     on_board_.clear();
@@ -217,9 +216,13 @@ class Checker {
 }  // namespace
 
 absl::StatusOr<std::vector<v1::Finding>> Preflight(AgentClient& agent, const FileSet& files,
+                                                   const v1::Checkout& checkout,
                                                    const std::string& deploy,
                                                    const PreflightOptions& options) {
-  return Checker(agent, files, options).Run(deploy);
+  v1::FindLibrariesRequest request;
+  *request.mutable_checkout() = checkout;
+  request.set_deploy(deploy);
+  return Checker(agent, files, options).Run(request);
 }
 
 }  // namespace jdbg

@@ -18,6 +18,7 @@ struct PreflightOptions {
 // Finds what would keep the set's programs and libraries from running on the board, or from being
 // debugged there. It changes nothing.
 absl::StatusOr<std::vector<v1::Finding>> Preflight(AgentClient& agent, const FileSet& files,
+                                                   const v1::Checkout& checkout,
                                                    const std::string& deploy,
                                                    const PreflightOptions& options);
 

@@ -17,8 +17,8 @@ namespace {
 
 constexpr uint32_t kBundleFormat = 1;
 constexpr const char* kManifest = "bundle.json";
-constexpr std::array<absl::string_view, 5> kMembers = {kManifest, kBundleOutput, kBundleKernelLog,
-                                                       kBundleGpuDump, kBundleCpuCore};
+constexpr std::array kMembers = {kManifest, kBundleOutput, kBundleKernelLog, kBundleGpuDump,
+                                 kBundleCpuCore};
 
 using Archive = std::unique_ptr<archive, int (*)(archive*)>;
 
@@ -27,11 +27,11 @@ std::string ErrorOf(const Archive& tar) {
   return text == nullptr ? "it ends early" : text;
 }
 
-absl::Status AddMember(const Archive& tar, const Path& file) {
+absl::Status AddMember(const Archive& tar, const char* name, const Path& file) {
   ASSIGN_OR_RETURN(const Fd input, OpenFile(file, O_RDONLY));
   const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(),
                                                                        archive_entry_free);
-  archive_entry_set_pathname(entry.get(), file.filename().c_str());
+  archive_entry_set_pathname(entry.get(), name);
   archive_entry_set_mode(entry.get(), S_IFREG | 0600);
   archive_entry_set_mtime(entry.get(), std::time(nullptr), 0);
   archive_entry_set_size(entry.get(), static_cast<int64_t>(std::filesystem::file_size(file)));
@@ -47,24 +47,39 @@ absl::Status AddMember(const Archive& tar, const Path& file) {
 
 bool IsTarFile(absl::string_view start) { return Slice(start, 257, 5) == "ustar"; }
 
-absl::Status WriteBundle(v1::Bundle bundle, const Path& folder, const Path& file) {
+absl::StatusOr<Path> BundleParts::Add(const std::string& name) {
+  ASSIGN_OR_RETURN(UnnamedFile file, UnnamedFile::Create());
+  return files_.insert_or_assign(name, std::move(file)).first->second.path();
+}
+
+absl::Status BundleParts::AddText(const std::string& name, absl::string_view text) {
+  ASSIGN_OR_RETURN(const Path path, Add(name));
+  ASSIGN_OR_RETURN(const Fd file, OpenFile(path, O_WRONLY));
+  return WriteAll(file.get(), text) ? absl::OkStatus() : ErrnoError("write the bundle's " + name);
+}
+
+Path BundleParts::Find(const std::string& name) const {
+  const auto found = files_.find(name);
+  return found == files_.end() ? Path() : found->second.path();
+}
+
+absl::Status WriteBundle(v1::Bundle bundle, BundleParts& parts, const Path& file) {
   bundle.set_format_version(kBundleFormat);
   ASSIGN_OR_RETURN(const std::string json, ToJson(bundle, JsonStyle::kStored));
-  RETURN_IF_ERROR(WriteFileAtomically(folder / kManifest, json));
-  // It holds the program's memory, and so whatever secrets that had.
+  RETURN_IF_ERROR(parts.AddText(kManifest, json));
+  // It holds the program's memory.
   ASSIGN_OR_RETURN(const Fd output, OpenFile(file, O_WRONLY | O_CREAT | O_TRUNC, 0600));
   const Archive tar(archive_write_new(), archive_write_free);
   archive_write_set_format_gnutar(tar.get());
   archive_write_open_fd(tar.get(), output.get());
-  for (const absl::string_view name : kMembers) {
-    if (IsFile(folder / std::string(name)))
-      RETURN_IF_ERROR(AddMember(tar, folder / std::string(name)));
+  for (const char* name : kMembers) {
+    if (!parts.Find(name).empty()) RETURN_IF_ERROR(AddMember(tar, name, parts.Find(name)));
   }
   if (archive_write_close(tar.get()) == ARCHIVE_OK) return absl::OkStatus();
   return ErrnoError("write " + file.string(), archive_errno(tar.get()));
 }
 
-absl::StatusOr<v1::Bundle> ReadBundle(const Path& file, const Path& folder) {
+absl::StatusOr<v1::Bundle> ReadBundle(const Path& file, BundleParts& parts) {
   ASSIGN_OR_RETURN(const Fd input, OpenFile(file, O_RDONLY));
   const Archive tar(archive_read_new(), archive_read_free);
   archive_read_support_format_tar(tar.get());
@@ -73,8 +88,9 @@ absl::StatusOr<v1::Bundle> ReadBundle(const Path& file, const Path& folder) {
        code == ARCHIVE_OK && (code = archive_read_next_header(tar.get(), &entry)) == ARCHIVE_OK;) {
     const char* const path = archive_entry_pathname(entry);
     const std::string name = Path(path == nullptr ? "" : path).filename();
-    if (std::ranges::count(kMembers, name) == 0) continue;
-    ASSIGN_OR_RETURN(const Fd output, OpenFile(folder / name, O_WRONLY | O_CREAT | O_TRUNC));
+    if (std::count(kMembers.begin(), kMembers.end(), name) == 0) continue;
+    ASSIGN_OR_RETURN(const Path part, parts.Add(name));
+    ASSIGN_OR_RETURN(const Fd output, OpenFile(part, O_WRONLY));
     code = archive_read_data_into_fd(tar.get(), output.get());
   }
   if (code != ARCHIVE_EOF) {
@@ -82,7 +98,7 @@ absl::StatusOr<v1::Bundle> ReadBundle(const Path& file, const Path& folder) {
         absl::StrCat("cannot unpack ", file.string(), ": ", ErrorOf(tar), "\nCopy it again."));
   }
   v1::Bundle bundle;
-  if (!ParseJson(ReadFile(folder / kManifest).value_or(""), bundle) ||
+  if (!ParseJson(ReadFile(parts.Find(kManifest)).value_or(""), bundle) ||
       bundle.format_version() == 0) {
     return absl::InvalidArgumentError(
         file.string() +

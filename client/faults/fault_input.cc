@@ -63,13 +63,6 @@ v1::Explanation Merge(v1::Explanation fresh, const v1::Explanation& stored) {
 
 }  // namespace
 
-absl::StatusOr<FaultInput> FaultInput::Create(const std::string& name) {
-  FaultInput input;
-  input.name_ = name;
-  ASSIGN_OR_RETURN(input.temp_, TempFolder::Create(std::filesystem::temp_directory_path()));
-  return input;
-}
-
 absl::StatusOr<FaultInput> FaultInput::Open(const Path& file, const std::string& name) {
   const absl::StatusOr<Fd> opened = OpenFile(file, O_RDONLY | O_NONBLOCK);
   RETURN_IF_ERROR(
@@ -77,48 +70,55 @@ absl::StatusOr<FaultInput> FaultInput::Open(const Path& file, const std::string&
   if (!IsFile(file))
     return absl::InvalidArgumentError(name + " is a folder, pipe or device\nGive a file.");
   ASSIGN_OR_RETURN(const std::string start, ReadUpTo(opened->get(), 512));
-  if (!IsTarFile(start) && !absl::StartsWith(start, kZstdMagic)) {
-    FaultInput plain;
-    plain.name_ = name;
-    plain.dump_ = file;
-    return plain;
+  FaultInput input;
+  input.name_ = name;
+  if (IsTarFile(start)) {
+    BundleParts parts;
+    ASSIGN_OR_RETURN(v1::Bundle bundle, ReadBundle(file, parts));
+    input.AdoptBundle(std::move(bundle), parts);
+  } else if (absl::StartsWith(start, kZstdMagic)) {
+    RETURN_IF_ERROR(input.Unpack(file, name));
+  } else {
+    input.dump_ = file;
   }
-  ASSIGN_OR_RETURN(FaultInput input, Create(name));
-  if (!IsTarFile(start)) {
-    RETURN_IF_ERROR(input.Unpack(file));
-    return input;
-  }
-  ASSIGN_OR_RETURN(v1::Bundle bundle, ReadBundle(file, input.temp_.path()));
-  input.AdoptBundle(std::move(bundle), input.temp_.path());
   return input;
 }
 
 absl::StatusOr<FaultInput> FaultInput::Fetch(
     const std::string& name, const std::function<absl::Status(const Path&)>& copy_to) {
-  ASSIGN_OR_RETURN(TempFolder folder, TempFolder::Create(std::filesystem::temp_directory_path()));
-  RETURN_IF_ERROR(copy_to(folder.path() / "copy"));
-  ASSIGN_OR_RETURN(FaultInput input, Open(folder.path() / "copy", name));
-  input.fetched_ = std::move(folder);
+  ASSIGN_OR_RETURN(UnnamedFile copy, UnnamedFile::Create());
+  RETURN_IF_ERROR(copy_to(copy.path()));
+  ASSIGN_OR_RETURN(FaultInput input, Open(copy.path(), name));
+  input.fetched_ = std::move(copy);
   return input;
 }
 
-absl::StatusOr<FaultInput> FaultInput::FromParts(v1::Bundle bundle, const Path& folder) {
-  ASSIGN_OR_RETURN(FaultInput input, Create("the driver's dump"));
-  input.AdoptBundle(std::move(bundle), folder);
+FaultInput FaultInput::FromParts(v1::Bundle bundle, const BundleParts& parts) {
+  FaultInput input;
+  input.name_ = "the driver's dump";
+  input.AdoptBundle(std::move(bundle), parts);
   return input;
 }
 
-absl::Status FaultInput::Unpack(const Path& compressed) {
-  RETURN_IF_ERROR(DecompressFile(compressed, temp_.path() / "dump", kMaxDumpBytes));
-  dump_ = temp_.path() / "dump";
+absl::Status FaultInput::Unpack(const Path& compressed, const std::string& name) {
+  ASSIGN_OR_RETURN(UnnamedFile file, UnnamedFile::Create());
+  const absl::Status status = DecompressFile(compressed, file.path(), kMaxDumpBytes);
+  if (!status.ok()) {
+    return {
+        status.code(),
+        absl::StrReplaceAll(status.message(), {{compressed.native(), name},
+                                               {file.path().native(), "to the temporary folder"}})};
+  }
+  dump_ = unpacked_.emplace(std::move(file)).path();
   return absl::OkStatus();
 }
 
 // A dump that is lost leaves the rest of the bundle of use.
-void FaultInput::AdoptBundle(v1::Bundle bundle, const Path& folder) {
-  is_gpu_dump_ = IsFile(folder / kBundleGpuDump);
-  const Path packed = folder / (is_gpu_dump_ ? kBundleGpuDump : kBundleCpuCore);
-  const absl::Status unpacked = IsFile(packed) ? Unpack(packed) : absl::OkStatus();
+void FaultInput::AdoptBundle(v1::Bundle bundle, const BundleParts& parts) {
+  is_gpu_dump_ = !parts.Find(kBundleGpuDump).empty();
+  const char* const name = is_gpu_dump_ ? kBundleGpuDump : kBundleCpuCore;
+  const absl::Status unpacked =
+      parts.Find(name).empty() ? absl::OkStatus() : Unpack(parts.Find(name), name);
   if (!unpacked.ok()) bundle.add_notes(AsNote(unpacked));
   is_gpu_dump_ &= unpacked.ok();
   bundle_ = std::move(bundle);
@@ -153,8 +153,8 @@ absl::StatusOr<v1::Explanation> FaultInput::Explain(SourceFinder sources,
   for (const Path& root : sources.roots()) symbols.Gather(root, stored.cpu_crash());
   for (const std::string& build_id : bundle_->build_ids()) {
     if (const std::optional<v1::SymbolRecord> record = symbols.Find(build_id)) {
-      sources.AddRoot(record->project_root().empty() ? Path(record->path()).parent_path()
-                                                     : Path(record->project_root()));
+      sources.AddLikelyRoot(record->project_root().empty() ? Path(record->path()).parent_path()
+                                                           : Path(record->project_root()));
     }
   }
   v1::Explanation explanation = stored;

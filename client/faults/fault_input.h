@@ -4,7 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "base/temp_folder.h"
+#include "client/faults/bundle.h"
 #include "client/faults/dump_state.h"
 #include "client/faults/source_finder.h"
 #include "client/symbols/symbol_store.h"
@@ -20,8 +20,8 @@ class FaultInput {
   // For a file that `copy_to` first brings to this machine.
   static absl::StatusOr<FaultInput> Fetch(const std::string& name,
                                           const std::function<absl::Status(const Path&)>& copy_to);
-  // For a run that has just failed. `folder` has a bundle's files.
-  static absl::StatusOr<FaultInput> FromParts(v1::Bundle bundle, const Path& folder);
+  // For a run that has just failed.
+  static FaultInput FromParts(v1::Bundle bundle, const BundleParts& parts);
 
   const std::optional<v1::Bundle>& bundle() const { return bundle_; }
   // What a debugger opens: the GPU's dump, else the CPU's core file. Empty if a bundle has neither.
@@ -34,13 +34,12 @@ class FaultInput {
   absl::StatusOr<v1::Explanation> Explain(SourceFinder sources, const SymbolStore& symbols) const;
 
  private:
-  static absl::StatusOr<FaultInput> Create(const std::string& name);
-  absl::Status Unpack(const Path& compressed);
-  void AdoptBundle(v1::Bundle bundle, const Path& folder);
+  absl::Status Unpack(const Path& compressed, const std::string& name);
+  void AdoptBundle(v1::Bundle bundle, const BundleParts& parts);
 
   std::string name_;
-  TempFolder fetched_;
-  TempFolder temp_;
+  std::optional<UnnamedFile> fetched_;
+  std::optional<UnnamedFile> unpacked_;
   std::optional<v1::Bundle> bundle_;
   Path dump_;
   bool is_gpu_dump_ = true;

@@ -16,14 +16,14 @@ class SourceFinder {
  public:
   explicit SourceFinder(SourceMap map) : map_(std::move(map)) {}
 
-  void AddRoot(const Path& root) { map_.AddRoot(root); }
+  void AddLikelyRoot(const Path& root) { map_.AddLikelyRoot(root); }
   const std::vector<Path>& roots() const { return map_.roots(); }
 
   // The line and those around it. `built` has what is known of the file at the time of the build.
   std::optional<v1::SourceExcerpt> Excerpt(const v1::SourceLocation& location,
                                            const LineTable::File& built = {}) const;
   // Without its indentation. Empty when this machine lacks it.
-  std::string Line(const v1::SourceLocation& location) const;
+  std::string Line(const v1::SourceLocation& location, const LineTable::File& built = {}) const;
 
  private:
   SourceMap map_;

@@ -225,7 +225,9 @@ Match Symbolizer::Describe(const Place& place, const std::string& instruction) c
   for (const v1::Frame& frame : place.cubin->FramesAt(place.address)) *match.add_frames() = frame;
   match.set_instruction(instruction);
   match.set_sm(place.cubin->sm());
-  match.set_source_line(sources_.Line(match.frames(0).location()));
+  const v1::SourceLocation& location = match.frames(0).location();
+  const LineTable::File* const built = place.cubin->FindSourceFile(location.file());
+  match.set_source_line(sources_.Line(location, built != nullptr ? *built : LineTable::File()));
   return match;
 }
 

@@ -89,9 +89,13 @@ class RunServer {
     if (!absl::StrContains(request, "extended-remote") || tunnel_ == nullptr ||
         tunnel_->session().WaitFor(absl::ZeroDuration())) {
       ASSIGN_OR_RETURN(commands, Connect(launch));
-    } else {
-      RETURN_IF_ERROR(root_->ProvideProgram(launch.program).status());
     }
+    if (launch.pin) {
+      ASSIGN_OR_RETURN(const Path pinned,
+                       board_.Repin(tunnel_->session().opened().id(), launch.pin));
+      RETURN_IF_ERROR(debug::MoveLaunch(pinned, /*has_server=*/true, launch));
+    }
+    RETURN_IF_ERROR(root_->ProvideProgram(launch.program).status());
     ASSIGN_OR_RETURN(commands.emplace_back(), debug::RemoteProgramCommand(launch.program));
 
     RemoteSession& session = tunnel_->session();

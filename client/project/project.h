@@ -28,6 +28,8 @@ struct BuildSettings {
   std::vector<std::string> cmake_options;
   // On the board, beyond the usual ones.
   std::vector<std::string> sysroot_folders;
+  // In the project. Sent for tests and for a build on the board, even if git ignores them.
+  std::vector<std::string> extra_files;
 };
 
 // One way to start a program, which has a name in jdbg.toml.
@@ -50,13 +52,16 @@ struct LaunchSettings {
 // A user's source tree, with the settings of its jdbg.toml.
 struct Project {
   std::string name() const { return root.filename(); }
+  // Whether there is anything to build, or only ready files.
+  bool compiles() const { return has_cmake() || !lone_file.empty() || !build.command.empty(); }
   bool has_cmake() const { return lone_file.empty() && IsFile(root / "CMakeLists.txt"); }
 
   Path root;
   // Set when all there is to build is this .cu file of the root folder.
   Path lone_file;
-  // Empty when jdbg.toml names none.
+  // These two are empty when jdbg.toml names none.
   std::string target;
+  std::string deploy_name;
   BoardOptions board;
   std::vector<Path> source_roots;
   BuildSettings build;

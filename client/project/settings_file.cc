@@ -1,5 +1,6 @@
 #include "client/project/settings_file.h"
 
+#include <re2/re2.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
@@ -101,8 +102,10 @@ class Reader {
   }
 
   void ReadTop(const toml::table& top) {
-    CheckKeys(top, "at the top", {"target", "source_roots", "board", "build", "deploy", "launch"});
+    CheckKeys(top, "at the top",
+              {"name", "target", "source_roots", "board", "build", "deploy", "launch"});
     Read(top, "target", "orin", project_.target);
+    ReadName(top);
     Names roots;
     Read(top, "source_roots", "../engine", roots);
     for (const std::string& root : roots) {
@@ -122,6 +125,14 @@ class Reader {
       const std::string name(key.str());
       ReadLaunch(Table(launches, name, "launch.NAME"), name, project_.launches[name]);
     }
+  }
+
+  void ReadName(const toml::table& top) {
+    static const LazyRE2 kName = {R"([\pL\pN_][\pL\pN_.+-]{0,63})"};
+    Read(top, "name", "tracker", project_.deploy_name);
+    if (!top.contains("name") || RE2::FullMatch(project_.deploy_name, *kName)) return;
+    Refuse(*top.get("name"), "name", "up to 64 letters, digits and _ . + -, with no . + or - first",
+           R"(name = "tracker")");
   }
 
   // Each value goes through what the flag of the same name does.
@@ -149,13 +160,20 @@ class Reader {
 
   void ReadBuild(const toml::table& table, BuildSettings& build) {
     CheckKeys(table, "of [build]",
-              {"profile", "command", "on", "cmake_options", "sysroot_folders"});
+              {"profile", "command", "on", "cmake_options", "sysroot_folders", "extra_files"});
     ReadChoice(table, "profile", {kProfiles.begin(), kProfiles.end()}, build.profile);
     Read(table, "command", "make -j4", build.command);
     std::string place = "host";
     ReadChoice(table, "on", {"host", "board"}, place);
     build.is_on_board = place == "board";
     Read(table, "cmake_options", "-DWITH_CAMERA=ON", build.cmake_options);
+    Read(table, "extra_files", "data", build.extra_files);
+    for (std::string& path : build.extra_files) {
+      path = (Path(path) / "").lexically_normal().parent_path();
+      if (IsPlainRelativePath(path)) continue;
+      Refuse(*table.get("extra_files"), "extra_files", "files or folders inside the project",
+             R"(extra_files = ["data"])");
+    }
     Read(table, "sysroot_folders", "/opt/ros/humble", build.sysroot_folders);
     for (const std::string& folder : build.sysroot_folders) {
       if (folder.starts_with('/')) continue;

@@ -111,7 +111,7 @@ std::string TheRun(const v1::TestResult& test) {
 
 }  // namespace
 
-std::string FormatFailurePage(const v1::TestResult& test, const faults::SourceFinder& sources) {
+std::string FormatFailurePage(const v1::TestResult& test) {
   const v1::Explanation& explanation = test.explanation();
   const v1::CpuCrash& crash = explanation.cpu_crash();
   std::string notes;
@@ -120,9 +120,7 @@ std::string FormatFailurePage(const v1::TestResult& test, const faults::SourceFi
   }
   // Each finding shows its own.
   const v1::SourceExcerpt source =
-      explanation.findings().empty()
-          ? sources.Excerpt(test.location()).value_or(v1::SourceExcerpt())
-          : v1::SourceExcerpt();
+      explanation.findings().empty() ? test.source() : v1::SourceExcerpt();
   const std::string plots = FormatPlots(test);
   return absl::StrCat(
       R"(<!DOCTYPE html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">)",

@@ -3,13 +3,12 @@
 
 #include <string>
 
-#include "client/faults/source_finder.h"
 #include "jdbg/v1/tests.pb.h"
 
 namespace jdbg::reports {
 
 // One HTML page with all that is known of a failure. It has no script, and loads nothing.
-std::string FormatFailurePage(const v1::TestResult& test, const faults::SourceFinder& sources);
+std::string FormatFailurePage(const v1::TestResult& test);
 
 }  // namespace jdbg::reports
 

@@ -39,7 +39,7 @@ std::string TestCase(const std::string& suite, const v1::TestResult& test) {
     inside += Element("failure", cause,
                       EscapeMarkup(absl::StrCat(Headline(test), "\n", LastLines(test.output(), 40),
                                                 Details(test))));
-  } else if (test.verdict() == v1::TestResult::NOT_RUN) {
+  } else if (IsError(test)) {
     inside += Element("error", cause, EscapeMarkup(Details(test)));
   } else {
     if (test.verdict() == v1::TestResult::SKIPPED)
@@ -61,7 +61,7 @@ std::string FormatJunit(const v1::TestReport& report) {
       {"name", report.name()},
       {"tests", std::to_string(report.tests_size())},
       {"failures", std::to_string(std::ranges::count_if(report.tests(), IsFailure))},
-      {"errors", count(v1::TestResult::NOT_RUN)},
+      {"errors", std::to_string(std::ranges::count_if(report.tests(), IsError))},
       {"time", Seconds(report.seconds())}};
   Attributes of_suite = totals;
   of_suite.insert(of_suite.end(),

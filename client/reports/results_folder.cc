@@ -53,14 +53,13 @@ void ResultsFolder::NoteFetched(const std::vector<Path>& files, v1::TestReport& 
     report.add_fetched(Printable(file.lexically_relative(folder_).string()));
 }
 
-absl::Status ResultsFolder::Write(v1::TestReport& report,
-                                  const faults::SourceFinder& sources) const {
+absl::Status ResultsFolder::Write(v1::TestReport& report) const {
   size_t number = 0;
   for (v1::TestResult& test : *report.mutable_tests()) {
     const Path page = FailureFile(++number, test.name(), ".html");
     if (!IsFailure(test)) continue;
     RETURN_IF_ERROR(MakeFolders(page.parent_path()));
-    RETURN_IF_ERROR(ReplaceFile(page, FormatFailurePage(test, sources)));
+    RETURN_IF_ERROR(ReplaceFile(page, FormatFailurePage(test)));
     test.set_page(page.lexically_relative(folder_));
   }
   RETURN_IF_ERROR(ReplaceFile(folder_ / kJunitFile, FormatJunit(report)));

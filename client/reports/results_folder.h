@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "client/faults/source_finder.h"
+#include "base/files.h"
 #include "jdbg/v1/tests.pb.h"
 
 namespace jdbg::reports {
@@ -27,7 +27,7 @@ class ResultsFolder {
   absl::Status Clear() const;
   void NoteFetched(const std::vector<Path>& files, v1::TestReport& report) const;
   // Names each failure's page in the report too.
-  absl::Status Write(v1::TestReport& report, const faults::SourceFinder& sources) const;
+  absl::Status Write(v1::TestReport& report) const;
 
  private:
   Path folder_;

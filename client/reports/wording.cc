@@ -12,7 +12,13 @@
 
 namespace jdbg::reports {
 
-bool IsFailure(const v1::TestResult& test) { return test.verdict() >= v1::TestResult::FAILED; }
+bool IsFailure(const v1::TestResult& test) {
+  return test.verdict() >= v1::TestResult::FAILED && !IsError(test);
+}
+
+bool IsError(const v1::TestResult& test) {
+  return test.verdict() == v1::TestResult::NOT_RUN || test.verdict() == v1::TestResult::UNCHECKED;
+}
 
 std::string VerdictName(v1::TestResult::Verdict verdict) {
   switch (verdict) {
@@ -30,6 +36,8 @@ std::string VerdictName(v1::TestResult::Verdict verdict) {
       return "GPU fault";
     case v1::TestResult::SANITIZER_FINDING:
       return "sanitizer finding";
+    case v1::TestResult::UNCHECKED:
+      return "unchecked";
     default:
       return "not run";
   }
@@ -51,7 +59,9 @@ std::string Tally(const v1::TestReport& report) {
   for (const v1::TestResult& test : report.tests()) ++counts[test.verdict()];
   return absl::StrJoin(counts, ", ", [](std::string* text, const auto& count) {
     absl::StrAppend(text, count.second, " ", VerdictName(count.first));
-    if (count.second > 1 && count.first >= v1::TestResult::GPU_FAULT) *text += "s";
+    const bool is_noun = count.first == v1::TestResult::GPU_FAULT ||
+                         count.first == v1::TestResult::SANITIZER_FINDING;
+    if (count.second > 1 && is_noun) *text += "s";
   });
 }
 

@@ -13,6 +13,8 @@ namespace jdbg::reports {
 
 // The program is to blame, and not jdbg, the link or the board.
 bool IsFailure(const v1::TestResult& test);
+// jdbg has no verdict on the program.
+bool IsError(const v1::TestResult& test);
 
 // "passed", "GPU fault"
 std::string VerdictName(v1::TestResult::Verdict verdict);

@@ -5,11 +5,13 @@
 #include "absl/time/clock.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "base/zstd.h"
 #include "client/faults/bundle.h"
 #include "client/faults/explanation_view.h"
 #include "client/faults/fault_input.h"
 #include "client/faults/sanitizer_log.h"
 #include "client/terminal/messages.h"
+#include "proto/fields.h"
 
 namespace jdbg {
 namespace {
@@ -47,31 +49,49 @@ v1::Bundle MakeBundle(const v1::Evidence& evidence, const faults::SanitizerRepor
   return bundle;
 }
 
-absl::Status FetchParts(AgentClient& agent, const RunResult& result, const Secrets& secrets,
-                        const Path& folder) {
+absl::StatusOr<faults::BundleParts> FetchParts(AgentClient& agent, const RunResult& result,
+                                               const Secrets& secrets) {
   const v1::Evidence& evidence = result.evidence.value_or(v1::Evidence());
-  RETURN_IF_ERROR(
-      WriteFileAtomically(folder / faults::kBundleOutput, secrets.Hide(result.last_output)));
+  faults::BundleParts parts;
+  RETURN_IF_ERROR(parts.AddText(faults::kBundleOutput, secrets.Hide(result.last_output)));
   const std::string log = secrets.Hide(absl::StrJoin(evidence.kernel_log(), "\n"));
-  RETURN_IF_ERROR(
-      WriteFileAtomically(folder / faults::kBundleKernelLog, log.empty() ? "" : log + "\n"));
+  RETURN_IF_ERROR(parts.AddText(faults::kBundleKernelLog, log.empty() ? "" : log + "\n"));
   for (const auto& [on_board, name] : {std::pair{evidence.gpu_dump(), faults::kBundleGpuDump},
                                        {evidence.cpu_core(), faults::kBundleCpuCore}}) {
     if (on_board.empty()) continue;
+    ASSIGN_OR_RETURN(const Path copy, parts.Add(name));
     RETURN_IF_ERROR(
-        WithNextStep(agent.DownloadTo(on_board, folder / name),
+        WithNextStep(agent.DownloadTo(on_board, copy),
                      "The dump is still on the board: jdbg explain " + ShellQuote(":" + on_board)));
   }
-  return absl::OkStatus();
+  return parts;
+}
+
+absl::Status HideSecretsInDump(const Path& packed, const Secrets& secrets,
+                               const v1::Evidence& evidence) {
+  ASSIGN_OR_RETURN(const UnnamedFile dump, UnnamedFile::Create());
+  RETURN_IF_ERROR(DecompressFile(packed, dump.path(), UINT64_MAX));
+  RETURN_IF_ERROR(secrets.HideInMemory(dump.path(), ToVector(evidence.environment())));
+  return CompressFile(dump.path(), packed);
+}
+
+// A dump that cannot be cleaned is left out.
+void HideSecretsInDumps(const Secrets& secrets, const v1::Evidence& evidence,
+                        faults::BundleParts& parts, v1::Bundle& bundle) {
+  for (const char* name : {faults::kBundleGpuDump, faults::kBundleCpuCore}) {
+    if (parts.Find(name).empty()) continue;
+    const absl::Status hidden = HideSecretsInDump(parts.Find(name), secrets, evidence);
+    if (hidden.ok()) continue;
+    parts.Remove(name);
+    bundle.add_notes(Printable(absl::StrCat(
+        "The dump is left out, because its secrets could not be removed: ", hidden.message())));
+  }
 }
 
 absl::Status Report(AgentClient& agent, const RunResult& result, const FailureOptions& options,
                     const Secrets& secrets, v1::Bundle bundle, Diagnosis& diagnosis) {
-  ASSIGN_OR_RETURN(const TempFolder parts,
-                   TempFolder::Create(std::filesystem::temp_directory_path()));
-  RETURN_IF_ERROR(FetchParts(agent, result, secrets, parts.path()));
-  ASSIGN_OR_RETURN(const faults::FaultInput input,
-                   faults::FaultInput::FromParts(bundle, parts.path()));
+  ASSIGN_OR_RETURN(faults::BundleParts parts, FetchParts(agent, result, secrets));
+  const faults::FaultInput input = faults::FaultInput::FromParts(bundle, parts);
   ASSIGN_OR_RETURN(*bundle.mutable_explanation(), input.Explain(options.sources, options.symbols));
   secrets.Hide(bundle);
   diagnosis.explanation = bundle.explanation();
@@ -83,7 +103,9 @@ absl::Status Report(AgentClient& agent, const RunResult& result, const FailureOp
   std::ignore = WriteAll(
       STDERR_FILENO, "\n" + faults::FormatExplanation(shown, Painter::For(STDERR_FILENO)) + "\n");
   RETURN_IF_ERROR(MakeFolders(options.bundle.parent_path()));
-  RETURN_IF_ERROR(faults::WriteBundle(bundle, parts.path(), options.bundle));
+  if (!options.is_bundle_private)
+    HideSecretsInDumps(secrets, result.evidence.value_or(v1::Evidence()), parts, bundle);
+  RETURN_IF_ERROR(faults::WriteBundle(bundle, parts, options.bundle));
   diagnosis.bundle = options.bundle;
   Tell(absl::StrCat("saved ", options.bundle.string(), "\n`jdbg explain` ",
                     input.dump().empty() ? "opens" : "and `jdbg debug --core` open",

@@ -15,6 +15,8 @@ struct FailureOptions {
   SymbolStore symbols;
   // The bundle's file.
   Path bundle;
+  // It stays in the user's own folder, so its dump may keep the environment and the secrets.
+  bool is_bundle_private = false;
 };
 
 struct Diagnosis {

@@ -8,8 +8,12 @@
 
 namespace jdbg {
 
+inline constexpr size_t kMaxRepeatedInputBytes = size_t{64} << 20;
+
 // Sends all of jdbg's standard input to the session's program, for as long as the result exists.
-std::unique_ptr<InputForwarder> ForwardInputTo(RemoteSession& session);
+// With `record`, it first sends what that holds, and adds all to it, up to just past the limit.
+std::unique_ptr<InputForwarder> ForwardInputTo(RemoteSession& session,
+                                               std::string* record = nullptr);
 
 }  // namespace jdbg
 

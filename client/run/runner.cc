@@ -25,14 +25,15 @@ class RunningProgram {
  public:
   explicit RunningProgram(const RunOptions& options) : options_(options) {}
 
-  absl::Status Start(AgentClient& agent, const Launch& launch, const LeaseListener& on_lease) {
+  absl::Status Start(AgentClient& agent, const Launch& launch, RemoteSession::Handlers handlers) {
+    if (!options_.kept) RETURN_IF_ERROR(agent.Require(kFeatureBuilds));
     v1::StartSession start = launch.SessionSettings();
     *start.mutable_program() = launch.Process(agent.login_environment());
     if (options_.catch_faults) *start.mutable_catch_faults() = *options_.catch_faults;
     start.mutable_note()->set_program(launch.program);
     start.mutable_note()->set_catches_faults(start.has_catch_faults());
-    const RemoteSession::Handlers handlers = {
-        .on_output = std::bind_front(&RunningProgram::OnOutput, this), .on_lease = on_lease};
+    *start.mutable_timeout() = options_.timeout;
+    handlers.on_output = std::bind_front(&RunningProgram::OnOutput, this);
     ASSIGN_OR_RETURN(session_, options_.kept
                                    ? RemoteSession::Resume(agent, *options_.kept, handlers)
                                    : RemoteSession::Start(agent, start, handlers));
@@ -44,20 +45,18 @@ class RunningProgram {
     const SignalWatcher signals({SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGWINCH},
                                 std::bind_front(&RunningProgram::OnSignal, this));
     passes_signals_.count_down();
-    const std::unique_ptr<InputForwarder> input = ForwardInputTo(*session_);
-    const absl::Time deadline = absl::Now() + options_.timeout;
-    while (!session_->WaitFor(std::min(deadline - absl::Now(), absl::Milliseconds(200)))) {
-      timed_out_ = absl::Now() >= deadline;
+    const std::unique_ptr<InputForwarder> input = ForwardInputTo(*session_, options_.input_record);
+    while (!session_->WaitFor(absl::Milliseconds(200))) {
       if (WaitReadable({options_.cancel_fd}, absl::ZeroDuration())) was_cancelled_ = true;
-      if (timed_out_ || write_error_ != 0 || (was_cancelled_ && options_.cancel_fd != kNullFd)) {
-        timed_out_&& options_.catch_faults ? session_->Snapshot() : session_->End();
+      if (write_error_ != 0 || (was_cancelled_ && options_.cancel_fd != kNullFd)) {
+        session_->End();
         break;
       }
     }
     return session_->Wait();
   }
 
-  bool timed_out() const { return timed_out_; }
+  bool timed_out() const { return exit().timeout_seconds() > 0; }
   bool was_cancelled() const { return was_cancelled_; }
   int write_error() const { return write_error_; }
   const v1::Exit& exit() const { return session_->exit(); }
@@ -69,7 +68,10 @@ class RunningProgram {
     passes_signals_.wait();
     const int fd = stream == v1::STREAM_PROGRAM_ERRORS ? STDERR_FILENO : options_.output_fd;
     if (!WriteAll(fd, data)) write_error_ = errno;
-    if (last_output_.size() > 2 * kOutputKept) last_output_.erase(0, kOutputKept);
+    // At a line's end if it can, since half of a secret would not be recognised.
+    if (last_output_.size() > 2 * kOutputKept) {
+      last_output_.erase(0, std::max(kOutputKept / 2, last_output_.rfind('\n', kOutputKept) + 1));
+    }
     absl::StrAppend(&last_output_, data);
   }
 
@@ -89,28 +91,20 @@ class RunningProgram {
   std::string last_output_;
   std::atomic<int> write_error_ = 0;
   int interrupts_ = 0;
-  bool timed_out_ = false;
+
   std::atomic<bool> was_cancelled_ = false;
   std::unique_ptr<RemoteSession> session_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::optional<v1::StartSession::Catch>> ChooseCatch(const AgentClient& agent,
-                                                                   const std::string& dump,
-                                                                   const std::string& sanitizer) {
+std::optional<v1::StartSession::Catch> ChooseCatch(const std::string& dump,
+                                                   const std::string& sanitizer) {
+  if (dump == "off" && sanitizer.empty()) return std::nullopt;
   v1::StartSession::Catch wanted;
-  if (!sanitizer.empty()) {
-    RETURN_IF_ERROR(agent.Require(kFeatureTests));
-    wanted.set_sanitizer(sanitizer);
-    return wanted;
-  }
-  if (dump == "off") return std::nullopt;
-  if (const absl::Status can = agent.Require(kFeatureFaults); !can.ok()) {
-    Warn(WithContext(can, "faults will not be caught").message());
-    return std::nullopt;
-  }
+  wanted.set_sanitizer(sanitizer);
   wanted.set_full_dump(dump == "full");
+  wanted.set_accepts_unseen_faults(dump == "off");
   return wanted;
 }
 
@@ -126,11 +120,16 @@ absl::StatusOr<RunResult> RunProgram(AgentClient& agent, const Launch& launch,
     if (launch.terminal && event.has_granted()) keys.emplace(KeyPassthrough::Signals::kOnBoard);
   };
   if (launch.terminal) keys.emplace(KeyPassthrough::Signals::kOnBoard);
+  const auto on_warning = [&](const std::string& warning) {
+    keys.reset();
+    Warn(warning);
+    if (launch.terminal) keys.emplace(KeyPassthrough::Signals::kOnBoard);
+  };
   RunningProgram run(options);
-  RETURN_IF_ERROR(run.Start(agent, launch, on_lease));
+  RETURN_IF_ERROR(run.Start(agent, launch, {.on_lease = on_lease, .on_warning = on_warning}));
   result.start = absl::Now();
   ASSIGN_OR_RETURN(const ExitStatus exit, run.Wait());
-  result.duration = absl::Now() - result.start;
+  result.duration = absl::Seconds(run.exit().seconds());
   keys.reset();
 
   const std::string name = launch.program.filename();
@@ -143,9 +142,12 @@ absl::StatusOr<RunResult> RunProgram(AgentClient& agent, const Launch& launch,
   if (run.write_error() != 0) return ErrnoError("write the output of " + name, run.write_error());
   result.code = run.timed_out() ? kExitTimedOut : exit.ShellCode();
   result.outcome = run.timed_out()
-                       ? "was ended after the timeout of " + absl::FormatDuration(options.timeout)
+                       ? "was ended after the timeout of " +
+                             absl::FormatDuration(absl::Seconds(run.exit().timeout_seconds()))
                        : exit.Describe();
   result.signal = exit.signal;
+  result.unchecked_reason = run.exit().unchecked_reason();
+  result.out_of_memory = run.exit().out_of_memory();
   result.timed_out = run.timed_out();
   result.had_strays = run.exit().had_strays();
   result.was_cancelled = run.was_cancelled();
@@ -155,6 +157,7 @@ absl::StatusOr<RunResult> RunProgram(AgentClient& agent, const Launch& launch,
   const bool is_news =
       exit.signal != 0 && exit.signal != SIGINT && !run.exit().evidence().gpu_faulted();
   if (run.timed_out() || is_news) Tell(name + " " + result.outcome);
+  if (!result.out_of_memory.empty()) Tell("the board ran out of memory: " + result.out_of_memory);
   return result;
 }
 

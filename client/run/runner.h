@@ -13,7 +13,8 @@ inline constexpr int kExitTimedOut = 124;
 inline constexpr int kExitFailed = 125;
 
 struct RunOptions {
-  absl::Duration timeout = absl::InfiniteDuration();
+  // The agent keeps the time.
+  v1::StartSession::Timeout timeout;
   // Unset, the program is left entirely alone.
   std::optional<v1::StartSession::Catch> catch_faults;
   // A session to take up, instead of starting the launch.
@@ -21,12 +22,13 @@ struct RunOptions {
   int output_fd = STDOUT_FILENO;
   // Once this can be read, the program is ended.
   int cancel_fd = kNullFd;
+  // For input that cannot be read again. See ForwardInputTo.
+  std::string* input_record = nullptr;
 };
 
-// From the values of --dump and --sanitize. It warns of an agent that is too old for dumps.
-absl::StatusOr<std::optional<v1::StartSession::Catch>> ChooseCatch(const AgentClient& agent,
-                                                                   const std::string& dump,
-                                                                   const std::string& sanitizer);
+// From the values of --dump and --sanitize.
+std::optional<v1::StartSession::Catch> ChooseCatch(const std::string& dump,
+                                                   const std::string& sanitizer);
 
 struct RunResult {
   // For jdbg to exit with, unless the GPU faulted.
@@ -42,6 +44,9 @@ struct RunResult {
   absl::Time start;
   absl::Duration duration;
   std::optional<v1::Evidence> evidence;
+  // As `Exit` has them.
+  std::string unchecked_reason;
+  std::string out_of_memory;
   // The last megabyte or more of output and errors together.
   std::string last_output;
   google::protobuf::RepeatedPtrField<v1::Change> changes;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/environment.h"
+#include "base/files.h"
 
 namespace jdbg {
 
@@ -16,10 +17,17 @@ class Secrets {
  public:
   explicit Secrets(const std::vector<Environment>& environments);
 
+  // So that they are hidden even where they stand alone.
+  void AddUrlPasswords(absl::string_view text);
+
   // Each becomes three stars.
   std::string Hide(absl::string_view text) const;
   // Likewise in every text that the message holds.
   void Hide(google::protobuf::Message& message) const;
+
+  // For a dump or a core file: overwrites them with stars, and also each whole entry of the
+  // program's `environment`. Nothing moves, so a debugger still reads the file.
+  absl::Status HideInMemory(const Path& file, const std::vector<std::string>& environment) const;
 
  private:
   void Add(const std::string& value);

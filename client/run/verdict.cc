@@ -56,6 +56,7 @@ void Blame(const faults::SourceFinder& sources, Result& result) {
     if (!excerpt) continue;
     result.mutable_location()->set_file(excerpt->path());
     result.mutable_location()->set_line(suspect.line());
+    *result.mutable_source() = *excerpt;
     return;
   }
 }
@@ -77,6 +78,8 @@ void Decide(const RunResult& run, const Diagnosis& diagnosis, Result& result) {
     decide(Result::TIMED_OUT, run.code, run.outcome);
   } else if (run.was_cancelled) {
     decide(Result::NOT_RUN, run.code, "was cancelled");
+  } else if (!run.out_of_memory.empty() && run.code != 0) {
+    decide(Result::CRASHED, run.code, "out of memory: " + run.out_of_memory);
   } else if (run.signal != 0) {
     const std::string& description = explanation.cpu_crash().description();
     decide(Result::CRASHED, run.code, description.empty() ? run.outcome : description);
@@ -90,7 +93,8 @@ void Decide(const RunResult& run, const Diagnosis& diagnosis, Result& result) {
 absl::StatusOr<JudgedRun> RunAndJudge(AgentClient& agent, const Launch& launch,
                                       const RunOptions& run, const FailureOptions& failure) {
   ASSIGN_OR_RETURN(const RunResult ran, RunProgram(agent, launch, run));
-  const Secrets secrets({CurrentEnvironment(), agent.login_environment(), launch.variables});
+  Secrets secrets({CurrentEnvironment(), agent.login_environment(), launch.variables});
+  for (const std::string& argument : launch.arguments) secrets.AddUrlPasswords(argument);
   ASSIGN_OR_RETURN(const Diagnosis diagnosis, Diagnose(agent, launch, ran, failure, secrets));
   Result result;
   result.set_name(Printable(launch.program.filename().string()));
@@ -98,13 +102,26 @@ absl::StatusOr<JudgedRun> RunAndJudge(AgentClient& agent, const Launch& launch,
   result.set_seconds(absl::ToDoubleSeconds(ran.duration));
   result.set_runs(1);
   result.set_output(AsReportedText(secrets.Hide(ran.last_output)));
-  result.set_bundle(Printable(diagnosis.bundle.string()));
   *result.mutable_explanation() = diagnosis.explanation;
   if (ran.had_strays && launch.is_test)
     result.add_notes("The processes that it left running were ended with it.");
+  if (!ran.out_of_memory.empty() && ran.code == 0)
+    result.add_notes("The board ran out of memory: " + ran.out_of_memory);
   Decide(ran, diagnosis, result);
   if (result.verdict() != Result::PASSED) Blame(failure.sources, result);
-  return JudgedRun{std::move(result), ran.start, ran.was_cancelled};
+  secrets.Hide(result);
+  // A path that is hidden in part would lead nowhere.
+  result.set_bundle(Printable(diagnosis.bundle.string()));
+  return JudgedRun{std::move(result), ran.start, ran.was_cancelled, ran.unchecked_reason};
+}
+
+void MarkIfUnchecked(const std::string& unchecked_reason, v1::TestResult& result) {
+  if (unchecked_reason.empty() || result.verdict() != Result::PASSED) return;
+  const std::pair<std::string, std::string> lines =
+      absl::StrSplit(unchecked_reason, absl::MaxSplits('\n', 1));
+  result.set_verdict(Result::UNCHECKED);
+  result.set_summary(lines.first);
+  result.add_notes(lines.second);
 }
 
 v1::TestResult NotRun(const std::string& name, const absl::Status& error) {

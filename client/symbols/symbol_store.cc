@@ -112,6 +112,16 @@ void SymbolStore::Gather(const Path& root, const v1::CpuCrash& crash) const {
   }
 }
 
+std::vector<Path> SymbolStore::ListLatest(size_t count) const {
+  std::multimap<int64_t, Path, std::greater<>> by_time;
+  for (const Path& entry : ListFolder(folder_))
+    by_time.emplace(ModifiedNanoseconds(Examine(entry)), entry / kBinary);
+  std::vector<Path> latest;
+  for (auto next = by_time.begin(); next != by_time.end() && latest.size() < count; ++next)
+    latest.push_back(next->second);
+  return latest;
+}
+
 std::optional<v1::SymbolRecord> SymbolStore::Find(const std::string& build_id) const {
   v1::SymbolRecord record;
   const bool is_known =

@@ -37,6 +37,9 @@ class SymbolStore {
   // was stripped before its deploy is.
   void Gather(const Path& root, const v1::CpuCrash& crash) const;
 
+  // The files of the builds that were deployed last, the latest first.
+  std::vector<Path> ListLatest(size_t count) const;
+
   std::optional<v1::SymbolRecord> Find(const std::string& build_id) const;
 
   // `frame` has a build-id and an address in that file. Returns it with its function and line,

@@ -5,6 +5,7 @@
 #include <grpcpp/create_channel_posix.h>
 
 #include <atomic>
+#include <thread>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -12,8 +13,10 @@
 #include "absl/time/clock.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "client/target/installer.h"
 #include "client/target/link.h"
 #include "client/target/link_errors.h"
+#include "client/target/spare_link.h"
 #include "client/terminal/messages.h"
 #include "jdbg/v1/agent.grpc.pb.h"
 #include "jdbg/v1/files.grpc.pb.h"
@@ -97,7 +100,23 @@ class AgentClient::Connection : public std::enable_shared_from_this<Connection> 
         files(channel),
         leases(channel),
         sessions(channel),
-        greeting(link->greeting()) {}
+        greeting(link->greeting()),
+        heartbeat(std::bind_front(&Connection::KeepAlive, this)) {}
+
+  // gRPC answers the agent's pings only during a call. None is made while the reader of a program's
+  // output pauses, and the agent would take the link for lost.
+  void KeepAlive(const std::stop_token& stop) {
+    std::mutex mutex;
+    std::condition_variable_any stopped;
+    std::unique_lock lock(mutex);
+    while (!stopped.wait_for(lock, stop, std::chrono::milliseconds(kPingIntervalMs / 2),
+                             [&] { return stop.stop_requested(); })) {
+      grpc::ClientContext context;
+      const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
+      v1::HelloResponse ignored;
+      if (!agent.Hello(&context, {}, &ignored).ok()) return;
+    }
+  }
 
   absl::Status Explain(const grpc::Status& outcome) {
     absl::Status status = FromGrpc(outcome);
@@ -171,9 +190,34 @@ class AgentClient::Connection : public std::enable_shared_from_this<Connection> 
   v1::Sessions::Stub sessions;
   v1::Greeting greeting;
   std::atomic<bool> is_lost = false;
+  // Last, so that it ends first.
+  const std::jthread heartbeat;
 };
 
 absl::StatusOr<std::unique_ptr<AgentClient>> AgentClient::Connect(const Transport& transport) {
+  ASSIGN_OR_RETURN(std::unique_ptr<AgentClient> agent, Open(transport));
+  if (agent->Require(kFeatureBuilds).ok()) return agent;
+  if (!transport.target().has_local()) {
+    ASSIGN_OR_RETURN(const BoardSurvey survey, SurveyBoard(transport));
+    ASSIGN_OR_RETURN(const bool is_installed, InstallAgent(transport, survey));
+    if (is_installed)
+      Tell(absl::StrCat("upgraded the agent on '", transport.target().name(), "' to ", Version()));
+  }
+  // The old `serve` makes way once nothing is connected to it. One with sessions stays.
+  constexpr int kAttempts = 10;
+  for (int attempt = 0; attempt < kAttempts && !agent->Require(kFeatureBuilds).ok(); ++attempt) {
+    ASSIGN_OR_RETURN(const v1::ListSessionsResponse running, agent->ListSessions());
+    if (!running.sessions().empty()) break;
+    const Transport without_spare = agent->transport_;
+    agent.reset();
+    TakeSpareLink(transport).IgnoreError();
+    absl::SleepFor(attempt * kFirstPause);
+    ASSIGN_OR_RETURN(agent, Open(without_spare));
+  }
+  return agent;
+}
+
+absl::StatusOr<std::unique_ptr<AgentClient>> AgentClient::Open(const Transport& transport) {
   ASSIGN_OR_RETURN(std::shared_ptr<Connection> connection, Connection::Open(transport));
   return std::unique_ptr<AgentClient>(new AgentClient(transport, std::move(connection)));
 }
@@ -294,17 +338,27 @@ absl::StatusOr<v1::Restored> AgentClient::Restore(const v1::RestoreRequest& requ
 }
 
 absl::StatusOr<std::unique_ptr<DeployCall>> AgentClient::StartDeploy() {
-  RETURN_IF_ERROR(Require(kFeatureDeploy));
+  RETURN_IF_ERROR(Require(kFeatureBuilds));
   const std::shared_ptr<Connection> connection = current();
   return connection->Stream<v1::DeployRequest, v1::DeployResponse>(
       [&](grpc::ClientContext* context) { return connection->files.Deploy(context); });
 }
 
-absl::StatusOr<v1::FindProgramResponse> AgentClient::FindProgram(const std::string& name) {
-  v1::FindProgramRequest request;
-  request.set_name(name);
-  return Ask<v1::FindProgramResponse>(kFeatureDeploy, &Connection::files,
+absl::StatusOr<v1::FindProgramResponse> AgentClient::FindProgram(
+    const v1::FindProgramRequest& request) {
+  return Ask<v1::FindProgramResponse>(kFeatureBuilds, &Connection::files,
                                       &v1::Files::Stub::FindProgram, request);
+}
+
+absl::StatusOr<v1::ListDeploysResponse> AgentClient::ListDeploys() {
+  return Ask<v1::ListDeploysResponse>(kFeatureBuilds, &Connection::files,
+                                      &v1::Files::Stub::ListDeploys, v1::ListDeploysRequest());
+}
+
+absl::StatusOr<v1::RemoveDeployResponse> AgentClient::RemoveDeploy(
+    const v1::RemoveDeployRequest& request) {
+  return Ask<v1::RemoveDeployResponse>(kFeatureBuilds, &Connection::files,
+                                       &v1::Files::Stub::RemoveDeploy, request);
 }
 
 absl::StatusOr<v1::FindLibrariesResponse> AgentClient::FindLibraries(
@@ -393,6 +447,18 @@ void AgentClient::Dismiss(std::unique_ptr<SessionCall> call) {
 absl::StatusOr<v1::ListSessionsResponse> AgentClient::ListSessions() {
   return Ask<v1::ListSessionsResponse>(kFeatureSessions, &Connection::sessions,
                                        &v1::Sessions::Stub::List, v1::ListSessionsRequest());
+}
+
+absl::StatusOr<Path> AgentClient::Repin(const std::string& session_id,
+                                        const std::optional<v1::BuildPin>& pin) {
+  if (!Require(kFeatureBuilds).ok()) return Path();
+  v1::RepinRequest request;
+  request.set_id(session_id);
+  if (pin) *request.mutable_pin() = *pin;
+  ASSIGN_OR_RETURN(const v1::RepinResponse response,
+                   Ask<v1::RepinResponse>(kFeatureBuilds, &Connection::sessions,
+                                          &v1::Sessions::Stub::Repin, request));
+  return Path(response.program());
 }
 
 }  // namespace jdbg

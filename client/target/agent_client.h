@@ -42,6 +42,7 @@ using ProgressCallback = std::function<void(uint64_t done_bytes, uint64_t total_
 // A lost link is an Unavailable status, and is final until SetPatience has been called.
 class AgentClient {
  public:
+  // An agent of an earlier release is upgraded first.
   static absl::StatusOr<std::unique_ptr<AgentClient>> Connect(const Transport& transport);
   ~AgentClient();
 
@@ -52,6 +53,7 @@ class AgentClient {
   // What programs on the board start from.
   const Environment& login_environment() const { return login_environment_; }
 
+  const v1::LoginLimits& login_limits() const { return greeting_.limits(); }
   // Set if that login runs on the board's desktop.
   const std::string& desktop_boot_id() const { return greeting_.desktop_boot_id(); }
 
@@ -74,7 +76,9 @@ class AgentClient {
   absl::StatusOr<v1::Restored> Restore(const v1::RestoreRequest& request);
 
   absl::StatusOr<std::unique_ptr<DeployCall>> StartDeploy();
-  absl::StatusOr<v1::FindProgramResponse> FindProgram(const std::string& name);
+  absl::StatusOr<v1::FindProgramResponse> FindProgram(const v1::FindProgramRequest& request);
+  absl::StatusOr<v1::ListDeploysResponse> ListDeploys();
+  absl::StatusOr<v1::RemoveDeployResponse> RemoveDeploy(const v1::RemoveDeployRequest& request);
   absl::StatusOr<v1::FindLibrariesResponse> FindLibraries(const v1::FindLibrariesRequest& request);
   absl::Status Survey(const v1::SurveyRequest& request,
                       const std::function<absl::Status(const v1::SurveyResponse&)>& consume);
@@ -95,10 +99,14 @@ class AgentClient {
   // Sees to it that the call's last request arrives, if it can without waiting for an answer.
   void Dismiss(std::unique_ptr<SessionCall> call);
   absl::StatusOr<v1::ListSessionsResponse> ListSessions();
+  // Returns the path of the program. Empty for a session with no pin.
+  absl::StatusOr<Path> Repin(const std::string& session_id,
+                             const std::optional<v1::BuildPin>& pin = std::nullopt);
 
  private:
   class Connection;
 
+  static absl::StatusOr<std::unique_ptr<AgentClient>> Open(const Transport& transport);
   AgentClient(Transport transport, std::shared_ptr<Connection> connection);
 
   std::shared_ptr<Connection> current();

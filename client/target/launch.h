@@ -30,6 +30,7 @@ struct Launch {
     start.set_grace_seconds(grace_seconds);
     start.set_is_test(is_test);
     if (lease) *start.mutable_lease() = *lease;
+    if (pin) *start.mutable_pin() = *pin;
     return start;
   }
 
@@ -46,6 +47,8 @@ struct Launch {
   }
 
   Path program;
+  // Set for a program that jdbg has deployed.
+  std::optional<v1::BuildPin> pin;
   std::vector<std::string> arguments;
   // On top of the environment of the login on the board.
   Environment variables;

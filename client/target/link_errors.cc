@@ -142,8 +142,9 @@ absl::Status RequireFeature(const v1::Target& target, const v1::HelloResponse& h
     return absl::OkStatus();
   return absl::UnimplementedError(absl::StrCat("the agent on '", target.name(), "' is version ",
                                                hello.agent_version(), " and lacks the feature '",
-                                               feature, "'\nUpgrade it with `jdbg target add ",
-                                               target.name(), "`."));
+                                               feature,
+                                               "'\nThe new agent starts once nobody uses the old "
+                                               "one. `jdbg session list` shows its sessions."));
 }
 
 std::string FullDiskAdvice(const v1::Target& target) {

@@ -1,6 +1,7 @@
 #include "client/target/remote_session.h"
 
 #include "absl/strings/str_cat.h"
+#include "client/terminal/messages.h"
 #include "proto/protocol.h"
 
 namespace jdbg {
@@ -30,9 +31,10 @@ absl::StatusOr<v1::SessionEvent::Opened> AwaitOpened(SessionCall& call,
   return WhyOver(call);
 }
 
-v1::SessionRequest StartRequest(const v1::StartSession& start) {
+v1::SessionRequest StartRequest(const AgentClient& agent, const v1::StartSession& start) {
   v1::SessionRequest request;
   *request.mutable_start() = start;
+  *request.mutable_start()->mutable_limits() = agent.login_limits();
   return request;
 }
 
@@ -58,7 +60,7 @@ v1::SessionRequest SignalRequest(int signal) {
 absl::StatusOr<std::unique_ptr<RemoteSession>> RemoteSession::Start(AgentClient& agent,
                                                                     const v1::StartSession& start,
                                                                     Handlers handlers) {
-  return Open(agent, StartRequest(start), start.grace_seconds(), std::move(handlers));
+  return Open(agent, StartRequest(agent, start), start.grace_seconds(), std::move(handlers));
 }
 
 absl::StatusOr<std::unique_ptr<RemoteSession>> RemoteSession::Resume(AgentClient& agent,
@@ -76,6 +78,9 @@ absl::StatusOr<std::unique_ptr<RemoteSession>> RemoteSession::Open(AgentClient& 
                                                                    Handlers handlers) {
   ASSIGN_OR_RETURN(std::unique_ptr<SessionCall> call, agent.ConnectSession());
   ASSIGN_OR_RETURN(v1::SessionEvent::Opened opened, AwaitOpened(*call, first, handlers.on_lease));
+  for (const std::string& warning : opened.warnings()) {
+    handlers.on_warning ? handlers.on_warning(warning) : Warn(warning);
+  }
   if (agent.Require(kFeatureResume).ok()) agent.SetPatience(absl::Seconds(grace_seconds));
   return std::unique_ptr<RemoteSession>(
       new RemoteSession(agent, std::move(call), std::move(opened), std::move(handlers)));
@@ -84,7 +89,7 @@ absl::StatusOr<std::unique_ptr<RemoteSession>> RemoteSession::Open(AgentClient& 
 absl::Status RemoteSession::StartAndLeave(AgentClient& agent, const v1::StartSession& start,
                                           const LeaseListener& on_lease) {
   ASSIGN_OR_RETURN(const std::unique_ptr<SessionCall> call, agent.ConnectSession());
-  RETURN_IF_ERROR(AwaitOpened(*call, StartRequest(start), on_lease).status());
+  RETURN_IF_ERROR(AwaitOpened(*call, StartRequest(agent, start), on_lease).status());
   return call->Finish();
 }
 

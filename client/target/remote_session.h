@@ -30,6 +30,8 @@ class RemoteSession {
     std::function<void(const Outcome&)> on_end;
     // Optional. This one runs on the threads that start and destroy the session.
     LeaseListener on_lease;
+    // Optional. Called before any output, in place of a plain warning.
+    std::function<void(const std::string&)> on_warning;
   };
 
   static absl::StatusOr<std::unique_ptr<RemoteSession>> Start(AgentClient& agent,

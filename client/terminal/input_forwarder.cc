@@ -5,8 +5,10 @@
 namespace jdbg {
 
 InputForwarder::InputForwarder(std::function<bool()> is_wanted,
-                               std::function<void(absl::string_view)> forward)
-    : thread_([this, is_wanted = std::move(is_wanted), forward = std::move(forward)] {
+                               std::function<void(absl::string_view)> forward, std::string earlier)
+    : thread_([this, earlier = std::move(earlier), is_wanted = std::move(is_wanted),
+               forward = std::move(forward)] {
+        if (!earlier.empty()) forward(earlier);
         while (WaitReadable({stop_.fd(), STDIN_FILENO}) == STDIN_FILENO) {
           // A background job that read its terminal would be suspended.
           const pid_t foreground = tcgetpgrp(STDIN_FILENO);

@@ -1,0 +1,30 @@
+#ifndef JDBG_CLIENT_BUILD_SOURCE_STAMP_H_
+#define JDBG_CLIENT_BUILD_SOURCE_STAMP_H_
+
+#include <string>
+
+#include "client/project/project.h"
+
+namespace jdbg {
+
+// A digest of the sizes and times of all that a build reads. It has two parts, because a save
+// during a build must count as a change, and what the build itself writes must not.
+class SourceStamp {
+ public:
+  // Before the build: looks at the project's files.
+  explicit SourceStamp(const Project& project);
+
+  // After the build: lists the other files that the compilers read, such as a library's headers.
+  void SaveOtherInputs(const Path& build_folder) const;
+
+  // Adds those files, and the paths to deploy.
+  std::string Finish(const Path& build_folder) const;
+
+ private:
+  const Project& project_;
+  std::string before_;
+};
+
+}  // namespace jdbg
+
+#endif  // JDBG_CLIENT_BUILD_SOURCE_STAMP_H_
