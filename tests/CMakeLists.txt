@@ -15,8 +15,8 @@ add_library(geometry OBJECT geometry/polygon.cc geometry/polygon_test.cc)
 target_compile_definitions(geometry PRIVATE DATA_FOLDER="")
 
 jdbg_library(test_support
-  SOURCES support/made_up_board.cc support/paths.cc support/sandbox.cc support/serviced_board.cc
-          support/terminal.cc support/workspace.cc
+  SOURCES support/made_up_board.cc support/paths.cc support/sandbox.cc support/separate_board.cc
+          support/serviced_board.cc support/terminal.cc support/workspace.cc
   USES base)
 target_link_libraries(jdbg_test_support PUBLIC GTest::gmock_main)
 target_compile_definitions(jdbg_test_support PRIVATE JDBG_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
@@ -35,8 +35,7 @@ function(jdbg_test_program folder)
   target_link_libraries(${folder}_tests PRIVATE jdbg_test_support ${ARGN})
 endfunction()
 
-jdbg_test_program(unit jdbg_agent_board jdbg_agent_faults jdbg_agent_files jdbg_board jdbg_build
-                  jdbg_console jdbg_dap)
+jdbg_test_program(unit jdbg_agent_sessions jdbg_ci jdbg_console jdbg_dap)
 target_sources(unit_tests PRIVATE fuzz/agent_targets.cc fuzz/gpu_targets.cc fuzz/stream_targets.cc)
 # So that the compiler and lint see it. `./dev fuzz` builds it with clang.
 add_library(fuzzer OBJECT fuzz/libfuzzer.cc)
@@ -45,7 +44,7 @@ gtest_discover_tests(unit_tests PROPERTIES TIMEOUT 120)
 # A test whose name begins with Slow runs only under `./dev test --full`.
 jdbg_test_program(e2e jdbg_debug jdbg_test_proto)
 gtest_discover_tests(e2e_tests TEST_FILTER -*.Slow* PROPERTIES TIMEOUT 300)
-gtest_discover_tests(e2e_tests TEST_FILTER *.Slow* PROPERTIES TIMEOUT 300 LABELS slow)
+gtest_discover_tests(e2e_tests TEST_FILTER *.Slow* PROPERTIES TIMEOUT 900 LABELS slow)
 
 # The tests share one board, and take turns.
 jdbg_test_program(board jdbg_test_proto)

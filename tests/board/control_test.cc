@@ -248,6 +248,38 @@ TEST_F(Control, TrustsOnlyTheGroupAndRemoveUndoesAll) {
   ExpectDesktopBack();
 }
 
+TEST_F(Control, AddOpensTheGpusGroupAndTheKernelsLog) {
+  AddFreshUser("stock");
+  ASSERT_THAT(
+      OnBoard("sudo sh -ec 'sysctl kernel.dmesg_restrict=1; groupadd gpudebug; "
+              "mknod -m 660 /dev/nvhost-dbg-gpu c 1 3; chgrp gpudebug /dev/nvhost-dbg-gpu'"),
+      ExitsWith(0));
+  TypeWithPassword(AddCommand("stock@board"), "to group gpudebug");
+  Terminal client(JdbgCommand({"run", ":/bin/sh", "--", "-c", "cat /dev/kmsg; id -Gn; read -r _"}));
+  client.Expect("(?s)not permitted.*gpudebug");
+  EXPECT_THAT(OnBoard("sudo rm /dev/nvhost-dbg-gpu; echo 'nvgpu: error notifier set to 8 for ch "
+                      "507' | sudo tee /dev/kmsg"),
+              ExitsWith(0));
+  client.Type("\r");
+  client.Expect("error notifier set to 8");
+  EXPECT_EQ(client.Wait().code, 123);
+  TypeWithPassword({"target", "remove", "arm"}, "Removed");
+}
+
+TEST_F(Control, AStepOfTheClockCausesNoTimeoutAndHidesNoEdit) {
+  ASSERT_THAT(Jdbg(AddCommand("board", {"--no-root"})), ExitsWith(0));
+  Write("work/steps/calibration", "0");
+  WriteScript(
+      "work/steps/tune",
+      "sudo date -s '+1 day'; sleep 1; sudo date -s '-2 days'; printf 9 >steps/calibration");
+  ASSERT_THAT(Jdbg({"deploy", "steps"}), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"run", "tune", "--timeout", "600"}), ExitsWith(0));
+  WriteScript("work/steps/tune", "cat steps/calibration; sudo date -s '+1 day' >/dev/null");
+  const Result result = Jdbg({"run", "tune"});
+  EXPECT_THAT(result, Prints("9"));
+  EXPECT_THAT(result.err, HasSubstr("calibration was changed on the board"));
+}
+
 TEST_F(Control, DoctorMendsANanoWhoseDesktopItThenStops) {
   AddFreshUser("owner");
   // The Tegra hardware, made up: its name in the device tree, and its device nodes.

@@ -80,6 +80,62 @@ TEST_P(Attaching, FollowsALauncherToItsChildAfterASetupScript) {
               Prints(ContainsRegex("[$]1 = [^\n]*\"[$]ROBOT\".*\\[red 'one'\\]\n\\[a b\\]\n")));
 }
 
+TEST_P(Attaching, TheProcessSurvivesTheEndOfASessionInsideACall) {
+  // Each call goes on until there is a file `go`.
+  Write("work/service.c", R"(#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+void inner() {}
+int call() { inner(); puts("called"); fflush(stdout); while (access("go", F_OK)) usleep(20000); return 1; }
+int main(int count, char** words) { if (count > 1) sigblock(-1); puts("waiting"); fflush(stdout); for (;;) usleep(20000); })");
+  ASSERT_THAT(Shell("gcc -g -w service.c -o service"), ExitsWith(0));
+  for (const bool stops_inside : {false, true}) {
+    for (const Words& arguments : {Words{"./service"}, {"./service", "with signals blocked"}}) {
+      SCOPED_TRACE(absl::StrCat(stops_inside, " ", arguments.back()));
+      ASSERT_OK(RemoveTree(At("work/go")));
+      program_.emplace(Command{.arguments = arguments, .folder = folder_});
+      program_->Expect("waiting");
+      pid_ = std::to_string(program_->pid());
+      Terminal client(
+          JdbgCommand(Attach(pid_, {"--grace", "1", "--ex", stops_inside ? "break inner" : "echo",
+                                    "--ex", "print call()"})));
+      if (stops_inside) {
+        client.Expect(R"((?s)abandoned.*\(jdbg\) )");
+        client.Type("detach\r");
+        client.Expect("would crash");
+        client.Type("quit\r");
+      } else {
+        program_->Expect("called");
+        kill(client.pid(), SIGKILL);
+      }
+      client.Wait();
+      ExpectLivesOn();
+      Write("work/go", "");
+      ExpectLivesOn();
+    }
+  }
+}
+
+TEST_P(Attaching, UsesTheLibraryThatWasLoadedAndNotItsSuccessor) {
+  Write("work/main.c",
+        "#include <stdio.h>\nvoid tick(int);\nint main() { puts(\"waiting\"); fflush(stdout); for "
+        "(;;) tick(7); }");
+  const auto deploy = [&](const std::string& source) {
+    Write("work/tick.c", "#include <unistd.h>\n" + source);
+    ASSERT_THAT(Shell("gcc -gdwarf-4 -shared -fPIC tick.c -o libtick.so && gcc -gdwarf-4 main.c "
+                      "-L. -ltick -Wl,-rpath,'$ORIGIN' -o app && jdbg deploy app libtick.so"),
+                ExitsWith(0));
+  };
+  deploy("void tick(int loaded) { usleep(20000); }");
+  program_.emplace(Command{.arguments = {Deployed("app")}});
+  program_->Expect("waiting");
+  pid_ = std::to_string(program_->pid());
+  deploy("int pad(int n) { return n * n * n; }\nvoid tick(int successor) { usleep(20000); }");
+  EXPECT_THAT(Jdbg(Attach(pid_, {"--batch", "--ex", "break tick", "--ex", "continue"})),
+              Prints(HasSubstr("tick (loaded=7)")));
+  ExpectLivesOn();
+}
+
 INSTANTIATE_TEST_SUITE_P(With, Attaching, ::testing::ValuesIn(AllDebuggers()));
 
 TEST_F(Running, PsListsItAndANameMustBeOneProcess) {

@@ -165,7 +165,8 @@ TEST_F(Catching, TheKernelsLogMayBeTheOnlyTrace) {
          xid});
   };
   EXPECT_EQ(card_logs("31").code, 123);
-  EXPECT_EQ(card_logs("13").code, 0);
+  EXPECT_EQ(card_logs("13").code, 123);
+  EXPECT_EQ(card_logs("45").code, 0);
   EXPECT_THAT(logging("usb 1-2: new device"), ExitsWith(0));
   EXPECT_THAT(logging("NVRM: Xid (PCI:0000:01:00): 31, pid=1, name=another, MMU Fault"),
               ExitsWith(0));

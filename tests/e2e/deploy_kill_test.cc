@@ -81,8 +81,10 @@ TEST_F(DeployKills, LeaveTheOldTreeOrTheNewOne) {
     if (round % 2 == 0) kill(agent, SIGKILL);
     client.Signal(SIGKILL);
     client.Wait();
-    const Fd lock = OpenFile(Deployed("").parent_path().parent_path() / "lock", O_RDONLY).value();
-    ASSERT_EQ(flock(lock.get(), LOCK_EX), 0);
+    ASSERT_OK(LockFile(home() / "local/deploys/default/lock", LOCK_EX).status());
+    // With the agent gone, its guard completes what was begun.
+    ASSERT_TRUE(
+        Eventually([&] { return ReadLink(home() / "local/deploys/default/switching").empty(); }));
 
     const Snapshot now = Look(Deployed("app"));
     const bool is_new = now == wanted;
@@ -90,7 +92,11 @@ TEST_F(DeployKills, LeaveTheOldTreeOrTheNewOne) {
     ASSERT_EQ(Read(Deployed("made/by a program")), "precious");
     ++outcomes[is_new];
     window *= is_new ? 0.9 : 1.07;
-    before = now;
+    // The next agent may finish a deploy that had wholly arrived.
+    ConnectLocally(home());
+    const Snapshot later = Look(Deployed("app"));
+    ASSERT_TRUE(later == wanted || later == now);
+    before = later;
   }
   std::cout << outcomes[false] << " kills left the old tree, " << outcomes[true] << " the new\n";
   EXPECT_GT(std::min(outcomes[false], outcomes[true]), 20);
@@ -98,9 +104,10 @@ TEST_F(DeployKills, LeaveTheOldTreeOrTheNewOne) {
   Edit(200);
   ASSERT_THAT(Jdbg({"deploy", "app"}), ExitsWith(0));
   EXPECT_TRUE(Look(Deployed("app")) == Look(At("work/app")));
-  // The tree and its record.
-  EXPECT_TRUE(Eventually(
-      [&] { return ListFolder(home() / "local/deploys/default/versions").size() == 2; }));
+  EXPECT_TRUE(Eventually([&] {
+    return ListFolder(home() / "local/deploys/default/records").size() == 1 &&
+           ListFolder(home() / "local/deploys/default/files").empty();
+  }));
 }
 
 }  // namespace

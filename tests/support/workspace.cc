@@ -66,7 +66,8 @@ pid_t ParentOf(pid_t pid) {
 
 Workspace::Workspace() : environment_(CurrentEnvironment()) {
   for (const char* name : {"JDBG_TARGET", "NO_COLOR", "SSH_AUTH_SOCK", "EDITRC", "JDBG_HOLDER",
-                           "JDBG_NVDISASM", "GITHUB_ACTIONS", "GITHUB_WORKSPACE", "CI_PROJECT_DIR"})
+                           "JDBG_NVDISASM", "GITHUB_ACTIONS", "GITHUB_WORKSPACE", "CI_PROJECT_DIR",
+                           "CI", "CI_JOB_ID", "GITHUB_RUN_ID", "BUILDKITE_JOB_ID", "BUILD_TAG"})
     environment_.erase(name);
   environment_["JDBG_HOME"] = home();
   environment_["JDBG_BOARD_ROOT"] = board_root();

@@ -1,96 +1,19 @@
-#include "agent/files/deploy_update.h"
-
-#include <fcntl.h>
-
-#include <deque>
 #include <fstream>
-#include <map>
 
-#include "agent/files/old_versions.h"
-#include "base/digest.h"
-#include "client/deploy/piece_writer.h"
-#include "tests/support/sandbox.h"
+#include "base/subprocess.h"
+#include "tests/unit/deploy_fixture.h"
 
 namespace jdbg::test {
 namespace {
 
-using Entry = v1::FileEntry;
-
-class DeployUpdate : public Sandbox {
- protected:
-  static Entry Make(const std::string& path, Entry::Kind kind) {
-    Entry entry;
-    entry.set_path(path);
-    entry.set_kind(kind);
-    entry.set_origin(".");
-    return entry;
-  }
-
-  static Entry Folder(const std::string& path) { return Make(path, Entry::KIND_FOLDER); }
-
-  static Entry Link(const std::string& path, const std::string& target) {
-    Entry entry = Make(path, Entry::KIND_SYMLINK);
-    entry.set_link_target(target);
-    return entry;
-  }
-
-  Entry File(const std::string& path, const std::string& content) {
-    Entry entry = Make(path, Entry::KIND_FILE);
-    entry.set_digest(DigestOf(content));
-    entry.set_size(content.size());
-    entry.set_mode(0755);
-    contents_[entry.digest()] = content;
-    return entry;
-  }
-
-  // Plays the client. `alter` may change what it sends of each file, or return false to vanish.
-  absl::Status Apply(std::vector<Entry> entries,
-                     const std::function<bool(std::string&)>& alter = nullptr) {
-    std::ranges::stable_sort(entries, {}, [](const Entry& entry) { return entry.path(); });
-    std::deque<v1::DeployRequest> requests(1);
-    requests[0].mutable_manifest()->set_deploy(deploy_);
-    requests[0].mutable_manifest()->mutable_entries()->Add(entries.begin(), entries.end());
-    sent_.clear();
-    const auto read = [&](v1::DeployRequest& request) {
-      if (requests.empty()) return false;
-      request = requests.front();
-      requests.pop_front();
-      return true;
-    };
-    const auto answer = [&](const v1::DeployResponse& response) {
-      if (!response.has_needed()) return;
-      PieceWriter out([&](const v1::DeployRequest& request, uint64_t /*covered*/) {
-        requests.push_back(request);
-        return absl::OkStatus();
-      });
-      for (const auto& file : response.needed().files()) {
-        std::string rest = contents_[entries[file.entry()].digest()].substr(file.received());
-        sent_.push_back(entries[file.entry()].path() + "=" + rest);
-        const bool stays = !alter || alter(rest);
-        EXPECT_OK(out.AddBytes(rest));
-        EXPECT_OK(out.Flush());
-        if (!stays) return;
-      }
-      requests.emplace_back().mutable_commit();
-    };
-    return agent::UpdateDeploy(store_, {read, answer});
-  }
-
-  // As a program that runs in the current version.
-  Fd Occupy() const { return OpenFile(At("app/tree"), O_RDONLY).value(); }
-
-  const agent::DeployStore store_{At("")};
-  std::string deploy_ = "app";
-  std::map<std::string, std::string> contents_;
-  std::vector<std::string> sent_;
-};
+using DeployUpdate = DeployFixture;
 
 TEST_F(DeployUpdate, AsksOnlyForWhatDiffers) {
   ASSERT_OK(Apply({File("empty", ""), File("same", "1"), File("new", "2"), File("touched", "3")}));
   EXPECT_EQ(Read("app/tree/empty"), "");
-  std::filesystem::last_write_time(Write("app/tree/touched", "4"), {});
+  std::filesystem::last_write_time(At("app/tree/touched"), {});
   ASSERT_OK(Apply({File("empty", ""), File("same", "1"), File("new", "5"), File("touched", "3")}));
-  EXPECT_THAT(sent_, ElementsAre("new=5", "touched=3"));
+  EXPECT_THAT(sent_, ElementsAre("new=5"));
   EXPECT_EQ(Read("app/tree/new") + Read("app/tree/touched"), "53");
 }
 
@@ -145,56 +68,131 @@ TEST_F(DeployUpdate, GoesOnFromWhatHasArrived) {
   ASSERT_OK(Apply(entries));
   EXPECT_THAT(sent_, ElementsAre("a=", "b= second"));
   EXPECT_EQ(Read("app/tree/b"), "first second");
-  EXPECT_THAT(ListFolder(At("app/versions")),
-              ElementsAre(At("app/versions/1"), At("app/versions/1.record")));
+  EXPECT_FALSE(IsFolder(At("app/incoming")));
 }
 
-TEST_F(DeployUpdate, ARunningProgramKeepsItsVersionAndLosesNothingThatItMakes) {
-  ASSERT_OK(Apply({File("plugin", "old"), Folder("gone"), File("gone/data", "d")}));
-  std::ofstream log(Write("app/tree/logs/open", ""));
-  Write("app/tree/state", "early");
-  std::optional<Fd> running = Occupy();
-  ASSERT_OK(Apply({File("plugin", "new")}));
-  ASSERT_OK(Apply({File("plugin", "newest"), File("taken", "deployed")}));
-  EXPECT_EQ(Read("app/versions/1/plugin") + Read("app/versions/1/gone/data"), "oldd");
-  EXPECT_FALSE(IsFolder(At("app/versions/2")));
-  log << "written later" << std::flush;
-  EXPECT_EQ(Read("app/tree/logs/open"), "written later");
+TEST_F(DeployUpdate, GivesBackTheRoomOfACancelledTransfer) {
+  ASSERT_OK(Apply({File("small", "1")}));
+  const auto cut = [](std::string& content) {
+    content.resize(10);
+    return false;
+  };
+  EXPECT_FALSE(Apply({File("large", std::string(5'000'000, 'x')), File("small", "1")}, cut).ok());
+  EXPECT_LT(Examine(ListFolder(At("app/incoming")).at(0)).st_blocks * S_BLKSIZE, 100'000);
+  ASSERT_OK(Apply({File("small", "1")}));
+  EXPECT_FALSE(IsFolder(At("app/incoming")));
+}
 
-  log.close();
-  for (const char* path : {"logs/late", "gone/result", "state", "taken/inside", "new/deep/file"}) {
-    Write(Path("app/versions/1") / path, "late");
-  }
-  running.reset();
-  agent::RetireOldVersions(store_);
-  for (const char* path :
-       {"logs/late", "gone/result", "state", "taken.from-1/inside", "new/deep/file"}) {
-    EXPECT_EQ(Read(Path("app/tree") / path), "late") << path;
-  }
-  EXPECT_EQ(Read("app/tree/plugin") + Read("app/tree/gone/data"), "newest<missing>");
-  EXPECT_THAT(ListFolder(At("app/versions")),
-              ElementsAre(At("app/versions/3"), At("app/versions/3.record")));
+TEST_F(DeployUpdate, NeverTouchesWhatAProgramMade) {
+  ASSERT_OK(Apply({File("config", "1"), Folder("logs")}));
+  const Path made = Write("app/tree/logs/deep/today", "made");
+  const struct stat before = Examine(made);
+  for (const char* config : {"2", "3"}) ASSERT_OK(Apply({File("config", config)}));
+  const struct stat after = Examine(made);
+  EXPECT_EQ(after.st_ino, before.st_ino);
+  // A link or a rename would change this time.
+  EXPECT_EQ(absl::TimeFromTimespec(after.st_ctim), absl::TimeFromTimespec(before.st_ctim));
+  EXPECT_EQ(Names("app/records").size(), 1);
+  EXPECT_THAT(Names("app/files"), IsEmpty());
 }
 
 TEST_F(DeployUpdate, GoesBackIfAPowerCutCameBeforeTheFilesReachedTheDisk) {
   for (const bool is_damaged : {true, false}) {
     ASSERT_OK(RemoveTree(At("app")));
+    header_.set_will_run(true);
     ASSERT_OK(Apply({File("a", "old"), File("b", "old")}));
-    std::optional<Fd> kept = Occupy();
-    ASSERT_OK(Apply({File("a", "new"), File("b", "new"), File("c", "new")}));
-    kept.reset();
-    std::filesystem::create_symlink("an earlier boot", At("app/versions/2.unsynced"));
+    const uint64_t synced = done_.build();
+    ASSERT_OK(Apply({File("a", "new"), File("b", "new"), File("c", "new"), File("d", "new")}));
+    std::filesystem::create_symlink(std::to_string(synced) + " an earlier boot",
+                                    At("app/unsynced"));
     const auto time = std::filesystem::last_write_time(At("app/tree/c"));
     if (is_damaged) std::filesystem::resize_file(At("app/tree/c"), 0);
     std::filesystem::last_write_time(At("app/tree/c"), time);
-    Write("app/tree/log", "since the boot");
+    // With no battery, the clock is behind after the boot.
+    std::filesystem::last_write_time(Write("app/tree/d", "edited"), time - std::chrono::hours(9));
 
-    agent::RetireOldVersions(store_);
+    Restart();
     EXPECT_EQ(Read("app/tree/a") + Read("app/tree/b") + Read("app/tree/c"),
               is_damaged ? "oldold<missing>" : "newnewnew");
-    EXPECT_EQ(Read("app/tree/log"), "since the boot");
-    EXPECT_EQ(ListFolder(At("app/versions")).size(), 2);
+    EXPECT_EQ(Read("app/tree/d"), "edited");
+    EXPECT_EQ(Names("app/records").size(), 1);
   }
+}
+
+TEST_F(DeployUpdate, ASwitchCanBeRepeatedFromItsEnd) {
+  header_.set_will_run(true);
+  ASSERT_OK(Apply({File("a", "1"), Folder("b"), File("b/in", "1"), File("c", "1"), Link("d", "a"),
+                   File("gone", "1")}));
+  const uint64_t from = done_.build();
+  ASSERT_OK(
+      Apply({File("a", "2"), File("b", "2"), Folder("c"), File("c/in", "2"), Link("d", "b")}));
+  ASSERT_OK(
+      ReplaceLink(At("app/switching"), std::to_string(from) + " " + std::to_string(done_.build())));
+  Restart();
+  EXPECT_THAT(Names("app/tree"), ElementsAre("a", "b", "c", "d"));
+  EXPECT_EQ(Read("app/tree/a") + Read("app/tree/c/in") + Read("app/tree/d"), "222");
+}
+
+TEST_F(DeployUpdate, KeepsABoardsEditOfADataFileAndSaysSo) {
+  ASSERT_OK(Apply({File("calib.yaml", "0"), File("other", "1")}));
+  // Of the same size, and within the same tick of the clock.
+  std::ofstream(At("app/tree/calib.yaml")) << "9";
+  ASSERT_OK(Apply({File("calib.yaml", "0"), File("other", "2")}));
+  EXPECT_EQ(Read("app/tree/calib.yaml"), "9");
+  EXPECT_THAT(notes(), HasSubstr("calib.yaml was changed on the board"));
+
+  ASSERT_OK(Apply({File("calib.yaml", "1"), File("other", "2")}));
+  EXPECT_EQ(Read("app/tree/calib.yaml") + Read("app/tree/calib.yaml.board-1"), "19");
+  EXPECT_THAT(notes(), HasSubstr("calib.yaml.board-1"));
+
+  Write("app/tree/calib.yaml", "8");
+  header_.set_is_forced(true);
+  ASSERT_OK(Apply({File("calib.yaml", "1"), File("other", "2")}));
+  EXPECT_EQ(Read("app/tree/calib.yaml") + Read("app/tree/calib.yaml.board-2"), "18");
+}
+
+TEST_F(DeployUpdate, ReplacesAnEditedProgramAndKeepsTheEdit) {
+  ASSERT_OK(Apply({Program("run.sh", "sent")}));
+  Write("app/tree/run.sh", "patched", 0755);
+  ASSERT_OK(Apply({Program("run.sh", "sent")}));
+  EXPECT_EQ(Read("app/tree/run.sh") + Read("app/tree/run.sh.board-1"), "sentpatched");
+}
+
+TEST_F(DeployUpdate, KeepsAnEditThatLeftSizeAndTimeAlone) {
+  ASSERT_OK(Apply({File("seed", "1")}));
+  const auto time = std::filesystem::last_write_time(At("app/tree/seed"));
+  std::ofstream(At("app/tree/seed")) << "9";
+  std::filesystem::last_write_time(At("app/tree/seed"), time);
+  ASSERT_OK(Apply({File("seed", "2")}));
+  EXPECT_EQ(Read("app/tree/seed") + Read("app/tree/seed.board-1"), "29");
+}
+
+TEST_F(DeployUpdate, RefusesToReplaceADatabaseInUseOrAProgramsFile) {
+  ASSERT_OK(Apply({File("seed.db", "1")}));
+  Write("app/tree/seed.db-journal", "a transaction");
+  EXPECT_THAT(Message(Apply({File("seed.db", "2")})), HasSubstr("is writing to"));
+  Write("app/tree/results", "made");
+  EXPECT_THAT(Message(Apply({File("seed.db", "1"), File("results", "sent")})),
+              HasSubstr("results was made on the board"));
+  EXPECT_EQ(Read("app/tree/seed.db") + Read("app/tree/results"), "1made");
+}
+
+TEST_F(DeployUpdate, RemovesNothingThatAnOutsideProgramMayStillLoad) {
+  const Entry script = Program("main.sh", "#!/bin/sh\necho started; read -r _\n");
+  ASSERT_OK(Apply({script, File("plugin.so", "p")}));
+  const Pipe input = MakePipe().value();
+  const Pipe output = MakePipe().value();
+  std::optional program = Subprocess::Start({.arguments = {"./main.sh"},
+                                             .folder = At("app/tree"),
+                                             .fds = {input.read.get(), output.write.get()}})
+                              .value();
+  ASSERT_EQ(ReadSome(output.read.get()).value(), "started\n");
+  ASSERT_OK(Apply({script}));
+  EXPECT_EQ(Read("app/tree/plugin.so"), "p");
+  EXPECT_THAT(notes(), HasSubstr("such as plugin.so, stay while main.sh (pid"));
+  program.reset();
+  Restart();
+  EXPECT_THAT(Names("app/tree"), ElementsAre("main.sh"));
 }
 
 TEST_F(DeployUpdate, KeepsAFileThatAProgramChangedAndThatIsNoLongerDeployed) {
@@ -204,15 +202,13 @@ TEST_F(DeployUpdate, KeepsAFileThatAProgramChangedAndThatIsNoLongerDeployed) {
   EXPECT_EQ(Read("app/tree/calibration"), "measured here");
 }
 
-TEST_F(DeployUpdate, MendsWhatWasRemovedByHand) {
-  ASSERT_OK(Apply({File("a", "1")}));
-  Write("app/tree/made", "kept");
-  ASSERT_OK(RemoveTree(At("app/tree")));
-  ASSERT_OK(Apply({File("a", "1")}));
-  EXPECT_EQ(Read("app/tree/a") + Read("app/tree/made"), "1kept");
-  ASSERT_OK(RemoveTree(At("app/versions")));
-  ASSERT_OK(Apply({File("a", "1")}));
-  EXPECT_EQ(Read("app/tree/a"), "1");
+TEST_F(DeployUpdate, RestoresWhatWasRemovedByHand) {
+  for (const char* part : {"app/tree/a", "app/records", "app/tree", "app"}) {
+    ASSERT_OK(Apply({File("a", "1")}));
+    ASSERT_OK(RemoveTree(At(part)));
+    ASSERT_OK(Apply({File("a", "1")}));
+    EXPECT_EQ(Read("app/tree/a"), "1") << part;
+  }
 }
 
 TEST_F(DeployUpdate, RefusesPathsThatLeaveTheDeploy) {
@@ -220,7 +216,7 @@ TEST_F(DeployUpdate, RefusesPathsThatLeaveTheDeploy) {
     EXPECT_TRUE(absl::IsInvalidArgument(Apply({Folder("a"), File(path, "x")}))) << path;
   }
   EXPECT_TRUE(absl::IsInvalidArgument(Apply({Link("out", At("")), File("out/x", "x")})));
-  deploy_ = "..";
+  header_.set_deploy("..");
   EXPECT_TRUE(absl::IsInvalidArgument(Apply({})));
   EXPECT_EQ(Read("x"), "<missing>");
 }
@@ -229,9 +225,17 @@ TEST_F(DeployUpdate, DoesNotFollowALinkThatAProgramPutInPlaceOfAFolder) {
   ASSERT_OK(Apply({Folder("data"), File("data/gone", "1"), File("data/kept", "2")}));
   std::filesystem::rename(At("app/tree/data"), At("elsewhere"));
   std::filesystem::create_symlink(At("elsewhere"), At("app/tree/data"));
-  ASSERT_OK(Apply({Folder("data"), File("data/kept", "2"), File("data/new", "3")}));
-  EXPECT_THAT(ListFolder(At("elsewhere")), ElementsAre(At("elsewhere/gone"), At("elsewhere/kept")));
-  EXPECT_EQ(Read("app/tree/data/kept"), "2");
+  ASSERT_OK(Apply({Folder("data"), File("data/kept", "2")}));
+  EXPECT_TRUE(std::filesystem::is_symlink(At("app/tree/data")));
+  const std::vector<Entry> with_new = {Folder("data"), File("data/kept", "2"),
+                                       File("data/new", "3")};
+  EXPECT_THAT(Message(Apply(with_new)), HasSubstr("its folder was replaced on the board"));
+  header_.set_is_forced(true);
+  ASSERT_OK(Apply(with_new));
+  EXPECT_THAT(Names("elsewhere"), ElementsAre("gone", "kept"));
+  EXPECT_EQ(
+      Read("app/tree/data/kept") + Read("app/tree/data/new") + Read("app/tree/data.board-1/gone"),
+      "231");
 }
 
 TEST_F(DeployUpdate, RefusesWhatCannotFitBeforeAnyTransfer) {
@@ -240,36 +244,26 @@ TEST_F(DeployUpdate, RefusesWhatCannotFitBeforeAnyTransfer) {
   EXPECT_THAT(Message(Apply({huge})), HasSubstr("the disk is full: the deploy needs 1.2 EB"));
 }
 
-TEST_F(DeployUpdate, RescuesNothingThroughALink) {
-  ASSERT_OK(Apply({Folder("data")}));
-  ASSERT_OK(MakeFolders(At("outside")));
-  std::optional<Fd> running = Occupy();
-  ASSERT_OK(Apply({Link("data", At("outside"))}));
-  Write("app/versions/1/data/late", "kept");
-  running.reset();
-  agent::RetireOldVersions(store_);
-  EXPECT_THAT(ListFolder(At("outside")), IsEmpty());
-  EXPECT_EQ(Read("app/tree/data.from-1/late"), "kept");
+TEST_F(DeployUpdate, ASuiteFindsNoLeftovers) {
+  header_.mutable_checkout()->set_id("1");
+  header_.set_purpose(v1::Manifest::PURPOSE_TESTS);
+  header_.set_clears_leftovers(true);
+  ASSERT_OK(Apply({Folder("out"), File("golden", "1")}));
+  Write("app/tree/out/deep/result", "of the last job");
+  Write("app/tree/golden", "spoilt");
+  ASSERT_OK(Apply({Folder("out"), File("golden", "1")}));
+  EXPECT_THAT(Names("app/tree"), ElementsAre("golden", "out"));
+  EXPECT_THAT(Names("app/tree/out"), IsEmpty());
+  EXPECT_EQ(Read("app/tree/golden"), "1");
 }
 
-// These bytes are format 1, which every release must read.
-TEST_F(DeployUpdate, ReadsFormatOneAndRefusesNewer) {
-  ASSERT_OK(MakeFolders(At("app/versions/1")));
-  std::filesystem::create_symlink("versions/1", At("app/tree"));
-  Write("app/versions/1.record",
-        "\x08\x01\x12\x14\x0a\x10\x0a\x07"
-        "bin/app"
-        "\x10\x01\x1a\x01."
-        "\x20\x40\x10\x07");
-  const auto found = store_.FindProgram("app").value();
-  ASSERT_EQ(found.matches_size(), 1);
-  EXPECT_EQ(found.matches(0).entry().path(), "bin/app");
-  EXPECT_EQ(found.matches(0).entry().origin(), ".");
-  EXPECT_EQ(found.matches(0).folder(), At("app/tree"));
-
-  Write("app/versions/1.record", "\x08\x02");
-  EXPECT_THAT(Message(Apply({File("x", "x")})), HasSubstr("newer agent"));
-  EXPECT_EQ(Read("app/versions/1.record"), "\x08\x02");
+TEST_F(DeployUpdate, AChangedSourceIsNewerThanAllThatWasBuiltWhateverTheClockDid) {
+  header_.set_purpose(v1::Manifest::PURPOSE_SOURCES);
+  ASSERT_OK(Apply({File("main.c", "1")}));
+  const Path object = Write("app/builds/debug/main.o", "");
+  last_write_time(object, std::filesystem::file_time_type::clock::now() + std::chrono::hours(1));
+  ASSERT_OK(Apply({File("main.c", "2")}));
+  EXPECT_LT(last_write_time(object), last_write_time(At("app/tree/main.c")));
 }
 
 }  // namespace
