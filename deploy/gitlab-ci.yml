@@ -13,7 +13,7 @@ jetson:
     # One that is down does not stop the job.
     - for board in $JDBG_TARGET; do jdbg target add "$board" || true; done
     - jdbg test --profile lineinfo --wait 1800
-  # 125 is a failure of the boards or the build, and never of a test.
+  # 125 is a failure of the boards or the build, and never a test's own.
   retry:
     max: 1
     exit_codes: 125
