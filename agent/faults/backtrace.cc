@@ -1,13 +1,17 @@
 #include "agent/faults/backtrace.h"
 
 #include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <re2/re2.h>
 
 #include <memory>
 #include <set>
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "agent/faults/memory_map.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "proto/manifest.h"
 
@@ -38,6 +42,28 @@ std::string BuildIdOf(Dwfl_Module* module, Dwarf_Addr& bias) {
   return size <= 0 ? ""
                    : absl::BytesToHexString(
                          {reinterpret_cast<const char*>(bytes), static_cast<size_t>(size)});
+}
+
+// Of the files that have been replaced since they were loaded. Their first pages are still there.
+std::set<std::string> BuildIdsInMemory(pid_t pid) {
+  constexpr size_t kPageBytes = 4096;
+  // A note: the sizes of its name and content, its type, "GNU", and the id.
+  static const LazyRE2 kNote = {
+      R"((?s)\x04\x00\x00\x00([\x08-\x40])\x00\x00\x00\x03\x00\x00\x00GNU\x00(.*))", RE2::Latin1};
+  const Fd memory = OpenFile(absl::StrCat("/proc/", pid, "/mem"), O_RDONLY).value_or(Fd());
+  std::set<std::string> ids;
+  std::string page;
+  for (const Mapping& mapping : ReadMemoryMap(pid)) {
+    if (mapping.offset != 0 || !mapping.name.ends_with(" (deleted)") ||
+        mapping.access.back() != 'p' ||
+        !ReadAt(memory.get(), mapping.start, kPageBytes, page).ok() || !page.starts_with(ELFMAG))
+      continue;
+    std::string size;
+    std::string rest;
+    if (RE2::PartialMatch(page, *kNote, &size, &rest))
+      ids.insert(absl::BytesToHexString(rest.substr(0, size[0])));
+  }
+  return ids;
 }
 
 int AddFrame(Dwfl_Frame* state, void* argument) {
@@ -84,6 +110,7 @@ std::vector<std::string> BuildIds(pid_t pid) {
     return DWARF_CB_OK;
   };
   dwfl_getmodules(OpenProcess(pid).get(), add, &ids, 0);
+  for (const std::string& id : BuildIdsInMemory(pid)) ids.push_back(id);
   return ids;
 }
 

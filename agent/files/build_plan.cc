@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <map>
 
 #include "absl/strings/str_cat.h"
@@ -117,7 +118,8 @@ bool BuildPlan::CanKeep(const BuildItem& old, BuildItem& item) {
   if (!is_shown && entry.kind() != v1::FileEntry::KIND_FILE) return true;
   const std::string place = is_shown ? folder_.InTree(entry.path()) : folder_.OutsideTree(old);
   const struct stat facts = Examine(place);
-  if (facts.st_mode == 0) return false;
+  if (facts.st_mode == 0 || (is_shown && new_folders_.contains(ParentOf(entry.path()))))
+    return false;
   if (HasDeployedContent(place, old)) {
     if (entry.kind() != v1::FileEntry::KIND_FILE) return true;
     item.set_modified_nanoseconds(ModifiedNanoseconds(facts));
@@ -139,9 +141,15 @@ absl::Status BuildPlan::CheckPlace(const v1::FileEntry& entry, BuildItem& item, 
   if (linked_folders_.contains(ParentOf(entry.path()))) {
     return InTheWay(entry, "its folder was replaced on the board");
   }
+  const bool is_folder = entry.kind() == v1::FileEntry::KIND_FOLDER;
+  if (new_folders_.contains(ParentOf(entry.path()))) {
+    if (is_folder) new_folders_.insert(entry.path());
+    return absl::OkStatus();
+  }
   const std::string place = folder_.InTree(entry.path());
   const struct stat facts = Examine(place);
-  if (entry.kind() == v1::FileEntry::KIND_FOLDER && S_ISDIR(facts.st_mode)) return absl::OkStatus();
+  if (is_folder && S_ISDIR(facts.st_mode)) return absl::OkStatus();
+  if (is_folder) new_folders_.insert(entry.path());
   RETURN_IF_ERROR(CheckWritable(entry.path()));
   if (facts.st_mode == 0 || is_forced_) return absl::OkStatus();
 
@@ -215,15 +223,20 @@ void BuildPlan::AddProvenances() {
   }
 }
 
+bool BuildPlan::ChangesFiles() const {
+  return current_.id() == 0 || record_.items_size() != current_.items().size() ||
+         !std::ranges::all_of(record_.items(), std::bind_front(&Build::Has, &current_));
+}
+
 bool BuildPlan::ChangesNothing() const {
   const auto is_unchanged = [&](const BuildItem& item) {
     const BuildItem* const old = current_.Find(item.entry().path());
-    return current_.Has(item) && old->modified_nanoseconds() == item.modified_nanoseconds() &&
+    return old->modified_nanoseconds() == item.modified_nanoseconds() &&
            old->entry().origin() == item.entry().origin() &&
            old->entry().mode() == item.entry().mode();
   };
-  return current_.id() != 0 && record_.items_size() == current_.items().size() &&
-         std::ranges::all_of(record_.items(), is_unchanged) && HasProvenances(current_, manifest_);
+  return !ChangesFiles() && std::ranges::all_of(record_.items(), is_unchanged) &&
+         HasProvenances(current_, manifest_);
 }
 
 absl::StatusOr<Build> BuildPlan::Finish() {

@@ -18,6 +18,8 @@ class BuildPlan {
 
   // Whether the current build, as it is, is the one that the manifest describes.
   bool ChangesNothing() const;
+  // False if only times or provenances differ, which takes no transfer.
+  bool ChangesFiles() const;
 
   const Build& current() const { return current_; }
   // The positions in the manifest of the files that must be sent.
@@ -51,6 +53,8 @@ class BuildPlan {
   std::vector<std::string> notes_;
   // Deployed folders that somebody has replaced with a link, and the folders below those.
   std::set<absl::string_view> linked_folders_;
+  // Folders that the build will make, so that nothing below them is there yet.
+  std::set<absl::string_view> new_folders_;
   std::set<absl::string_view> writable_folders_;
 };
 

@@ -72,11 +72,11 @@ absl::Status Deploy::UpdateTree(const Pin* starting) {
   return SwitchTree(folder_, shown, *view.build);
 }
 
-absl::Status Deploy::Commit(const Build& build) {
+absl::Status Deploy::Commit(const Build& build, bool has_new_files) {
   for (const Path& path : {folder_.records(), folder_.files()}) RETURN_IF_ERROR(MakeFolders(path));
   RETURN_IF_ERROR(build.Save(folder_.RecordOf(build.id())));
   const Path files = folder_.files() / std::to_string(build.id());
-  if (rename(folder_.incoming().c_str(), files.c_str()) != 0) {
+  if (has_new_files && rename(folder_.incoming().c_str(), files.c_str()) != 0) {
     return ErrnoError("create " + files.string());
   }
   if (build.record().is_private()) return absl::OkStatus();

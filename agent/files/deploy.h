@@ -52,8 +52,8 @@ class Deploy {
 
   // These five are for such a body.
   //
-  // Adds the build whose new files are in `incoming/`, and makes it current unless it is private.
-  absl::Status Commit(const Build& build);
+  // Adds the build, whose new files are in `incoming/`, and makes it current unless it is private.
+  absl::Status Commit(const Build& build, bool has_new_files);
   // Keeps the build for a minute, in which a session can pin it.
   void Reserve(uint64_t build);
   std::vector<std::string> TakeNotes();

@@ -227,7 +227,7 @@ absl::StatusOr<v1::DeployResponse> Update(DeployStore& store, Deploy& deploy,
     return absl::OkStatus();
   }));
   if (!response.has_done()) {
-    RETURN_IF_ERROR(ReceiveFiles(store, deploy, manifest, *plan, stream));
+    if (plan->ChangesFiles()) RETURN_IF_ERROR(ReceiveFiles(store, deploy, manifest, *plan, stream));
     ASSIGN_OR_RETURN(const Build build, plan->Finish());
     if (manifest.purpose() == v1::Manifest::PURPOSE_SOURCES && !plan->needed().empty()) {
       AgeBuildOutputs(
@@ -235,7 +235,7 @@ absl::StatusOr<v1::DeployResponse> Update(DeployStore& store, Deploy& deploy,
           build.Find(manifest.entries(plan->needed().front()).path())->modified_nanoseconds());
     }
     RETURN_IF_ERROR(deploy.WithTreeLocked([&] {
-      RETURN_IF_ERROR(deploy.Commit(build));
+      RETURN_IF_ERROR(deploy.Commit(build, !plan->needed().empty()));
       ASSIGN_OR_RETURN(response, Conclude(deploy, manifest, build));
       return absl::OkStatus();
     }));

@@ -52,8 +52,11 @@ bool UsesFolder(pid_t pid, const std::string& folder, const std::string& tree,
   const bool is_idle_shell = words.size() == 1 && words.front().ends_with("sh");
   if (!is_idle_shell && (working_folder + "/").starts_with(folder)) return true;
   return absl::StrContains(ReadFile(process / "maps").value_or(""), folder) ||
-         std::ranges::any_of(ListFolder(process / "fd"),
-                             [&](const Path& fd) { return ReadLink(fd).starts_with(folder); });
+         std::ranges::any_of(ListFolder(process / "fd"), [&](const Path& fd) {
+           const std::string file = ReadLink(fd);
+           return file.starts_with(folder) && file != folder + "lock" &&
+                  file != folder + "tree.lock";
+         });
 }
 
 }  // namespace

@@ -52,6 +52,8 @@ v1::StartSession BoardSession(const Debugger::Options& options, const AgentClien
     *start.mutable_follow()->mutable_launcher() = options.launch.Process(board.login_environment());
     start.mutable_follow()->set_child(options.child);
   }
+  for (const auto& [name, path] : options.loaded.library_links)
+    (*start.mutable_scratch_links())[name] = path;
   if (options.dump && !MustSend(options.dump, board)) {
     (*start.mutable_scratch_links())[kDumpName] = options.dump->path;
   }
@@ -289,6 +291,8 @@ absl::Status Debugger::TakeUp() {
 
 // A run after a deploy is meant to have the new build, and gdb would keep the old symbols.
 absl::Status Debugger::FollowRedeploy() {
+  // The command itself then says that the session has ended.
+  if (session().WaitFor(absl::ZeroDuration())) return absl::OkStatus();
   Launch& launch = options_.launch;
   ASSIGN_OR_RETURN(const Path pinned, board_.Repin(session().opened().id()));
   const bool has_moved = !pinned.empty() && pinned != launch.program;

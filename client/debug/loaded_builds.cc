@@ -9,15 +9,27 @@
 #include "base/bytes.h"
 #include "base/elf_image.h"
 #include "base/link_facts.h"
+#include "base/text.h"
 #include "client/debug/setup.h"
 #include "proto/manifest.h"
 
 namespace jdbg::debug {
 namespace {
 
-// The loader may know libfoo.so.1.2 as libfoo.so.1 or libfoo.so.
-void HideLibrary(std::string name, std::map<std::string, Path>& copies) {
-  for (; HasLibraryName(name); name = Path(name).stem()) copies.emplace(name, "/dev/null");
+// The debugger must not search a folder that has a lost library, and must find the others in it.
+void LinkPastLostLibraries(const std::vector<std::string>& files, LoadedBuilds& builds) {
+  for (const Path lost : builds.lost_libraries) builds.library_folders.erase(lost.parent_path());
+  for (const Path file : files) {
+    if (builds.library_folders.contains(file.parent_path()) ||
+        builds.library_copies.contains(file.filename()) ||
+        std::ranges::count(builds.lost_libraries, file.native()) > 0)
+      continue;
+    // The loader may know libfoo.so.1.2 as libfoo.so.1 or libfoo.so.
+    for (Path name = file.filename(); HasLibraryName(name); name = name.stem()) {
+      if (!builds.library_copies.contains(name))
+        builds.library_links.emplace(Printable(name.native()), file);
+    }
+  }
 }
 
 }  // namespace
@@ -53,8 +65,8 @@ absl::StatusOr<LoadedBuilds> LoadedBuilds::Find(AgentClient& board, const Symbol
         builds.library_copies.contains(file.filename()))
       continue;
     builds.lost_libraries.push_back(file);
-    HideLibrary(file.filename(), builds.library_copies);
   }
+  LinkPastLostLibraries(files, builds);
   return builds;
 }
 
@@ -63,7 +75,7 @@ absl::StatusOr<std::vector<std::string>> LoadedBuilds::Provide(
   std::vector<std::string> commands;
   for (const auto& [name, copy] : library_copies)
     RETURN_IF_ERROR(board.Upload(copy, scratch_folder / name, on_progress));
-  if (!library_copies.empty()) {
+  if (!library_copies.empty() || !lost_libraries.empty()) {
     // With a root that has no such path, gdb looks for each library by its name alone.
     commands = {"set sysroot " + scratch_folder.string(),
                 absl::StrCat("set solib-search-path ", scratch_folder.native(), ":",

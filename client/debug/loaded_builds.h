@@ -26,12 +26,14 @@ struct LoadedBuilds {
 
   // The symbol store's copy, if the board lacks the program or its symbols.
   Path program_copy;
-  // By the name that the loader knows. A library that the store lacks too is /dev/null.
+  // By the name that the loader knows.
   std::map<std::string, Path> library_copies;
   // The libraries that are left without symbols.
   std::vector<std::string> lost_libraries;
   // On the board, for the other libraries.
   std::set<std::string> library_folders;
+  // For the scratch folder, in place of a folder that also has a lost library.
+  std::map<std::string, Path> library_links;
 };
 
 // The paths of the files that a CPU core file's process had mapped.

@@ -45,7 +45,7 @@ class Transfer {
       RETURN_IF_ERROR(Ask(MakeManifest()));
     }
     if (!response_.has_done()) {
-      if (!response_.needed().files().empty()) RETURN_IF_ERROR(Judge(findings.get()));
+      RETURN_IF_ERROR(Judge(findings.get()));
       RETURN_IF_ERROR(SendNeeded());
     }
 

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include <cstring>
+#include <set>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_join.h"
@@ -22,6 +23,32 @@ constexpr size_t kMinSecretBytes = 6;
 const RE2& UrlWithPassword() {
   static const LazyRE2 kUrl = {R"(://[^/:\s\x00]*:([^/\s\x00]+)@)", RE2::Latin1};
   return *kUrl;
+}
+
+// A copy of a string passes through registers, and the stack then has pieces of it. This overwrites
+// each run of eight bytes that is part of a secret.
+void OverwritePieces(const std::vector<std::string>& secrets, char* bytes, size_t size) {
+  std::set<uint64_t> pieces;
+  // Rules out nearly all other bytes at once.
+  std::vector<bool> may_be_piece(size_t{1} << 20);
+  const auto slot = [](uint64_t piece) { return (piece * 0x9e3779b97f4a7c15) >> 44; };
+  uint64_t piece = 0;
+  for (const std::string& secret : secrets) {
+    // The pieces of a path would be those of the libraries' paths too.
+    for (size_t at = 0; !secret.starts_with('/') && at + sizeof piece <= secret.size() + 1; ++at) {
+      std::memcpy(&piece, secret.c_str() + at, sizeof piece);
+      pieces.insert(piece);
+      may_be_piece[slot(piece)] = true;
+    }
+  }
+  // A byte is overwritten only once no later piece can hold it.
+  for (size_t at = 0, found_until = 0; !pieces.empty() && at < size; ++at) {
+    if (at + sizeof piece <= size) {
+      std::memcpy(&piece, bytes + at, sizeof piece);
+      if (may_be_piece[slot(piece)] && pieces.contains(piece)) found_until = at + sizeof piece;
+    }
+    if (at < found_until && bytes[at] != '\0') bytes[at] = '*';
+  }
 }
 
 // Overwrites the first group of each match.
@@ -105,7 +132,9 @@ absl::Status Secrets::HideInMemory(const Path& file,
   std::vector<std::string> values;
   values.reserve(replacements_.size());
   for (const auto& [value, stars] : replacements_) values.push_back(value);
-  return hide(values, "");
+  RETURN_IF_ERROR(hide(values, ""));
+  OverwritePieces(values, static_cast<char*>(memory), size);
+  return absl::OkStatus();
 }
 
 }  // namespace jdbg

@@ -39,6 +39,19 @@ bool NamesRoot(const Path& build_path, const Path& root, const Path& file) {
              std::distance(inside.begin(), inside.end());
 }
 
+// Whether both lie in a folder of one name, which is not one that any project may have.
+bool SharesTellingFolder(Path a, const Path& b) {
+  static const LazyRE2 kCommon = {
+      "(?i)(src|source|inc|include|lib|app|test|example|sample|tool|util|common|core|main|cuda|gpu|"
+      "kernel|cpp)s?",
+      RE2::Latin1};
+  for (int64_t shared = SharedEnding(a, b); shared > 1; --shared) {
+    a = a.parent_path();
+    if (!RE2::FullMatch(a.filename().native(), *kCommon)) return true;
+  }
+  return false;
+}
+
 bool FitsDeployedBuild(const Path& build_path, const Path& file) {
   const absl::StatusOr<Path> home = JdbgHome();
   constexpr size_t kMaxBuildsSearched = 20;
@@ -78,7 +91,9 @@ void SourceMap::AddRoot(const Path& root) {
 
 bool SourceMap::IsTrusted(const Path& build_path, const Path& root, const Path& file,
                           const std::function<bool(const Path&)>& fits) const {
-  if (std::ranges::count(named_roots_, root) > 0 || NamesRoot(build_path, root, file)) return true;
+  if (std::ranges::count(named_roots_, root) > 0 || NamesRoot(build_path, root, file) ||
+      SharesTellingFolder(build_path, file))
+    return true;
   const std::pair<Path, Path> folders = FoldersAbove(build_path, file);
   if (twin_folders_->contains(folders)) return true;
   if (!(fits && fits(file)) && !FitsDeployedBuild(build_path, file)) return false;

@@ -30,8 +30,8 @@ class SourceMap {
   // then the one file anywhere under a root that shares the longest ending with it.
   //
   // Many projects have a `src/main.c`. So outside the roots that the user has named, a name is not
-  // enough: the path must also name the root, or the content must fit a build in the symbol store,
-  // or `fits` must accept the file.
+  // enough: the path must also name the root or another telling folder, or the content must fit a
+  // build in the symbol store, or `fits` must accept the file.
   std::optional<Path> Find(const Path& build_path,
                            const std::function<bool(const Path&)>& fits = nullptr) const;
 

@@ -134,6 +134,10 @@ TEST_P(Attaching, UsesTheLibraryThatWasLoadedAndNotItsSuccessor) {
   EXPECT_THAT(Jdbg(Attach(pid_, {"--batch", "--ex", "break tick", "--ex", "continue"})),
               Prints(HasSubstr("tick (loaded=7)")));
   ExpectLivesOn();
+  ASSERT_OK(RemoveTree(home() / "symbols"));
+  const Result without = Jdbg(Attach(pid_, {"--batch", "--ex", "backtrace"}));
+  EXPECT_THAT(without, Prints(AllOf(HasSubstr("nanosleep"), Not(HasSubstr("successor")))));
+  EXPECT_THAT(without.err, HasSubstr("libtick.so has been replaced"));
 }
 
 INSTANTIATE_TEST_SUITE_P(With, Attaching, ::testing::ValuesIn(AllDebuggers()));

@@ -107,6 +107,24 @@ TEST_F(Checkouts, RunRebuildsWhatIsOutOfDateAndOnlyThat) {
   EXPECT_THAT(elsewhere.err, HasSubstr("app is out of date"));
 }
 
+TEST_F(Checkouts, AProgramThatCrashesAfterItsFileWasReplacedStillGetsItsLines) {
+  const auto deploy = [&](const std::string& source) {
+    Write("work/app.c", "#include <stdio.h>\n" + source);
+    ASSERT_THAT(Shell("gcc -g app.c -o app && jdbg deploy app"), ExitsWith(0));
+  };
+  deploy(
+      "void guilty(int* p) { *p = 1; }\nint main() { puts(\"started\"); getchar(); guilty(0); }");
+  Terminal running(JdbgCommand({"run", "app", "--bundle", "crash.jdbg"}));
+  running.Expect("started");
+  deploy("int main() {}");
+  EXPECT_EQ(Read(Deployed("app")), Read("work/app"));
+  running.Type("\r");
+  running.Expect(R"((?s)guilty at \S*app.c:2.*main at \S*app.c:3)");
+  running.Wait();
+  EXPECT_THAT(Batch({"--core", "crash.jdbg"}, {"backtrace"}),
+              Prints(ContainsRegex("guilty .p=0x0.*main")));
+}
+
 TEST_F(Checkouts, AnotherProfileIsBuiltOrNamed) {
   WriteCmakeProject();
   ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));

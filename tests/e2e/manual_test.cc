@@ -17,7 +17,7 @@ class Manual : public Workspace {
 };
 
 TEST_F(Manual, BashCompletesCommandsOptionsChoicesAndTargets) {
-  EXPECT_EQ(Complete("de"), "deploy debug\n");
+  EXPECT_EQ(Complete("de"), "deploy deploys debug\n");
   EXPECT_EQ(Complete("board ''"), "status watch hold restore\n");
   EXPECT_EQ(Complete("test --san"), "--sanitize\n");
   EXPECT_EQ(Complete("run app --sanitize r"), "racecheck\n");
@@ -36,7 +36,7 @@ TEST_F(Manual, HelpIsACommandTooAndShowsNoneOfTheParsersTypes) {
 }
 
 TEST_F(Manual, AWrongWordIsNamedWithWhatWouldDo) {
-  EXPECT_THAT(Jdbg({"deply"}), FailsWith({"no command 'deply'", "sysroot, deploy, run"}));
+  EXPECT_THAT(Jdbg({"deply"}), FailsWith({"no command 'deply'", "sysroot, deploy, deploys, run"}));
   EXPECT_THAT(Jdbg({"target", "lst"}), FailsWith({"no command 'lst'", "add, list, remove."}));
   EXPECT_THAT(Jdbg({"board"}), FailsWith({"a command must follow", "status, watch"}));
   EXPECT_THAT(Jdbg({"run", "app", "--timout", "3"}), FailsWith({"there is no option --timout"}));

@@ -144,7 +144,10 @@ TEST_F(Reports, TheSanitizerDoesNotHideHowAProgramEnded) {
   const Result clean = RunLine("echo out; echo err >&2", sanitize);
   EXPECT_THAT(clean, Prints("out\n"));
   EXPECT_EQ(clean.err, "err\n");
-  EXPECT_THAT(RunLine("true", {"--sanitize", "racecheck"}).err, HasSubstr("would go unseen"));
+  Write("board/usr/lib/libcuda.so.1", "");
+  EXPECT_THAT(RunLine("true", {"--sanitize", "racecheck"}).err,
+              HasSubstr("a GPU fault cannot be seen: racecheck"));
+  EXPECT_EQ(RunLine("true", {"--sanitize", "racecheck", "--dump", "off"}).err, "");
   EXPECT_THAT(RunLine("exit 3", sanitize), ExitsWith(3, ""));
   EXPECT_THAT(RunLine("kill -SEGV $$", sanitize), ExitsWith(128 + SIGSEGV, ""));
   EXPECT_THAT(RunLine("sleep 600", {"--sanitize", "racecheck", "--timeout", "1"}),

@@ -135,7 +135,8 @@ TEST_F(Suite, ThreeBoardsFinishWhenOneIsKilledMidway) {
   for (const char* name : {"a", "b", "c"}) AddBoard(name);
   // No test ends before each board has one.
   const std::string meet =
-      "touch on.$BOARD; until [ -e on.a -a -e on.b -a -e on.c ]; do sleep 0.05; done; ";
+      "cd " + At("").string() +
+      "; touch on.$BOARD; until [ -e on.a -a -e on.b -a -e on.c ]; do sleep 0.05; done; ";
   WriteSuite(absl::StrCat("foreach(i RANGE 1 9)\nscript(t${i} [==[", meet,
                           "if [ $BOARD = b ]; then touch ", At("b.down").string(), "; ", kKillAgent,
                           "; fi]==])\nendforeach()"));

@@ -49,7 +49,10 @@ using SourceLookup = Sandbox;
 TEST_F(SourceLookup, TakesTheLongestEndingThatExists) {
   Write("root/util.h", "");
   Write("root/gpu/util.h", "");
-  const SourceMap map({At("root")});
+  const SourceMap unnamed({At("root")});
+  EXPECT_EQ(unnamed.Find("/ci/src/gpu/util.h"), std::nullopt);
+  EXPECT_EQ(unnamed.Find("/ci/root/gpu/util.h"), At("root/gpu/util.h"));
+  const SourceMap map({At("root"), At("here")});
   EXPECT_EQ(map.Find("/ci/src/gpu/util.h"), At("root/gpu/util.h"));
   EXPECT_EQ(map.Find("/ci/build/../src/util.h"), At("root/util.h"));
   EXPECT_EQ(map.Find("../../gpu/util.h"), At("root/gpu/util.h"));

@@ -124,7 +124,7 @@ TEST_F(Settings, AnOlderAgentServesForWhatItCanDo) {
   hello.add_features("from-the-future");
   EXPECT_OK(RequireFeature(Orin(), hello, kFeatureSessions));
   EXPECT_THAT(Message(RequireFeature(Orin(), hello, kFeatureDeploy)),
-              AllOf(HasSubstr("0.0.9"), HasSubstr("`jdbg target add orin`")));
+              AllOf(HasSubstr("0.0.9"), HasSubstr("`jdbg session list`")));
 }
 
 }  // namespace
