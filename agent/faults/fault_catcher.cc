@@ -6,6 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "agent/faults/backtrace.h"
@@ -125,6 +126,10 @@ void FaultCatcher::OnCrash(pid_t thread, const std::optional<siginfo_t>& signal)
   if (signal)
     crash = DescribeCrash(*signal, ReadMemoryMap(thread), FindTegraChip(system_).has_value());
   for (const v1::Frame& frame : Backtrace(traced_, thread)) *crash.add_frames() = frame;
+  // A launcher may have changed it.
+  const std::string environment = ReadFile(absl::StrCat("/proc/", thread, "/environ")).value_or("");
+  *evidence_.mutable_environment() =
+      ToField(std::vector<std::string>(absl::StrSplit(environment, '\0', absl::SkipEmpty())));
   for (const std::string& id : BuildIds(thread)) evidence_.add_build_ids(id);
   const absl::Status written = folder_.ok()
                                    ? WriteCoreFile(thread, crash.signal(), folder_->path() / kCore)
@@ -149,7 +154,8 @@ std::string FaultCatcher::Keep(const Path& file, const char* extension) {
 void FaultCatcher::Finish(v1::Exit& exit) {
   dumps_.Watch(evidence_);
   if (sanitized_) sanitized_->Finish(exit, evidence_);
-  log_.Read();
+  // With a dump, the fault is known to be the program's own.
+  dumps_.dump().empty() ? log_.Finish() : log_.Read();
   log_.AddTo(evidence_);
   exit.set_out_of_memory(log_.DescribeOutOfMemory(exit));
   exit.set_unchecked_reason(unchecked_reason_);
@@ -175,7 +181,7 @@ void FaultCatcher::Finish(v1::Exit& exit) {
   if (folder_.ok()) evidence_.set_cpu_core(Keep(folder_->path() / kCore, ".core.zst"));
   EnforceQuota(start_.dump_folder(), kQuotaBytes,
                evidence_.gpu_dump().empty() || evidence_.cpu_core().empty() ? 1 : 2);
-  *evidence_.mutable_environment() = start_.process().environment();
+  evidence_.mutable_environment()->MergeFrom(start_.process().environment());
   *exit.mutable_evidence() = evidence_;
   // Another thread can exit while the one that crashed is held, and must not hide the crash.
   const int signal = evidence_.cpu_crash().signal();

@@ -10,6 +10,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
 #include "agent/faults/kernel_log_access.h"
 #include "base/process_status.h"
 #include "base/text.h"
@@ -82,6 +83,17 @@ void KernelLog::Read() {
   unread_.erase(0, whole);
 }
 
+void KernelLog::Finish() {
+  constexpr int kLooks = 100;
+  Read();
+  for (int look = 0; look < kLooks && !faults_.empty() && faults_.back().awaits_owner &&
+                     !faults_.back().names_ours;
+       ++look) {
+    absl::SleepFor(absl::Milliseconds(50));
+    Read();
+  }
+}
+
 void KernelLog::AddLine(double seconds, const std::string& message) {
   lines_.push_back(absl::StrFormat("[%12.6f] %s", seconds, message));
   if (ReportsGpuFault(message)) AddGpuError(seconds, message, lines_.back());
@@ -99,7 +111,8 @@ void KernelLog::AddLine(double seconds, const std::string& message) {
 }
 
 void KernelLog::AddGpuError(double seconds, const std::string& message, const std::string& line) {
-  if (faults_.empty() || seconds - faults_.back().last_seconds > kSecondsWithinOneFault) {
+  if (faults_.empty() || (!faults_.back().awaits_owner &&
+                          seconds - faults_.back().last_seconds > kSecondsWithinOneFault)) {
     if (!faults_.empty() && faults_.back().names_another && !faults_.back().names_ours)
       faults_.pop_back();
     if (faults_.size() < kMaxGpuErrors) faults_.emplace_back();
@@ -107,6 +120,7 @@ void KernelLog::AddGpuError(double seconds, const std::string& message, const st
   GpuFault& fault = faults_.back();
   fault.last_seconds = seconds;
   // Xid 13 names whoever ran at the time. A line that names the owner follows it.
+  if (absl::StrContains(message, "): 13,")) fault.awaits_owner = true;
   static const LazyRE2 kOwnerId = {R"(: (\d+), pid=(\d+))"};
   static const LazyRE2 kOwnerName = {R"(owned by (.+))"};
   int xid = 0;
@@ -115,6 +129,7 @@ void KernelLog::AddGpuError(double seconds, const std::string& message, const st
   const bool has_id = RE2::PartialMatch(message, *kOwnerId, &xid, &pid) && xid != 13;
   if (has_id || RE2::PartialMatch(message, *kOwnerName, &name)) {
     const bool is_another = has_id ? IsAnotherProcess(pid) : IsAnotherProcess(name);
+    fault.awaits_owner = false;
     (is_another ? fault.names_another : fault.names_ours) = true;
     if (is_another) return;
   }

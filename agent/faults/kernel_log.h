@@ -25,6 +25,9 @@ class KernelLog {
   // gone.
   void Read();
 
+  // Reads the rest, once the processes are gone. This may wait a moment for a fault's owner.
+  void Finish();
+
   // Adds the lines, and among them those that report a GPU fault. A fault counts unless the log
   // names another process as its owner.
   void AddTo(v1::Evidence& evidence) const;
@@ -39,6 +42,8 @@ class KernelLog {
     std::vector<std::string> lines;
     bool names_ours = false;
     bool names_another = false;
+    // A card names the owner only once the driver has written that process's dump.
+    bool awaits_owner = false;
   };
 
   void AddLine(double seconds, const std::string& message);

@@ -24,17 +24,22 @@ bool HasSameContent(const v1::FileEntry& a, const v1::FileEntry& b) {
   return a.kind() == b.kind() && a.digest() == b.digest() && a.link_target() == b.link_target();
 }
 
-// Replacing such a file would separate it from its writer, or from its journal.
-bool IsBeingWritten(const std::string& file) {
-  return IsOpenForWriting(file) || Examine(file + "-journal").st_size > 0 ||
-         Examine(file + "-wal").st_size > 0;
-}
-
 absl::Status InTheWay(const v1::FileEntry& entry, const std::string& what) {
   return absl::FailedPreconditionError(
       absl::StrCat("cannot deploy ", entry.path(), ": ", what,
                    "\nLeave it out of the deploy, or use --force, which keeps the board's version "
                    "under another name."));
+}
+
+// Python takes its cached bytecode for current if the source has the same size and second.
+void MoveOutOfSameSecond(const std::string& file, const BuildItem* old, BuildItem& item) {
+  if (old == nullptr) return;
+  const absl::Time later = absl::FromUnixNanos(old->modified_nanoseconds()) + absl::Seconds(1);
+  const absl::Duration ahead = later - absl::FromUnixNanos(item.modified_nanoseconds());
+  if (ahead < absl::ZeroDuration() || ahead > absl::Hours(1)) return;
+  const std::array<timespec, 2> times = {{{.tv_nsec = UTIME_OMIT}, absl::ToTimespec(later)}};
+  utimensat(AT_FDCWD, file.c_str(), times.data(), 0);
+  item.set_modified_nanoseconds(ModifiedNanoseconds(Examine(file)));
 }
 
 v1::Provenance WithSender(v1::Provenance provenance, const v1::Manifest& manifest) {
@@ -162,8 +167,8 @@ absl::Status BuildPlan::CheckPlace(const v1::FileEntry& entry, BuildItem& item, 
     return made.empty() ? absl::OkStatus() : InTheWay(entry, made + " was made on the board");
   }
   if (shown_.Find(entry.path()) != nullptr) {
-    if (IsCode(entry) || !IsBeingWritten(place)) return absl::OkStatus();
-    return InTheWay(entry, "a program on the board is writing to " + place);
+    if (IsCode(entry) || !IsInUseAsData(place)) return absl::OkStatus();
+    return InTheWay(entry, place + " is open for writing, or has a database's journal");
   }
   item.set_modified_nanoseconds(-1);
   if (!HasDeployedContent(place, item)) return InTheWay(entry, place + " was made on the board");
@@ -235,7 +240,10 @@ bool BuildPlan::ChangesNothing() const {
            old->entry().origin() == item.entry().origin() &&
            old->entry().mode() == item.entry().mode();
   };
-  return !ChangesFiles() && std::ranges::all_of(record_.items(), is_unchanged) &&
+  // A switch that an obstacle delays can be forced.
+  const bool forces_switch =
+      manifest_.is_forced() && !current_.record().is_forced() && shown_.id() != current_.id();
+  return !forces_switch && !ChangesFiles() && std::ranges::all_of(record_.items(), is_unchanged) &&
          HasProvenances(current_, manifest_);
 }
 
@@ -258,7 +266,10 @@ absl::StatusOr<Build> BuildPlan::Finish() {
     // The file system may round it.
     if (!stored_time) stored_time = ModifiedNanoseconds(Examine(file));
     item.set_modified_nanoseconds(*stored_time);
+    if (item.entry().path().ends_with(".py"))
+      MoveOutOfSameSecond(file, current_.Find(item.entry().path()), item);
   }
+  record_.set_is_forced(is_forced_);
   StampWithBootTime(record_);
   return Build(std::move(record_), id_);
 }

@@ -37,7 +37,7 @@ absl::Status Deploy::WithTreeLocked(const std::function<absl::Status()>& body) {
   return body();
 }
 
-absl::Status Deploy::UpdateTree(const Pin* starting) {
+absl::Status Deploy::UpdateTree(const Pin* starting, bool is_checked) {
   delay_note_.clear();
   const uint64_t current = folder_.ReadMark(DeployFolder::kCurrent);
   const uint64_t wanted_id = starting != nullptr ? starting->build : current;
@@ -56,9 +56,10 @@ absl::Status Deploy::UpdateTree(const Pin* starting) {
         is_queued || pin.was_replaced || wanted_id != current || build.sender() != wanted.sender();
     holds.push_back({std::move(build), pin.program, pin.pid, is_queued, keeps_everything});
   }
-  const TreeView view = folder_.IsScratch()
-                            ? TreeView{wanted}
-                            : ChooseTreeView(folder_, shown, wanted, holds, is_wanted_running);
+  TreeView view = folder_.IsScratch()
+                      ? TreeView{wanted}
+                      : ChooseTreeView(folder_, shown, wanted, holds, is_wanted_running);
+  if (!is_checked && !wanted.record().is_forced()) AvoidObstacles(folder_, shown, view);
   delay_note_ = view.note;
   if (!view.build) return absl::OkStatus();
   if (view.build->id() != wanted.id()) {
@@ -83,7 +84,8 @@ absl::Status Deploy::Commit(const Build& build, bool has_new_files) {
   const uint64_t previous = folder_.ReadMark(DeployFolder::kCurrent);
   RETURN_IF_ERROR(MarkUnsynced(folder_));
   RETURN_IF_ERROR(folder_.SetMark(DeployFolder::kCurrent, build.id()));
-  absl::Status status = UpdateTree();
+  absl::Status status =
+      UpdateTree(nullptr, /*is_checked=*/folder_.ReadMark(DeployFolder::kShown) == previous);
   if (!status.ok()) status.Update(folder_.SetMark(DeployFolder::kCurrent, previous));
   return status;
 }
@@ -123,11 +125,18 @@ absl::StatusOr<Deploy::Location> Deploy::StartLocked(Pin& pin) {
   pin.state = shown.HasAll(build) ? Pin::kRunsInTree : Pin::kRunsElsewhere;
   if (pin.state == Pin::kRunsInTree) return location;
   ASSIGN_OR_RETURN(location.folder, MakeRunFolder(folder_, build));
-  if (!is_private) {
-    location.warnings.push_back(Printable(
-        absl::StrCat("another build still runs in ", folder_.tree(), ", so this one runs from ",
-                     location.folder.native(), ". Its working folder is the same as always")));
+  if (is_private) return location;
+  const auto stale = std::ranges::find_if(build.items(), [&](const BuildItem& item) {
+    return !shown.Has(item) && item.entry().path() != pin.program;
+  });
+  std::string warning =
+      absl::StrCat("this build runs from ", location.folder.native(), ", because ", delay_note_);
+  if (stale != build.items().end()) {
+    absl::StrAppend(&warning,
+                    "\nIts working folder is still the tree, where a relative path such as ",
+                    stale->entry().path(), " does not lead to this build.");
   }
+  location.warnings.push_back(Printable(warning));
   return location;
 }
 

@@ -76,7 +76,8 @@ class Deploy {
  private:
   using Clock = std::chrono::steady_clock;
 
-  absl::Status UpdateTree(const Pin* starting = nullptr);
+  // `is_checked`: a plan has just found nothing in the way.
+  absl::Status UpdateTree(const Pin* starting = nullptr, bool is_checked = false);
   absl::StatusOr<Location> StartLocked(Pin& pin);
   void LeaveRunFolder(Pin& pin);
 

@@ -20,6 +20,13 @@ std::string PrivateName(const v1::Checkout& checkout, const std::string& name) {
   return absl::StrCat(name, "-", checkout.id().substr(0, kIdLengthInName));
 }
 
+// What its programs made then goes to the user's next checkout of that name, as after a move.
+bool IsOwnRemovedDeploy(const DeployFolder& folder, const v1::Checkout& checkout) {
+  const std::optional<v1::DeployOwner> owner = folder.ReadOwner();
+  return owner && owner->checkout().user_id() == checkout.user_id() &&
+         ReadLink(folder.path() / DeployFolder::kCurrent) == "0";
+}
+
 bool BelongsTo(const v1::DeployOwner& owner, const v1::Checkout& checkout) {
   if (checkout.shares() || checkout.id().empty()) return owner.checkout().shares();
   return !owner.checkout().shares() && owner.checkout().id() == checkout.id();
@@ -68,7 +75,8 @@ absl::StatusOr<Deploy*> DeployStore::Choose(const v1::Manifest& manifest) {
     if (found->folder().ReadOwner() || manifest.purpose() != v1::Manifest::PURPOSE_TESTS)
       return found;
   }
-  const bool is_taken = IsFolder(root_ / name);
+  const bool is_taken =
+      IsFolder(root_ / name) && !IsOwnRemovedDeploy(Get(name)->folder(), checkout);
   if (is_taken && !checkout.shares() && !checkout.id().empty()) {
     name = PrivateName(checkout, name);
   } else if (is_taken) {

@@ -9,6 +9,16 @@ namespace {
 
 constexpr int kMaxOtherPrograms = 10;
 
+// A file that was only sent to be run must not hide the project's own `bin/NAME`.
+bool IsHiddenStray(const Build& build, const BuildItem& exact) {
+  const v1::Provenance* const sent = build.FindProvenance(exact.entry().origin());
+  return sent != nullptr && sent->is_for_one_run() && sent->profile().empty() &&
+         std::ranges::any_of(build.items(), [&](const BuildItem& item) {
+           return item.entry().kind() != v1::FileEntry::KIND_FOLDER &&
+                  item.entry().path().ends_with("/" + exact.entry().path());
+         });
+}
+
 class ProgramSearch {
  public:
   explicit ProgramSearch(const v1::FindProgramRequest& request) : request_(request) {}
@@ -23,12 +33,14 @@ class ProgramSearch {
                                               ? folder.ReadBuild(build_id)
                                               : folder.ReadMarkedBuild(DeployFolder::kCurrent));
       const BuildItem* const exact = build.Find(request_.name());
-      const bool has_exact =
-          exact != nullptr && exact->entry().kind() != v1::FileEntry::KIND_FOLDER;
+      const bool has_exact = exact != nullptr &&
+                             exact->entry().kind() != v1::FileEntry::KIND_FOLDER &&
+                             !IsHiddenStray(build, *exact);
       for (const BuildItem& item : build.items()) {
         const v1::FileEntry& entry = item.entry();
         if (entry.kind() == v1::FileEntry::KIND_FOLDER) continue;
-        if (has_exact ? &item == exact : Path(entry.path()).filename() == request_.name()) {
+        if (has_exact ? &item == exact
+                      : (&item != exact && Path(entry.path()).filename() == request_.name())) {
           AddMatch(folder, build, entry, is_own);
           deploy.Reserve(build.id());
         } else if ((entry.mode() & S_IXUSR) != 0 && response_.others_size() < kMaxOtherPrograms) {

@@ -40,14 +40,24 @@ bool IsOpenForWriting(const std::string& file) {
   return fcntl(opened.get(), F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
 }
 
+bool IsInUseAsData(const std::string& file) {
+  return Examine(file + "-journal").st_size > 0 || Examine(file + "-wal").st_size > 0 ||
+         IsOpenForWriting(file);
+}
+
 absl::Status SetAside(const DeployFolder& folder, const std::string& place,
                       const std::string& path) {
   const bool has_folder = IsFolder(folder.InTree(std::string(ParentOf(path))));
-  const std::string stem = has_folder ? path : Path(path).filename().string();
+  constexpr size_t kMaxStemBytes = 220;
+  const std::string stem = (has_folder ? Path(path).parent_path() : Path()) /
+                           Path(path).filename().native().substr(0, kMaxStemBytes);
   std::string kept;
   for (int number = 1; kept.empty() || Examine(folder.InTree(kept)).st_mode != 0; ++number) {
     kept = absl::StrCat(stem, ".board-", number);
   }
+  // The journals first, so that a kill in between cannot leave them beside the successor.
+  for (const char* journal : {"-wal", "-shm", "-journal"})
+    rename((place + journal).c_str(), (folder.InTree(kept) + journal).c_str());
   if (rename(place.c_str(), folder.InTree(kept).c_str()) != 0) return ErrnoError("rename " + place);
   folder.AddNote(absl::StrCat(path,
                               " was changed on the board and has been replaced. The board's "

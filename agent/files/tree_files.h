@@ -21,7 +21,12 @@ bool HasDeployedContent(const std::string& place, const BuildItem& item);
 // By any user's process. False if the kernel cannot tell, as for another user's file.
 bool IsOpenForWriting(const std::string& file);
 
-// Gives what is at `place` a free name beside `path` in the tree, and leaves a note.
+// It is open for writing, or has an SQLite journal. Either may hold changes that the file itself
+// does not show yet.
+bool IsInUseAsData(const std::string& file);
+
+// Gives what is at `place` a free name beside `path` in the tree, and leaves a note. A database's
+// journals go with it, since they would damage its successor.
 absl::Status SetAside(const DeployFolder& folder, const std::string& place,
                       const std::string& path);
 

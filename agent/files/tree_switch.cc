@@ -40,6 +40,10 @@ class Switch {
     return item.entry().kind() == v1::FileEntry::KIND_FOLDER;
   }
 
+  static bool IsUntouched(const std::string& place, const BuildItem& item) {
+    return HasDeployedContent(place, item) && (IsCode(item.entry()) || !IsInUseAsData(place));
+  }
+
   // False if the way there leads through a link, which somebody may have put in place of a folder.
   bool IsRealFolder(absl::string_view path) {
     if (real_folders_.contains(path)) return true;
@@ -56,7 +60,7 @@ class Switch {
     if (IsFolderItem(item)) {
       // This leaves a folder that still holds anything.
       if (rmdir(place.c_str()) == 0) real_folders_.erase(path);
-    } else if (!HasDeployedContent(place, item)) {
+    } else if (!IsUntouched(place, item)) {
       if (to_.Find(path) == nullptr && Examine(place).st_mode != 0) {
         folder_.AddNote(place +
                         " is no longer deployed. It was changed on the board, so it is kept");
@@ -96,7 +100,7 @@ class Switch {
     const std::string place = folder_.InTree(path);
     if (Examine(place).st_mode == 0) return absl::OkStatus();
     const BuildItem* const old = from_.Find(path);
-    if (old == nullptr || IsFolderItem(*old) || !HasDeployedContent(place, *old)) {
+    if (old == nullptr || IsFolderItem(*old) || !IsUntouched(place, *old)) {
       return SetAside(folder_, place, path);
     }
     if (old->entry().kind() == v1::FileEntry::KIND_SYMLINK) return absl::OkStatus();

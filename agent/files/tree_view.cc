@@ -27,6 +27,30 @@ bool IsReplacedCode(const BuildItem& item, const Build& wanted) {
   return next != nullptr && next->build() != item.build() && IsCode(item.entry());
 }
 
+HeldItems ListReplacedCode(const Build& shown, const Build& wanted) {
+  HeldItems code;
+  for (const BuildItem& item : shown.items()) {
+    if (IsReplacedCode(item, wanted)) code[item.entry().path()] = &item;
+  }
+  return code;
+}
+
+HeldItems ListObsolete(const Build& shown, const Build& wanted) {
+  HeldItems obsolete;
+  for (const BuildItem& item : shown.items()) {
+    if (wanted.Find(item.entry().path()) == nullptr) obsolete[item.entry().path()] = &item;
+  }
+  return obsolete;
+}
+
+bool IsObstructed(const DeployFolder& folder, const Build& shown, const BuildItem& item) {
+  if (shown.Has(item)) return false;
+  const std::string place = folder.InTree(item.entry().path());
+  if (shown.Find(item.entry().path()) != nullptr)
+    return !IsCode(item.entry()) && IsInUseAsData(place);
+  return Examine(place).st_mode != 0 && !HasDeployedContent(place, item);
+}
+
 bool MayLoadReplacedCode(const DeployFolder& folder, const TreeHold& hold, const Build& shown,
                          const Build& wanted) {
   return std::ranges::any_of(hold.build.items(), [&](const BuildItem& item) {
@@ -48,18 +72,13 @@ TreeView ChooseTreeView(const DeployFolder& folder, const Build& shown, const Bu
     user = absl::StrCat(hold.is_queued ? "the queued run of " : "the run of ",
                         Printable(hold.program));
     if (!hold.keeps_everything && !MayLoadReplacedCode(folder, hold, shown, wanted)) continue;
-    view.note = absl::StrCat("the earlier build stays in ", folder.tree(), " until ", user,
-                             " ends. New runs with jdbg use the new build");
+    view.note =
+        absl::StrCat("the earlier build stays in ", folder.tree(), " until ", user, " ends");
     if (hold.keeps_everything || !is_wanted_running) return view;
-    for (const BuildItem& item : shown.items()) {
-      if (IsReplacedCode(item, wanted)) held[item.entry().path()] = &item;
-    }
+    held = ListReplacedCode(shown, wanted);
   }
 
-  HeldItems obsolete;
-  for (const BuildItem& item : shown.items()) {
-    if (wanted.Find(item.entry().path()) == nullptr) obsolete[item.entry().path()] = &item;
-  }
+  HeldItems obsolete = ListObsolete(shown, wanted);
   if (!obsolete.empty() && user.empty()) user = FindProcessUsing(folder, shown, &wanted);
   if (!obsolete.empty() && !user.empty()) {
     if (held.empty()) {
@@ -71,6 +90,24 @@ TreeView ChooseTreeView(const DeployFolder& folder, const Build& shown, const Bu
   view.build = held.empty() ? wanted : Overlay(wanted, held);
   if (!held.empty() && shown.HasAll(*view.build) && view.build->HasAll(shown)) view.build.reset();
   return view;
+}
+
+void AvoidObstacles(const DeployFolder& folder, const Build& shown, TreeView& view) {
+  if (!view.build) return;
+  v1::DeployRecord mix;
+  std::string obstacle;
+  for (const BuildItem& item : view.build->items()) {
+    const bool is_obstructed = IsObstructed(folder, shown, item);
+    if (is_obstructed) obstacle = folder.InTree(item.entry().path());
+    if (const BuildItem* const kept = is_obstructed ? shown.Find(item.entry().path()) : &item)
+      *mix.add_items() = *kept;
+  }
+  if (obstacle.empty()) return;
+  view.note = Printable(obstacle +
+                        " has not been replaced, because a program has made it or is writing to "
+                        "it. `jdbg deploy --force` replaces it, and keeps it under another name");
+  view.build.emplace(std::move(mix));
+  if (shown.HasAll(*view.build) && view.build->HasAll(shown)) view.build.reset();
 }
 
 }  // namespace jdbg::agent

@@ -33,6 +33,10 @@ struct TreeView {
 TreeView ChooseTreeView(const DeployFolder& folder, const Build& shown, const Build& wanted,
                         const std::vector<TreeHold>& holds, bool is_wanted_running);
 
+// For a switch that has been delayed: takes out of the view what would replace a file that a
+// program has made, or has begun to write to, since the deploy was checked.
+void AvoidObstacles(const DeployFolder& folder, const Build& shown, TreeView& view);
+
 }  // namespace jdbg::agent
 
 #endif  // JDBG_AGENT_FILES_TREE_VIEW_H_

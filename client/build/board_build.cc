@@ -98,7 +98,8 @@ absl::StatusOr<BoardBuild> BoardBuild::Run(AgentClient& agent, const Project& pr
     return absl::NotFoundError(absl::StrCat("cmake is not installed on '", platform.target,
                                             "'\nInstall the packages cmake and g++ there."));
   }
-  if (!exit.ok() && !sources.left_out.empty()) Tell(DescribeLeftOut(sources.left_out));
+  if (!exit.ok() && !sources.left_out.empty())
+    Tell(DescribeLeftOut(project.root, sources.left_out));
   if (!exit.ok()) return BuildFailed();
   RETURN_IF_ERROR(rebuild.Finish());
   return build;

@@ -80,12 +80,13 @@ class Builder {
     }
     if (!cmake_source.empty() || !project_.build.command.empty()) {
       Announce();
-      RETURN_IF_ERROR(project_.build.is_on_board ? BuildOnBoard(cmake_source, deploy)
-                                                 : BuildOnHost(cmake_source));
+      RETURN_IF_ERROR(project_.build.is_on_board
+                          ? BuildOnBoard(cmake_source, deploy)
+                          : BuildOnHost(cmake_source, stamp.HasBackdatedSource(folder_)));
     }
     for (const std::string& path : project_.deploy_paths) RETURN_IF_ERROR(AddListedPath(path));
 
-    if (!cmake_source.empty() && !project_.build.is_on_board) stamp.SaveOtherInputs(folder_);
+    if (project_.compiles() && !project_.build.is_on_board) stamp.SaveOtherInputs(folder_);
     v1::Provenance& provenance = built_.provenance;
     provenance.set_origin(origin_);
     provenance.set_source(project_.lone_file.empty() ? project_.root : project_.lone_file);
@@ -106,6 +107,8 @@ class Builder {
   }
 
  private:
+  Path LastBuildFile() const { return project_.root / ".jdbg/last-build"; }
+
   void Announce() const {
     const BuildSettings& settings = project_.build;
     Tell(absl::StrCat(
@@ -117,13 +120,17 @@ class Builder {
         platform_.sysroot.empty() ? "" : ", against its own libraries", ")"));
   }
 
-  absl::Status BuildOnHost(const Path& cmake_source) {
+  absl::Status BuildOnHost(const Path& cmake_source, bool has_backdated_source) {
     ASSIGN_OR_RETURN(
         const Toolchain toolchain,
         Toolchain::Write(project_, platform_, project_.root / ".jdbg/toolchains" / name_));
     // The mirror's files have the board's times, so no build would notice that they changed.
     const Path identity = folder_ / "jdbg-toolchain.txt";
-    if (ReadFile(identity).value_or("") != toolchain.identity) {
+    if (has_backdated_source) {
+      Tell("building everything again, because a source was replaced by one with an older time");
+      RETURN_IF_ERROR(ReplaceFile(LastBuildFile(), ""));
+    }
+    if (has_backdated_source || ReadFile(identity).value_or("") != toolchain.identity) {
       RETURN_IF_ERROR(RemoveTree(folder_));
       RETURN_IF_ERROR(MakeFolders(folder_));
       RETURN_IF_ERROR(ReplaceFile(identity, toolchain.identity));
@@ -146,8 +153,7 @@ class Builder {
                     .folder = project_.root,
                     .fds = {kNullFd, STDERR_FILENO, STDERR_FILENO}};
     (*command.environment)["JDBG_BUILD_FOLDER"] = folder_;
-    const CommandRebuild rebuild(project_, project_.root / ".jdbg/last-build",
-                                 name_ + toolchain.identity);
+    const CommandRebuild rebuild(project_, LastBuildFile(), name_ + toolchain.identity);
     RETURN_IF_ERROR(rebuild.Begin(*command.environment));
     ASSIGN_OR_RETURN(const ExitStatus exit, jdbg::Run(command));
     return exit.ok() ? rebuild.Finish() : toolchain.Explain(BuildFailed());

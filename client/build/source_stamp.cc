@@ -34,10 +34,8 @@ void AddRoots(const std::vector<Root>& roots, Digest& digest) {
   static const LazyRE2 kOutput = {R"(\.(a|d|so[.\d]*|log|jdbg|nvcudmp)$)", RE2::Latin1};
   for (const Root& root : roots) {
     const struct stat facts = Examine(root.source);
-    if (S_ISDIR(facts.st_mode) && !root.is_shallow) {
-      digest.Add(FileSet::List({root}).value_or(FileSet()).Stamp(""));
-    } else if (!S_ISDIR(facts.st_mode) && !RE2::PartialMatch(root.source.native(), *kOutput) &&
-               !IsOwnOutput(facts)) {
+    if (!S_ISDIR(facts.st_mode) && !RE2::PartialMatch(root.source.native(), *kOutput) &&
+        !IsOwnOutput(facts)) {
       digest.Add(DescribeVersion(root.destination, facts));
     }
   }
@@ -87,8 +85,24 @@ SourceStamp::SourceStamp(const Project& project) : project_(project) {
       });
     });
     AddRoots(sources->roots, digest);
+    static const LazyRE2 kCompiled = {R"(\.(c|cc|cpp|cxx|cu|h|hh|hpp|cuh|inl)$)", RE2::Latin1};
+    for (const Root& root : sources->roots) {
+      if (!project.build.command.empty() && RE2::PartialMatch(root.source.native(), *kCompiled))
+        compiled_sources_.push_back(root.source);
+    }
   }
   before_ = digest.Finish();
+}
+
+bool SourceStamp::HasBackdatedSource(const Path& build_folder) const {
+  const int64_t built = ModifiedNanoseconds(Examine(build_folder / kInputsFile));
+  std::vector<std::string> sources = SplitLines(ReadFile(build_folder / kInputsFile).value_or(""));
+  sources.insert(sources.end(), compiled_sources_.begin(), compiled_sources_.end());
+  return built != 0 && std::ranges::any_of(sources, [&](const std::string& source) {
+           const struct stat facts = Examine(source);
+           return ModifiedNanoseconds(facts) < built &&
+                  absl::ToUnixNanos(absl::TimeFromTimespec(facts.st_ctim)) > built;
+         });
 }
 
 void SourceStamp::SaveOtherInputs(const Path& build_folder) const {

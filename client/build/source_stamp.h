@@ -14,6 +14,10 @@ class SourceStamp {
   // Before the build: looks at the project's files.
   explicit SourceStamp(const Project& project);
 
+  // Whether a source has been replaced by one with an older time, as by `cp -p` or `mv`, since the
+  // last build. make and ninja would not notice.
+  bool HasBackdatedSource(const Path& build_folder) const;
+
   // After the build: lists the other files that the compilers read, such as a library's headers.
   void SaveOtherInputs(const Path& build_folder) const;
 
@@ -23,6 +27,8 @@ class SourceStamp {
  private:
   const Project& project_;
   std::string before_;
+  // For a build command, whose compilers leave no list.
+  std::vector<std::string> compiled_sources_;
 };
 
 }  // namespace jdbg

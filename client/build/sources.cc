@@ -47,7 +47,7 @@ class SourceWalk {
       : project_(project), use_(use), real_root_(std::filesystem::weakly_canonical(project.root)) {}
 
   absl::StatusOr<Sources> Run() {
-    RETURN_IF_ERROR(AddFolder(real_root_, "", !FindGitRoot(real_root_).empty(), false));
+    RETURN_IF_ERROR(AddFolder(real_root_, "", {}, !FindGitRoot(real_root_).empty()));
     for (const std::string& extra : project_.build.extra_files) {
       std::error_code missing;
       const Path source = std::filesystem::canonical(real_root_ / extra, missing);
@@ -59,39 +59,51 @@ class SourceWalk {
                     [&](const Root& root) { return IsInside(root.destination, extra); });
       std::erase_if(sources_.left_out,
                     [&](const std::string& path) { return IsInside(path, extra); });
-      sources_.roots.push_back({source, extra});
+      RETURN_IF_ERROR(Add(source, extra, {.is_listed = true}));
     }
     return std::move(sources_);
   }
 
  private:
+  // What holds for a folder and all below it.
+  struct Scope {
+    bool is_known_to_git = false;
+    // The project's own rules cannot speak of it, so no hidden file is sent.
+    bool is_behind_link = false;
+    // Nothing is left out.
+    bool is_listed = false;
+  };
+
   // `is_new_to_git`: git has rules for this folder, and has not been asked about it.
-  absl::Status AddFolder(const Path& folder, const Path& place, bool is_new_to_git,
-                         bool is_known_to_git) {
+  absl::Status AddFolder(const Path& folder, const Path& place, Scope scope, bool is_new_to_git) {
     const std::vector<Path> entries = ListFolder(folder);
     const auto has = [&](const char* name) {
       return std::ranges::binary_search(entries, folder / name);
     };
-    if (is_new_to_git || has(".git") || (!is_known_to_git && has(".gitignore"))) {
+    if (!scope.is_listed &&
+        (is_new_to_git || has(".git") || (!scope.is_known_to_git && has(".gitignore")))) {
       ASSIGN_OR_RETURN(const std::set<std::string> ignored, ListIgnoredByGit(folder));
       for (const std::string& path : ignored) ignored_.insert(place / path);
-      is_known_to_git = true;
+      scope.is_known_to_git = true;
     }
     open_folders_.push_back(folder);
-    for (const Path& path : entries)
-      RETURN_IF_ERROR(Add(path, place / path.filename(), is_known_to_git));
+    for (const Path& path : entries) RETURN_IF_ERROR(Add(path, place / path.filename(), scope));
     open_folders_.pop_back();
     return absl::OkStatus();
   }
 
-  bool IsLeftOut(const Path& path, const Path& place, const struct stat& facts) const {
-    if (ignored_.contains(place)) return true;
+  bool IsLeftOut(const Path& path, const Path& place, const struct stat& facts,
+                 const Scope& scope) const {
+    if (!S_ISREG(facts.st_mode) && !S_ISLNK(facts.st_mode) && !S_ISDIR(facts.st_mode)) return true;
+    if (scope.is_listed) return false;
+    if (ignored_.contains(place) ||
+        (scope.is_behind_link && place.filename().native().starts_with('.')))
+      return true;
     if (S_ISDIR(facts.st_mode)) {
       return IsFile(path / "COLCON_IGNORE") ||
              (place.filename().native().starts_with('.') && !HasFilesTrackedByGit(path));
     }
-    return (!S_ISREG(facts.st_mode) && !S_ISLNK(facts.st_mode)) ||
-           (use_ == SourceUse::kBuild && IsCompiled(path, facts));
+    return use_ == SourceUse::kBuild && IsCompiled(path, facts);
   }
 
   // Empty for a link that works as it is on the board, or nowhere.
@@ -108,16 +120,17 @@ class SourceWalk {
     return stays_inside || is_systems ? Path() : target;
   }
 
-  absl::Status Add(Path path, const Path& place, bool is_known_to_git) {
+  absl::Status Add(Path path, const Path& place, const Scope& scope) {
     struct stat facts = Examine(path);
     const Path target = S_ISLNK(facts.st_mode) ? TargetToFollow(path, place) : Path();
-    if (IsToolsOwn(path, facts)) return absl::OkStatus();
+    if (scope.is_listed ? path.filename() == ".jdbg" : IsToolsOwn(path, facts))
+      return absl::OkStatus();
     if (!target.empty()) facts = Examine(path = target);
     const bool is_loop =
         !target.empty() && std::ranges::any_of(open_folders_, [&](const Path& open) {
           return IsInside(open, target);
         });
-    if (is_loop || IsLeftOut(path, place, facts)) {
+    if (is_loop || IsLeftOut(path, place, facts, scope)) {
       sources_.left_out.push_back(place);
       return absl::OkStatus();
     }
@@ -129,8 +142,10 @@ class SourceWalk {
     sources_.roots.push_back(
         {.source = path, .destination = place, .is_shallow = S_ISDIR(facts.st_mode)});
     if (!S_ISDIR(facts.st_mode)) return absl::OkStatus();
-    if (target.empty()) return AddFolder(path, place, false, is_known_to_git);
-    return AddFolder(path, place, !FindGitRoot(path).empty(), false);
+    if (target.empty()) return AddFolder(path, place, scope, false);
+    return AddFolder(path, place,
+                     {.is_behind_link = !IsInside(path, real_root_), .is_listed = scope.is_listed},
+                     !FindGitRoot(path).empty());
   }
 
   const Project& project_;
@@ -155,14 +170,20 @@ absl::StatusOr<Sources> ListSources(const Project& project, SourceUse use) {
   return sources;
 }
 
-std::string DescribeLeftOut(const std::vector<std::string>& left_out) {
+std::string DescribeLeftOut(const Path& project_root, const std::vector<std::string>& left_out) {
   if (left_out.empty()) return "";
   const size_t named = std::min(left_out.size(), kMaxLeftOutNamed);
+  std::string names =
+      absl::StrJoin(left_out.begin(), left_out.begin() + static_cast<int>(named), ", ");
+  if (named < left_out.size()) {
+    constexpr const char* kList = ".jdbg/not-sent.txt";
+    ReplaceFile(project_root / kList, absl::StrJoin(left_out, "\n") + "\n").IgnoreError();
+    absl::StrAppend(&names, " and ", left_out.size() - named, " more, listed in ", kList);
+  }
   return Printable(absl::StrCat(
-      "not sent, because git ignores it or it is hidden or compiled: ",
-      absl::StrJoin(left_out.begin(), left_out.begin() + static_cast<int>(named), ", "),
-      named < left_out.size() ? absl::StrCat(" and ", left_out.size() - named, " more") : "",
-      "\nList what the board needs in extra_files, under [build] in jdbg.toml."));
+      "not sent to the board: ", names,
+      "\nThat is what git or colcon ignores, and what is hidden or compiled. List what the board "
+      "needs in extra_files, under [build] in jdbg.toml."));
 }
 
 }  // namespace jdbg

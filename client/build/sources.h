@@ -27,8 +27,9 @@ enum class SourceUse {
 // a lone file, it is the headers and CUDA files beside it.
 absl::StatusOr<Sources> ListSources(const Project& project, SourceUse use);
 
-// Says what is left out, and how to have it sent. Empty if nothing is.
-std::string DescribeLeftOut(const std::vector<std::string>& left_out);
+// Says what is left out, and how to have it sent. Empty if nothing is. A long list goes into a file
+// under the project's `.jdbg`.
+std::string DescribeLeftOut(const Path& project_root, const std::vector<std::string>& left_out);
 
 }  // namespace jdbg
 

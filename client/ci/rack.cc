@@ -6,7 +6,6 @@
 #include "absl/strings/str_cat.h"
 #include "client/board/lease_messages.h"
 #include "client/board/lease_request.h"
-#include "client/build/sources.h"
 #include "client/terminal/messages.h"
 #include "proto/protocol.h"
 
@@ -156,7 +155,7 @@ absl::Status Rack::SendFiles(Board& board) {
   unchecked.provenance.Clear();
   unchecked.clears_leftovers = false;
   std::call_once(has_told_left_out_, [this] {
-    if (!provisions_->left_out.empty()) Tell(DescribeLeftOut(provisions_->left_out));
+    if (!provisions_->left_out.empty()) Tell(provisions_->left_out);
   });
   absl::StatusOr<v1::DeployReport> sent;
   RETURN_IF_ERROR(agent.Patiently([&] {

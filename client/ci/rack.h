@@ -27,8 +27,8 @@ struct Provisions {
   PreparedFiles built;
   // Its preflight check is for `built` alone.
   DeployOptions deploy;
-  // Of the project's files.
-  std::vector<std::string> left_out;
+  // For the user, if any of the project's files are not sent.
+  std::string left_out;
   std::optional<v1::StartSession::Catch> catch_faults;
   Environment variables;
 };

@@ -100,13 +100,14 @@ class Suite {
     return RecordBuiltFiles(options_.project.root, build_folder_);
   }
 
-  absl::StatusOr<Provisions> ListProvisions() const {
+  absl::StatusOr<Provisions> ListProvisions() {
     DeployOptions deploy =
         ForScratchDeploy(options_.deploy, options_.deploy.tests_name, v1::Manifest::PURPOSE_TESTS);
     deploy.clears_leftovers = true;
     deploy.provenance = provenance_;
     if (options_.boards.size() > 1) deploy.on_progress = [](uint64_t, uint64_t) {};
     ASSIGN_OR_RETURN(Sources sources, ListDataFiles(options_.project, plan_.results_folder()));
+    *plan_.mutable_left_out() = ToField(sources.left_out);
     ASSIGN_OR_RETURN(PreparedFiles data, PrepareFiles(sources.roots, deploy));
     ASSIGN_OR_RETURN(PreparedFiles built,
                      PrepareFiles(ListBuiltFiles(options_.project.root, build_folder_), deploy));
@@ -115,14 +116,14 @@ class Suite {
                       std::move(data),
                       std::move(built),
                       deploy,
-                      std::move(sources.left_out),
+                      DescribeLeftOut(options_.project.root, sources.left_out),
                       ChooseCatch(plan_.dump(), plan_.sanitizer()),
                       ToEnvironment(plan_.environment())};
   }
 
   absl::Status RunTests(Rack& rack, const Cancellation& cancellation) {
     ASSIGN_OR_RETURN(Provisions provisions, ListProvisions());
-    *plan_.mutable_left_out() = ToField(provisions.left_out);
+
     RETURN_IF_ERROR(rack.Prepare(std::move(provisions), cancellation.fd()));
     NoteLostBoards();
     plan_.clear_targets();
@@ -132,10 +133,8 @@ class Suite {
     ASSIGN_OR_RETURN(std::vector<ListedTest> tests,
                      ListTests(mirror_.Enter(build_folder_), options_.selection,
                                options_.timeout_seconds, folder_, mirror_));
-    // A parameter may be part of a name, and a name is part of a file's.
-    const Secrets secrets({CurrentEnvironment(), ToEnvironment(plan_.environment())});
-    for (ListedTest& listed : tests) {
-      listed.test.set_name(secrets.Hide(listed.test.name()));
+    RETURN_IF_ERROR(HideSecrets(tests));
+    for (const ListedTest& listed : tests) {
       *report_.add_tests() =
           NotRun(listed.test.name(), absl::CancelledError("the suite ended before it"));
     }
@@ -146,6 +145,22 @@ class Suite {
          .cancel_fd = cancellation.fd()},
         [&](uint32_t number, const suite::Outcome& outcome) { Record(rack, number, outcome); }));
     return cancellation.signal() == 0 ? Fetch(rack) : absl::OkStatus();
+  }
+
+  // A parameter may be part of a test's name, and that name is part of a file's. And one test may
+  // print what another was given.
+  absl::Status HideSecrets(std::vector<ListedTest>& tests) {
+    for (const ListedTest& listed : tests) {
+      for (const StringField* words : {&listed.test.command(), &listed.test.environment()}) {
+        Secrets own({});
+        own.AddFromWords(ToVector(*words));
+        if (own.has_any()) plan_.mutable_secret_words()->MergeFrom(*words);
+      }
+    }
+    Secrets secrets({CurrentEnvironment(), ToEnvironment(plan_.environment())});
+    secrets.AddFromWords(ToVector(plan_.secret_words()));
+    for (ListedTest& listed : tests) listed.test.set_name(secrets.Hide(listed.test.name()));
+    return Save(plan_, folder_.plan());
   }
 
   void Record(const Rack& rack, uint32_t number, const suite::Outcome& outcome) {

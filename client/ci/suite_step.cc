@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "client/board/lease_request.h"
 #include "client/ci/mirror_path.h"
@@ -76,7 +77,13 @@ class Step {
 
   // After Run. Empty if the test lacked nothing.
   std::string FindObstacle(const v1::TestResult& result) const {
-    if (result.verdict() != v1::TestResult::FAILED || test_.runs_on_host()) return "";
+    if (result.verdict() != v1::TestResult::FAILED) return "";
+    if (test_.runs_on_host()) {
+      return absl::StrContains(result.output(), "Exec format error")
+                 ? "It starts a program of the board's, which cannot run on the host. Give that a "
+                   "test of its own."
+                 : "";
+    }
     return FindMissingInput(*agent_, plan_, test_, result);
   }
 
@@ -166,7 +173,13 @@ class Step {
     // The suite holds the board under the same name, unless it has lost it.
     ASSIGN_OR_RETURN(launch.lease,
                      MakeLeaseRequest(*agent_, {.wait_seconds = 0}, "test " + test.name(), {}));
-    return Judge(*agent_, number, test, launch);
+    absl::StatusOr<JudgedRun> run = Judge(*agent_, number, test, launch);
+    if (absl::IsNotFound(run.status()) && launch.program.is_absolute() && IsFile(launch.program)) {
+      return WithNextStep(run.status(),
+                          "What a test builds on the host is not sent. Make the program part of "
+                          "the default build.");
+    }
+    return run;
   }
 
   absl::StatusOr<JudgedRun> RunOnHost(uint32_t number, const suite::Test& test, Launch launch) {
@@ -174,7 +187,9 @@ class Step {
     ASSIGN_OR_RETURN(const Fd turn, LockFile(suite_.path() / "host.lock", LOCK_EX));
     ASSIGN_OR_RETURN(const auto host, ConnectForStep(jdbg_home_, kLocalTarget));
     RETURN_IF_ERROR(AddTestEnvironment(test, host->login_environment(), launch));
-    return Judge(*host, number, test, launch);
+    ASSIGN_OR_RETURN(JudgedRun run, Judge(*host, number, test, launch));
+    run.result.add_notes("It ran on the host, because its command is a compiler or a build tool.");
+    return run;
   }
 
   absl::StatusOr<JudgedRun> Judge(AgentClient& agent, uint32_t number, const suite::Test& test,
@@ -190,7 +205,8 @@ class Step {
                             SourceMap({plan_.source_roots().begin(), plan_.source_roots().end()})),
                         .symbols = SymbolStore(jdbg_home_),
                         .bundle = reports::ResultsFolder(plan_.results_folder())
-                                      .FailureFile(number, test.name(), ".jdbg")});
+                                      .FailureFile(number, test.name(), ".jdbg"),
+                        .other_words = ToVector(plan_.secret_words())});
   }
 
   absl::Status FindFiles(const suite::Test& test, Launch& launch) const {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "client/cli/commands.h"
 #include "client/cli/launching.h"
@@ -21,6 +22,22 @@ bool ShouldOpenLocally(const Context& context, const debug::Dump& dump) {
   return choice.ok() && (choice->debugger.cuda() || !dump.is_gpu);
 }
 
+// The debugger prints the files as they are now.
+void WarnOfEditedSource(const v1::Explanation& stored) {
+  const bool is_gpu = stored.fault().has_source();
+  const v1::SourceExcerpt& then = is_gpu ? stored.fault().source() : stored.cpu_crash().source();
+  v1::SourceLocation place = is_gpu ? stored.fault().location() : stored.cpu_crash().location();
+  place.set_file(then.path());
+  const std::optional<v1::SourceExcerpt> now = faults::SourceFinder(SourceMap({})).Excerpt(place);
+  // A line with a hidden secret differs in any case.
+  const auto is_same = [](const std::string& a, const std::string& b) {
+    return a == b || absl::StrContains(a, "***");
+  };
+  if (!now || std::ranges::equal(then.lines(), now->lines(), is_same)) return;
+  Warn(then.path() +
+       " has changed since the crash, so the debugger may show other lines than those that ran");
+}
+
 // What --core names, once it is on this machine and unpacked.
 struct Core {
   faults::FaultInput input;
@@ -36,6 +53,7 @@ absl::StatusOr<Core> OpenCore(const Context& context) {
   ASSIGN_OR_RETURN(const debug::Dump dump, debug::IdentifyHostDump(input.dump(), name));
   Core core{std::move(input), dump};
   const std::optional<v1::Bundle>& bundle = core.input.bundle();
+  if (bundle) WarnOfEditedSource(bundle->explanation());
   if (dump.is_gpu || bundle) {
     ASSIGN_OR_RETURN(core.explanation, context.Explain(core.input));
   }

@@ -31,7 +31,8 @@ class EarlierDeploy {
   // Returns the new build's id, or zero if the deployed one is to run.
   absl::StatusOr<uint64_t> Update(AgentClient& agent) {
     ASSIGN_OR_RETURN(DeployOptions options, context_.deploy());
-    if (!deployed_.has_provenance() || sent_.sender().user_id() != options.checkout.user_id()) {
+    if (!deployed_.has_provenance() || sent_.sender().user_id() != options.checkout.user_id() ||
+        (deployed_.is_own() && sent_.sender().id() != options.checkout.id())) {
       const std::string origin =
           deployed_.has_provenance()
               ? absl::StrCat(sent_.sender().user(), ", from ", Printable(sent_.source()))
@@ -39,7 +40,7 @@ class EarlierDeploy {
       return RunAsItIs(
           absl::StrCat(name_, " was deployed by ", origin, ", so it may differ from your files"));
     }
-    const bool is_own = deployed_.is_own() && sent_.sender().id() == options.checkout.id();
+    const bool is_own = deployed_.is_own();
     const bool can_update = is_own && asked_.arguments.may_rebuild &&
                             deployed_.purpose() == v1::Manifest::PURPOSE_PROGRAMS;
     ASSIGN_OR_RETURN(const std::string reason, WhyOutOfDate(is_own));
@@ -114,6 +115,8 @@ class EarlierDeploy {
     RETURN_IF_ERROR(RefuseBuildFlags(asked_, "this command cannot build " + name_ + " again"));
     Warn(absl::StrCat(problem, deployed_.purpose() == v1::Manifest::PURPOSE_TESTS
                                    ? "\n`jdbg test` builds it again."
+                               : deployed_.is_own()
+                                   ? "\n`jdbg deploy` sends your present files."
                                    : "\n`jdbg deploy` in its project sends the present files."));
     return 0;
   }

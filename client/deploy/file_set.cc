@@ -102,8 +102,8 @@ absl::Status FileSet::AddTree(const std::string& source, const std::string& dest
   }
   while (const dirent* const child = readdir(folder.get())) {
     const absl::string_view name = child->d_name;
-    // The last is jdbg's own build folder.
-    if (name == "." || name == ".." || name == ".jdbg") continue;
+    // jdbg's own build folder stays here, and the board's Python makes a cache of its own.
+    if (name == "." || name == ".." || name == ".jdbg" || name == "__pycache__") continue;
     RETURN_IF_ERROR(
         AddTree(absl::StrCat(source, "/", name), absl::StrCat(destination, "/", name), origin));
   }

@@ -128,7 +128,7 @@ class Reader {
   }
 
   void ReadName(const toml::table& top) {
-    static const LazyRE2 kName = {R"([\pL\pN_][\pL\pN_.+-]{0,63})"};
+    static const LazyRE2 kName = {R"([\w\x80-\xff][\w\x80-\xff.+-]{0,63})", RE2::Latin1};
     Read(top, "name", "tracker", project_.deploy_name);
     if (!top.contains("name") || RE2::FullMatch(project_.deploy_name, *kName)) return;
     Refuse(*top.get("name"), "name", "up to 64 letters, digits and _ . + -, with no . + or - first",

@@ -17,6 +17,8 @@ struct FailureOptions {
   Path bundle;
   // It stays in the user's own folder, so its dump may keep the environment and the secrets.
   bool is_bundle_private = false;
+  // Arguments and variables of other programs, whose secrets this one may show too.
+  std::vector<std::string> other_words;
 };
 
 struct Diagnosis {

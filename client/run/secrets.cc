@@ -4,10 +4,12 @@
 #include <re2/re2.h>
 #include <sys/mman.h>
 
+#include <array>
 #include <cstring>
 #include <set>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "base/text.h"
@@ -19,11 +21,15 @@ namespace {
 // Anything shorter, such as "1" or "false", would spoil ordinary text.
 constexpr size_t kMinSecretBytes = 6;
 
-// The group is the password, which may itself hold an @.
-const RE2& UrlWithPassword() {
-  static const LazyRE2 kUrl = {R"(://[^/:\s\x00]*:([^/\s\x00]+)@)", RE2::Latin1};
-  return *kUrl;
-}
+// In each, the group is the secret. JSON may have put a backslash before each slash.
+const std::array<LazyRE2, 3> kUrlSecrets = {{
+    // The password may hold an @ or a slash.
+    {R"(:\\?/\\?/[^/:\s\x00]*:([^/\s\x00]+|[^\s\x00@"']*[^/\s\x00@])@)", RE2::Latin1},
+    // A token in place of a user's name.
+    {R"(:\\?/\\?/([\w-]{20,})@)", RE2::Latin1},
+    {R"((?i)[?&;][\w-]*(?:password|passwd|pwd|token|secret|api_?key|signature)=([^&;\s\x00"']+))",
+     RE2::Latin1},
+}};
 
 // A copy of a string passes through registers, and the stack then has pieces of it. This overwrites
 // each run of eight bytes that is part of a secret.
@@ -62,43 +68,62 @@ void Overwrite(const RE2& pattern, char* bytes, size_t size) {
 }  // namespace
 
 Secrets::Secrets(const std::vector<Environment>& environments) {
-  static const LazyRE2 kSecretName = {
-      "(?i)(^|_)(KEY|PASS|PAT|AUTH|JWT|COOKIE)(_|$)|(TOKEN|APIKEY)(_|$)|SECRET|PASSW|PASSPHRASE|"
-      "CREDENTIAL"};
-  static const LazyRE2 kPlaceOfOne = {"(?i)_(SOCK|FILE|PATH|DIR)$"};
-
   for (const Environment& environment : environments) {
-    for (const auto& [name, value] : environment) {
-      AddUrlPasswords(value);
-      if (!RE2::PartialMatch(name, *kSecretName) || RE2::PartialMatch(name, *kPlaceOfOne)) continue;
-      // Line by line, since a terminal changes line ends.
-      for (const std::string& line : SplitLines(value)) Add(line);
+    for (const auto& [name, value] : environment) AddVariable(name, value);
+  }
+}
+
+void Secrets::AddFromWords(const std::vector<std::string>& words) {
+  static const LazyRE2 kAssignment = {R"((?:^|\s)-*([A-Za-z_][\w-]*)=("[^"]*|'[^']*|\S+))",
+                                      RE2::Latin1};
+  std::string option;
+  for (const std::string& word : words) {
+    AddVariable(word.starts_with('-') ? "" : option, word);
+    option = word.starts_with("--") && !absl::StrContains(word, '=') ? word.substr(2) : "";
+    // A word may be a whole line for a shell.
+    re2::StringPiece rest(word);
+    for (std::string name, value; RE2::FindAndConsume(&rest, *kAssignment, &name, &value);) {
+      AddVariable(name,
+                  value.starts_with('"') || value.starts_with('\'') ? value.substr(1) : value);
     }
   }
 }
 
-void Secrets::AddUrlPasswords(absl::string_view text) {
-  re2::StringPiece rest(text.data(), text.size());
-  for (std::string password; RE2::FindAndConsume(&rest, UrlWithPassword(), &password);)
-    Add(password);
+void Secrets::AddVariable(const std::string& name, const std::string& value) {
+  static const LazyRE2 kSecretName = {
+      "(?i)(^|[_-])(KEY|PASS|PAT|PSK|AUTH|JWT|COOKIE)([_-]|$)|(TOKEN|APIKEY)([_-]|$)|[_-]PWD$|"
+      "SECRET|PASSW|PASSPHRASE|"
+      "CREDENTIAL"};
+  static const LazyRE2 kPlaceOfOne = {"(?i)[_-](SOCK|FILE|PATH|DIR)$"};
+  for (const LazyRE2& pattern : kUrlSecrets) {
+    re2::StringPiece rest(value);
+    for (std::string secret; RE2::FindAndConsume(&rest, *pattern, &secret);) Add(secret);
+  }
+  if (!RE2::PartialMatch(name, *kSecretName) || RE2::PartialMatch(name, *kPlaceOfOne)) return;
+  // Line by line, since a terminal changes line ends.
+  for (const std::string& line : SplitLines(value)) Add(line);
 }
 
 void Secrets::Add(const std::string& value) {
   if (value.size() < kMinSecretBytes) return;
-  replacements_.emplace_back(value, "***");
-  if (Printable(value) != value) replacements_.emplace_back(Printable(value), "***");
+  const std::string in_json = absl::StrReplaceAll(value, {{"\\", "\\\\"}, {"\"", "\\\""}});
+  for (const std::string& form : {value, Printable(value), in_json})
+    replacements_.emplace(form, "***");
 }
 
 std::string Secrets::Hide(absl::string_view text) const {
-  const std::string known = absl::StrReplaceAll(text, replacements_);
-  std::string hidden;
-  const char* copied = known.data();
-  re2::StringPiece rest(known);
-  for (re2::StringPiece password; RE2::FindAndConsume(&rest, UrlWithPassword(), &password);
-       copied = password.end()) {
-    hidden.append(copied, password.begin()).append("***");
+  std::string hidden = absl::StrReplaceAll(text, replacements_);
+  for (const LazyRE2& pattern : kUrlSecrets) {
+    const std::string before = std::exchange(hidden, "");
+    const char* copied = before.data();
+    re2::StringPiece rest(before);
+    for (re2::StringPiece secret; RE2::FindAndConsume(&rest, *pattern, &secret);
+         copied = secret.end()) {
+      hidden.append(copied, secret.begin()).append("***");
+    }
+    hidden.append(copied, before.data() + before.size());
   }
-  return hidden.append(copied, known.data() + known.size());
+  return hidden;
 }
 
 void Secrets::Hide(google::protobuf::Message& message) const {
@@ -128,7 +153,7 @@ absl::Status Secrets::HideInMemory(const Path& file,
     return absl::OkStatus();
   };
   RETURN_IF_ERROR(hide(environment, R"(\x00)"));
-  Overwrite(UrlWithPassword(), static_cast<char*>(memory), size);
+  for (const LazyRE2& pattern : kUrlSecrets) Overwrite(*pattern, static_cast<char*>(memory), size);
   std::vector<std::string> values;
   values.reserve(replacements_.size());
   for (const auto& [value, stars] : replacements_) values.push_back(value);

@@ -3,6 +3,7 @@
 
 #include <google/protobuf/message.h>
 
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -17,8 +18,10 @@ class Secrets {
  public:
   explicit Secrets(const std::vector<Environment>& environments);
 
-  // So that they are hidden even where they stand alone.
-  void AddUrlPasswords(absl::string_view text);
+  // Those of a command line or a list of variables: NAME=VALUE, --password VALUE, and URLs.
+  void AddFromWords(const std::vector<std::string>& words);
+
+  bool has_any() const { return !replacements_.empty(); }
 
   // Each becomes three stars.
   std::string Hide(absl::string_view text) const;
@@ -30,9 +33,10 @@ class Secrets {
   absl::Status HideInMemory(const Path& file, const std::vector<std::string>& environment) const;
 
  private:
+  void AddVariable(const std::string& name, const std::string& value);
   void Add(const std::string& value);
 
-  std::vector<std::pair<std::string, std::string>> replacements_;
+  std::map<std::string, std::string> replacements_;
 };
 
 }  // namespace jdbg

@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "base/text.h"
 #include "client/faults/explanation_view.h"
+#include "proto/fields.h"
 
 namespace jdbg {
 namespace {
@@ -94,7 +95,9 @@ absl::StatusOr<JudgedRun> RunAndJudge(AgentClient& agent, const Launch& launch,
                                       const RunOptions& run, const FailureOptions& failure) {
   ASSIGN_OR_RETURN(const RunResult ran, RunProgram(agent, launch, run));
   Secrets secrets({CurrentEnvironment(), agent.login_environment(), launch.variables});
-  for (const std::string& argument : launch.arguments) secrets.AddUrlPasswords(argument);
+  secrets.AddFromWords(launch.arguments);
+  secrets.AddFromWords(failure.other_words);
+  if (ran.evidence) secrets.AddFromWords(ToVector(ran.evidence->environment()));
   ASSIGN_OR_RETURN(const Diagnosis diagnosis, Diagnose(agent, launch, ran, failure, secrets));
   Result result;
   result.set_name(Printable(launch.program.filename().string()));

@@ -52,7 +52,9 @@ TEST_F(Checkouts, TwoFoldersOfOneNameNeverSeeEachOthersPrograms) {
 TEST_F(Checkouts, ThoseThatShareANameShareAFolderAndStillRunTheirOwnBuild) {
   for (const std::string who : {"ana", "bob"}) {
     WriteScriptProject(who, who, "name = 'robot'");
-    ASSERT_THAT(Jdbg({"deploy"}), Prints(HasSubstr("deploys/robot/tree")));
+    const Result deployed = Jdbg({"deploy"});
+    ASSERT_THAT(deployed, Prints(HasSubstr("deploys/robot/tree")));
+    EXPECT_EQ(deployed.err, "");
   }
   folder_ = At("ana");
   const Result result = Jdbg({"run", "main"});
@@ -84,6 +86,24 @@ TEST_F(Checkouts, AStrayFileDoesNotReplaceTheProjectsBuild) {
   const Result result = Jdbg({"run", "main"});
   EXPECT_THAT(result, Prints("own\n"));
   EXPECT_EQ(result.err, "");
+}
+
+TEST_F(Checkouts, AStrayFileDoesNotHideAProgramInAFolder) {
+  Write("work/jdbg.toml", "[deploy]\npaths = ['bin']");
+  WriteScript("work/bin/main", "echo own");
+  ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"run", WriteScript("old/main", "echo stray")}), Prints("stray\n"));
+  EXPECT_THAT(Jdbg({"run", "main"}), Prints("own\n"));
+}
+
+TEST_F(Checkouts, ASourceThatIsRestoredWithAnOldTimeIsBuilt) {
+  WriteCmakeProject();
+  ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));
+  ASSERT_THAT(
+      Shell(
+          "sleep 0.05; sed -i s/one/old/ ../outside/word.h; touch -d 2020-01-01 ../outside/word.h"),
+      ExitsWith(0));
+  EXPECT_THAT(Jdbg({"run", "app"}), Prints("old\n"));
 }
 
 TEST_F(Checkouts, RunRebuildsWhatIsOutOfDateAndOnlyThat) {

@@ -17,7 +17,7 @@ namespace {
 
 // Its arguments are a name, and the shell lines to run before and after its gate opens. It holds an
 // SQLite transaction open meanwhile, and loads a library only after it.
-constexpr const char* kProgram = R"(
+constexpr const char* kModelProgram = R"(
 set -e
 echo "program $id"
 eval "$2"
@@ -59,7 +59,7 @@ class DeployModel : public SeparateBoard {
 
   void EditProject() {
     if (program_id_ == 0 || OneIn(2))
-      WriteScript("work/program", absl::StrCat("id=", ++program_id_, kProgram));
+      WriteScript("work/program", absl::StrCat("id=", ++program_id_, kModelProgram));
     if (library_id_ == 0 || OneIn(2))
       Write("work/library.sh", absl::StrCat("echo library ", ++library_id_));
     Write("work/data/config", absl::StrCat(random_()));
@@ -95,7 +95,7 @@ class DeployModel : public SeparateBoard {
         files[other] = files.extract(path).mapped();
       } else {
         absl::StrAppend(&line, "; printf ", text, " >", path,
-                        kind == 3 ? "" : ".new; mv " + path + ".new " + path);
+                        kind == 3 ? "" : absl::StrCat(".new; mv ", path, ".new ", path));
         files[path] = text;
       }
     }

@@ -30,6 +30,7 @@ TEST_F(SuiteFiles, ATestSeesNoLeftoversOnABoardOrHere) {
 TEST_F(SuiteFiles, EmptyFoldersLinkedDataToolsAndTrackedHiddenFoldersArrive) {
   Write("datasets/image", "");
   Write("work/.fixtures/input", "");
+  Write("datasets/.env", "");
   Write("work/golden.o", "");
   ASSERT_THAT(Shell("mkdir out tools; ln -s ../datasets data; ln -s .. up; cp /bin/true "
                     "tools/compare; git init -q; git add .fixtures"),
@@ -39,7 +40,7 @@ TEST_F(SuiteFiles, EmptyFoldersLinkedDataToolsAndTrackedHiddenFoldersArrive) {
 set_tests_properties(all PROPERTIES ENVIRONMENT S=${S}))");
   const Result result = Jdbg({"test"});
   EXPECT_THAT(result, ExitsWith(0));
-  EXPECT_THAT(result.err, ContainsRegex("not sent[^\n]*: up\n"));
+  EXPECT_THAT(result.err, ContainsRegex("not sent to the board: data/.env, up\n"));
 }
 
 TEST_F(SuiteFiles, WhatGitIgnoresStaysHereUntilTheProjectListsIt) {
@@ -75,10 +76,14 @@ endforeach()
 add_test(NAME tool COMMAND sh -c "no-such-tool --check")
 add_test(NAME outside COMMAND cat )" +
              Write("elsewhere/input", "").string() + R"()
-set_tests_properties(bad good tool outside PROPERTIES WILL_FAIL ON))");
+add_test(NAME piped COMMAND sh -c "no-such-tool | grep -q word")
+add_test(NAME silent COMMAND sh -c "no-such-tool 2>/dev/null")
+add_test(NAME honest COMMAND sh -c "echo model: not found; exit 1")
+set_tests_properties(bad good tool outside piped silent honest PROPERTIES WILL_FAIL ON))");
   EXPECT_THAT(Jdbg({"test"}), ExitsWith(1));
   EXPECT_THAT(Verdicts(Report()),
-              ElementsAre("bad PASSED", "good FAILED", "tool NOT_RUN", "outside NOT_RUN"));
+              ElementsAre("bad PASSED", "good FAILED", "tool NOT_RUN", "outside NOT_RUN",
+                          "piped NOT_RUN", "silent NOT_RUN", "honest PASSED"));
 }
 
 TEST_F(SuiteFiles, TimeoutAfterMatchHolds) {
@@ -107,8 +112,9 @@ int main(int c, char** v) { char* copy = strdup(getenv("HF_TOKEN")); guilty(0); 
   Write("work/lib.c", "int pad(int n) { return n * n; }\nvoid guilty(int* other) {}");
   Write("work/t.c", "int main() {}");
   ASSERT_THAT(Jdbg({"test"}), ExitsWith(0));
-  EXPECT_THAT(Batch({"--core", At("crash.jdbg")}, {"backtrace"}),
-              Prints(ContainsRegex("#0 [^\n]*guilty .p=0x0.*#1 [^\n]*main .c=2")));
+  const Result opened = Batch({"--core", At("crash.jdbg")}, {"backtrace"});
+  EXPECT_THAT(opened, Prints(ContainsRegex("#0 [^\n]*guilty .p=0x0.*#1 [^\n]*main .c=2")));
+  EXPECT_THAT(opened.err, HasSubstr("lib.c has changed since the crash"));
   EXPECT_THAT(Batch({"t", "--core", At("crash.jdbg")}, {}),
               FailsWith({"t is not the build that crashed"}));
 }

@@ -39,6 +39,17 @@ TEST_F(Verdict, AResetThatNamesAnotherProcessDoesNot) {
                              "NVRM: Xid (PCI:0000:01:00): 43, pid=1, name=init"})
                 .code,
             0);
+  // As on a card, where the owner is named only after the program has ended.
+  Terminal client(
+      JdbgCommand({"run", ":/bin/sh", "--", "-c",
+                   "echo '3,2,1,-;NVRM: Xid (PCI:0): 13, Graphics SM Warp Exception' >>" +
+                       At("board/dev/kmsg").string() + "; echo logged"}));
+  client.Expect("logged");
+  ASSERT_THAT(Shell("sleep 0.3; echo '3,2,2000000,-;NVRM: Xid (PCI:0): 31, pid=1, name=init' "
+                    ">>../board/dev/kmsg"),
+              ExitsWith(0));
+  EXPECT_EQ(client.Wait().code, 0);
+
   const std::string fault = "nvgpu: 17000000.ga10b [ERR] mmu fault";
   const std::string owned =
       "nvgpu: 17000000.ga10b [ERR] error notifier set to 31 for ch 507 owned by ";
@@ -90,7 +101,7 @@ TEST_F(Verdict, AProgramHasTheLimitsOfItsOwnLogin) {
       "bash -c 'echo $(ulimit -Ss -Sn -St | tr -d [:alpha:]) $(nice) $(umask) $(nproc)'";
   for (const std::string login :
        {"ulimit -Ss 1024 -Sn 500 -St 600; umask 077; taskset -c 0 nice -n 15 ", ""}) {
-    EXPECT_THAT(Shell(login + "jdbg run :/usr/bin/env -- " + probe),
+    EXPECT_THAT(Shell(absl::StrCat(login, "jdbg run :/usr/bin/env -- ", probe)),
                 Prints(Shell(login + probe).out));
   }
 }

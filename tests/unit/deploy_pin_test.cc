@@ -41,7 +41,8 @@ TEST_F(DeployPins, ARunningProgramKeepsItsCodeAndANewRunGetsTheNewBuild) {
 
   const auto second = Queue();
   const agent::Deploy::Location location = deploy().Start(second).value();
-  EXPECT_THAT(location.warnings, ElementsAre(HasSubstr("another build still runs")));
+  EXPECT_THAT(location.warnings,
+              ElementsAre(HasSubstr("a relative path such as lib.so does not lead to this build")));
   EXPECT_EQ(Versions(location.folder) + Read(location.folder / "state.db"), "222made");
   EXPECT_EQ(Versions("app/tree"), "112");
   deploy().RemovePin(first);
@@ -64,6 +65,26 @@ TEST_F(DeployPins, NewDataArrivesAtOnceUnlessAnotherCheckoutSentIt) {
   header_.mutable_checkout()->set_id("bob");
   ASSERT_OK(Apply({Program("app", "1"), File("data", "3"), File("lib.so", "1")}));
   EXPECT_EQ(Versions("app/tree"), "112");
+}
+
+TEST_F(DeployPins, ADelayedDeploySparesWhatAProgramHasBegunMeanwhile) {
+  DeployAll("1");
+  const auto pin = Queue();
+  ASSERT_OK(deploy().Start(pin).status());
+  const std::vector<Entry> next = {Program("app", "2"), File("data", "2"), File("lib.so", "2"),
+                                   File("new", "sent")};
+  ASSERT_OK(Apply(next));
+  Write("app/tree/data-wal", "rows");
+  Write("app/tree/new", "made");
+  deploy().RemovePin(pin);
+  EXPECT_EQ(Versions("app/tree") + Read("app/tree/new"), "221made");
+  ASSERT_OK(Apply(next));
+  EXPECT_THAT(notes(), HasSubstr("has not been replaced"));
+  header_.set_is_forced(true);
+  ASSERT_OK(Apply(next));
+  EXPECT_EQ(Versions("app/tree") + Read("app/tree/new") + Read("app/tree/new.board-1") +
+                Read("app/tree/data.board-1-wal"),
+            "222sentmaderows");
 }
 
 TEST_F(DeployPins, ABuildThatIsGoneIsAnErrorAndNeverAnother) {

@@ -1,4 +1,5 @@
 #include <fstream>
+#include <set>
 
 #include "base/subprocess.h"
 #include "tests/unit/deploy_fixture.h"
@@ -170,11 +171,30 @@ TEST_F(DeployUpdate, KeepsAnEditThatLeftSizeAndTimeAlone) {
 TEST_F(DeployUpdate, RefusesToReplaceADatabaseInUseOrAProgramsFile) {
   ASSERT_OK(Apply({File("seed.db", "1")}));
   Write("app/tree/seed.db-journal", "a transaction");
-  EXPECT_THAT(Message(Apply({File("seed.db", "2")})), HasSubstr("is writing to"));
+  EXPECT_THAT(Message(Apply({File("seed.db", "2")})), HasSubstr("a database's journal"));
   Write("app/tree/results", "made");
   EXPECT_THAT(Message(Apply({File("seed.db", "1"), File("results", "sent")})),
               HasSubstr("results was made on the board"));
   EXPECT_EQ(Read("app/tree/seed.db") + Read("app/tree/results"), "1made");
+}
+
+TEST_F(DeployUpdate, NeverPartsADatabaseFromItsJournal) {
+  ASSERT_OK(Apply({File("forced.db", "1"), File("gone.db", "1")}));
+  for (const char* journal : {"app/tree/forced.db-wal", "app/tree/gone.db-wal"})
+    Write(journal, "rows");
+  header_.set_is_forced(true);
+  ASSERT_OK(Apply({File("forced.db", "2")}));
+  EXPECT_THAT(Names("app/tree"), ElementsAre("forced.db", "forced.db.board-1",
+                                             "forced.db.board-1-wal", "gone.db", "gone.db-wal"));
+}
+
+TEST_F(DeployUpdate, EachVersionOfAPythonFileHasASecondOfItsOwn) {
+  std::set<time_t> seconds;
+  for (const char* version : {"1", "2", "3", "4"}) {
+    ASSERT_OK(Apply({File("module.py", version)}));
+    seconds.insert(Examine(At("app/tree/module.py")).st_mtime);
+  }
+  EXPECT_EQ(seconds.size(), 4);
 }
 
 TEST_F(DeployUpdate, RemovesNothingThatAnOutsideProgramMayStillLoad) {
