@@ -60,7 +60,7 @@ KernelLog::KernelLog(const System& system, std::string program_name)
       earlier_memory_kills_(CountMemoryKills(system)) {
   if (!is_readable()) return;
   lseek(file_.get(), 0, SEEK_END);
-  for (const pid_t pid : ListProcessIds()) earlier_processes_.insert(pid);
+  for (const pid_t pid : ListProcessIds()) other_processes_.insert(pid);
 }
 
 void KernelLog::Read() {
@@ -116,6 +116,10 @@ void KernelLog::AddGpuError(double seconds, const std::string& message, const st
     if (!faults_.empty() && faults_.back().names_another && !faults_.back().names_ours)
       faults_.pop_back();
     if (faults_.size() < kMaxGpuErrors) faults_.emplace_back();
+    // The owner may be gone by the time that its name has been read.
+    for (const pid_t pid : ListProcessIds()) {
+      if (IsAnotherProcess(pid)) other_processes_.insert(pid);
+    }
   }
   GpuFault& fault = faults_.back();
   fault.last_seconds = seconds;
@@ -138,8 +142,7 @@ void KernelLog::AddGpuError(double seconds, const std::string& message, const st
 
 // One that has come and gone since the start may have been a child.
 bool KernelLog::IsAnotherProcess(pid_t pid) const {
-  return !IsDescendant(pid) &&
-         (earlier_processes_.contains(pid) || !ReadProcessStatus(pid).empty());
+  return !IsDescendant(pid) && (other_processes_.contains(pid) || !ReadProcessStatus(pid).empty());
 }
 
 bool KernelLog::IsAnotherProcess(const std::string& name) const {

@@ -55,7 +55,7 @@ class KernelLog {
   const std::string program_name_;
   const Fd file_;
   const std::string earlier_memory_kills_;
-  std::set<pid_t> earlier_processes_;
+  std::set<pid_t> other_processes_;
   std::string unread_;
   std::deque<std::string> lines_;
   std::vector<GpuFault> faults_;

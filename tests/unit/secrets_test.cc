@@ -18,7 +18,8 @@ TEST(Secrets, AreFoundInEveryUsualFormOfUrl) {
 }
 
 TEST(Secrets, AreFoundInACommandLine) {
-  Secrets secrets({{{"MYSQL_PWD", "first\"one"}, {"PWD", "/a/folder"}}});
+  const Environment environment = {{"MYSQL_PWD", "first\"one"}, {"PWD", "/a/folder"}};
+  Secrets secrets({environment});
   secrets.AddFromWords({"env", "API_TOKEN=second1", "--password", "third11", "--api-key=fourth1",
                         "--key-file=/a/file", "sh", "-c", "X_SECRET='fifth 1' app", "--input",
                         "picture"});
