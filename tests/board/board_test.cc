@@ -60,7 +60,7 @@ TEST_F(Board, ACrashInAStrippedLibraryGetsTheHostsLines) {
   EXPECT_THAT(result.err, ContainsRegex("address 0x10.*Store[^\n]*crasher.cc:15, inlined\n.*Crash "
                                         "at.*main at [^\n]*crashing.cc:3"));
   EXPECT_THAT(Batch({"--core", "crash.jdbg"}, {"backtrace"}),
-              Prints(ContainsRegex("#0 +0x[0-9a-f]+ in Crash .. from")));
+              Prints(ContainsRegex("#0 [^\n]*Store [^\n]*crasher.cc:15")));
   EXPECT_EQ(OnBoard("cat /proc/sys/kernel/core_pattern").out, pattern);
 }
 

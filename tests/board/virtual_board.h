@@ -18,6 +18,8 @@ class VirtualBoard : public Workspace {
 
   ~VirtualBoard() override {
     Jdbg({"target", "remove", "arm", "--force"});
+    // Each test is another checkout, and only the first of a name gets that name's folder.
+    OnBoard("sudo rm -rf /home/*/.jdbg/agent/deploys");
     LogOut();
   }
 
