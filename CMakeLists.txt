@@ -14,6 +14,15 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers
 add_compile_options(-D_FILE_OFFSET_BITS=64 -Wno-psabi)
 include_directories(${PROJECT_SOURCE_DIR})
 
+# Nearly all of a file's compile time goes on the headers of abseil, protobuf and gRPC. So each
+# folder is compiled as one file. -DCMAKE_UNITY_BUILD=OFF makes an edit's rebuild faster instead.
+option(CMAKE_UNITY_BUILD "Compile each folder as one file" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+if(CMAKE_UNITY_BUILD)
+  # GCC takes each included source for a header.
+  add_compile_options(-Wno-subobject-linkage)
+endif()
+
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
@@ -23,10 +32,6 @@ add_subdirectory(agent)
 
 # A cross build makes only what runs on a board.
 if(NOT CMAKE_CROSSCOMPILING)
-  if(CMAKE_UNITY_BUILD)
-    # GCC takes each included source for a header.
-    add_compile_options(-Wno-subobject-linkage)
-  endif()
   add_subdirectory(client)
   include(cmake/board_agents.cmake)
   include(CTest)

@@ -11,8 +11,8 @@
 #include "agent/server/home.h"
 #include "agent/server/relay.h"
 #include "agent/server/serve.h"
-#include "agent/sessions/follower.h"
 #include "agent/sessions/keeper.h"
+#include "agent/sessions/launcher_tracer.h"
 #include "base/environment.h"
 #include "base/version.h"
 
@@ -23,7 +23,7 @@ constexpr const char* kUsage = R"(Usage: jdbg-agent COMMAND
 
 The part of jdbg that runs on a board. `jdbg target add` installs it, and jdbg starts it.
 
-As a user, each with [--home FOLDER]:
+As a user, each with [--home DIR]:
   stdio    Join standard input and output to `serve`, starting that if needed
   serve    Serve gRPC on a private unix socket; --exit-when-idle ends it when unused
   stop     End `serve` and its sessions
@@ -34,7 +34,7 @@ The root service:
   service uninstall USER    Undo that; the service goes with its last user
   service check USER        Print unsupported, absent, outdated or ready
 
-FOLDER holds the socket and the deploys. The default is $JDBG_HOME/agent, else ~/.jdbg/agent.)";
+DIR holds the socket and the deploys. The default is $JDBG_HOME/agent, else ~/.jdbg/agent.)";
 
 absl::Status UsageError() {
   return absl::InvalidArgumentError(std::string("bad arguments\n") + kUsage);

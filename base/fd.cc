@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "absl/time/clock.h"
+#include "base/clock.h"
 
 namespace jdbg {
 namespace {
@@ -106,15 +107,15 @@ void CopyUntilEnd(int from, int to) {
 std::optional<int> WaitReadable(std::initializer_list<int> fds, absl::Duration timeout) {
   std::vector<pollfd> entries;
   for (int fd : fds) entries.push_back({.fd = fd, .events = POLLIN});
-  const absl::Time deadline = absl::Now() + timeout;
+  const absl::Time deadline = MonotonicNow() + timeout;
   do {
     const int64_t left =
-        absl::ToInt64Milliseconds(deadline - absl::Now() + absl::Microseconds(999));
+        absl::ToInt64Milliseconds(deadline - MonotonicNow() + absl::Microseconds(999));
     poll(entries.data(), entries.size(), static_cast<int>(std::clamp<int64_t>(left, 0, INT_MAX)));
     for (const pollfd& entry : entries) {
       if (entry.revents != 0) return entry.fd;
     }
-  } while (absl::Now() < deadline);
+  } while (MonotonicNow() < deadline);
   return std::nullopt;
 }
 

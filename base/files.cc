@@ -136,7 +136,7 @@ std::vector<Path> SampleTree(const Path& folder) {
   return files;
 }
 
-struct stat Examine(const std::string& path) {
+struct stat Lstat(const std::string& path) {
   struct stat facts {};
   lstat(path.c_str(), &facts);
   return facts;

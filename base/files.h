@@ -50,7 +50,7 @@ std::vector<Path> ListFolder(const Path& folder);
 std::vector<Path> SampleTree(const Path& folder);
 
 // Of the path itself, even if it is a link. All zeros if there is none.
-struct stat Examine(const std::string& path);
+struct stat Lstat(const std::string& path);
 int64_t ModifiedNanoseconds(const struct stat& facts);
 
 // Whether it is relative, and has no empty, `.` or `..` part.

@@ -14,12 +14,12 @@ constexpr int kWindowLog = 24;
 
 }  // namespace
 
-Packer::Packer() : buffer_(ZSTD_CStreamOutSize(), '\0') {
+ZstdCompressor::ZstdCompressor() : buffer_(ZSTD_CStreamOutSize(), '\0') {
   ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_windowLog, kWindowLog);
   ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_enableLongDistanceMatching, 1);
 }
 
-void Packer::Run(absl::string_view data, ZSTD_EndDirective directive, std::string& packed) {
+void ZstdCompressor::Run(absl::string_view data, ZSTD_EndDirective directive, std::string& packed) {
   ZSTD_inBuffer input{data.data(), data.size(), 0};
   for (bool has_more = true; has_more;) {
     ZSTD_outBuffer output{buffer_.data(), buffer_.size(), 0};
@@ -44,16 +44,16 @@ std::string PatchPacker::Pack(absl::string_view data, absl::string_view prefix) 
   return frame;
 }
 
-Unpacker::Unpacker() : buffer_(ZSTD_DStreamOutSize(), '\0') {
+ZstdDecompressor::ZstdDecompressor() : buffer_(ZSTD_DStreamOutSize(), '\0') {
   ZSTD_DCtx_setParameter(context_.get(), ZSTD_d_windowLogMax, kWindowLog);
 }
 
-void Unpacker::SetPrefix(absl::string_view prefix) {
+void ZstdDecompressor::SetPrefix(absl::string_view prefix) {
   ZSTD_DCtx_reset(context_.get(), ZSTD_reset_session_only);
   ZSTD_DCtx_refPrefix(context_.get(), prefix.data(), prefix.size());
 }
 
-absl::Status Unpacker::Add(absl::string_view packed, const Consumer& consume) {
+absl::Status ZstdDecompressor::Add(absl::string_view packed, const Consumer& consume) {
   ZSTD_inBuffer input{packed.data(), packed.size(), 0};
   for (bool has_more = true; has_more;) {
     ZSTD_outBuffer output{buffer_.data(), buffer_.size(), 0};

@@ -14,9 +14,9 @@
 namespace jdbg {
 
 // Makes one endless stream.
-class Packer {
+class ZstdCompressor {
  public:
-  Packer();
+  ZstdCompressor();
 
   // Both append to `packed`. After a flush, all that was added can be unpacked.
   void Add(absl::string_view data, std::string& packed) { Run(data, ZSTD_e_continue, packed); }
@@ -39,11 +39,11 @@ class PatchPacker {
 };
 
 // Reads what either of them made, in at most about 16 MB.
-class Unpacker {
+class ZstdDecompressor {
  public:
   using Consumer = std::function<absl::Status(absl::string_view)>;
 
-  Unpacker();
+  ZstdDecompressor();
 
   // For the next frame. The bytes must last until that has ended.
   void SetPrefix(absl::string_view prefix);

@@ -13,6 +13,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "base/clock.h"
 
 namespace jdbg {
 namespace {
@@ -24,7 +25,7 @@ struct Failure {
 };
 
 // Everything that the child needs, made beforehand because it may not allocate.
-struct Plan {
+struct ExecArguments {
   const Command& command;
   const char* program;
   std::vector<char*> arguments;
@@ -85,16 +86,16 @@ void ResetSignals() {
 
 // Runs in the child, and returns only on failure. It asks the kernel itself for dup3 and sigaction,
 // since ThreadSanitizer's take a lock that another thread may have held at the fork.
-Failure::Step BecomeProgram(Plan& plan) {
-  const Command& command = plan.command;
-  if (!RenumberDescriptors(plan.fds) || !Isolate(command.isolation)) return Failure::kSetUp;
+Failure::Step BecomeProgram(ExecArguments& exec) {
+  const Command& command = exec.command;
+  if (!RenumberDescriptors(exec.fds) || !Isolate(command.isolation)) return Failure::kSetUp;
   if (command.dies_with_parent) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != plan.parent) return Failure::kSetUp;
+    if (getppid() != exec.parent) return Failure::kSetUp;
   }
   if (!command.folder.empty() && chdir(command.folder.c_str()) != 0) return Failure::kFolder;
   ResetSignals();
-  execve(plan.program, plan.arguments.data(), plan.environment.data());
+  execve(exec.program, exec.arguments.data(), exec.environment.data());
   return Failure::kExec;
 }
 
@@ -150,10 +151,11 @@ absl::StatusOr<Subprocess> Subprocess::Start(const Command& command) {
   }
   ASSIGN_OR_RETURN(Fd null, OpenFile("/dev/null", O_RDWR));
   ASSIGN_OR_RETURN(Pipe report, MakePipe());
-  Plan plan{command, program.c_str(), NullTerminated(command.arguments), NullTerminated(entries),
-            {},      getpid()};
-  for (int fd : command.fds) plan.fds.push_back(fd == kNullFd ? null.get() : fd);
-  plan.fds.push_back(report.write.get());
+  ExecArguments exec{
+      command, program.c_str(), NullTerminated(command.arguments), NullTerminated(entries),
+      {},      getpid()};
+  for (int fd : command.fds) exec.fds.push_back(fd == kNullFd ? null.get() : fd);
+  exec.fds.push_back(report.write.get());
   ASSIGN_OR_RETURN(Pipe gate, MakePipe());
 
   // Unlike fork, _Fork skips gRPC's fork handlers, which can abort the child.
@@ -165,8 +167,8 @@ absl::StatusOr<Subprocess> Subprocess::Start(const Command& command) {
       char nothing = 0;
       std::ignore = TEMP_FAILURE_RETRY(read(gate.read.get(), &nothing, 1));
     }
-    const Failure failure{BecomeProgram(plan), errno};
-    _exit(write(plan.fds.back(), &failure, sizeof failure) < 0 ? 126 : 127);
+    const Failure failure{BecomeProgram(exec), errno};
+    _exit(write(exec.fds.back(), &failure, sizeof failure) < 0 ? 126 : 127);
   }
   Subprocess child(pid, command.isolation != Isolation::kNone);
   if (command.before_start) command.before_start(pid);
@@ -207,8 +209,8 @@ ExitStatus Subprocess::Wait() {
 }
 
 std::optional<ExitStatus> Subprocess::WaitFor(absl::Duration timeout) {
-  const absl::Time deadline = absl::Now() + timeout;
-  while (!Reap(WNOHANG) && absl::Now() < deadline) absl::SleepFor(absl::Milliseconds(2));
+  const absl::Time deadline = MonotonicNow() + timeout;
+  while (!Reap(WNOHANG) && MonotonicNow() < deadline) absl::SleepFor(absl::Milliseconds(2));
   return exit_;
 }
 
@@ -222,10 +224,10 @@ absl::StatusOr<CommandResult> RunAndCapture(Command command, absl::Duration time
   output.write.Close();
   errors.write.Close();
 
-  const absl::Time deadline = absl::Now() + timeout;
+  const absl::Time deadline = MonotonicNow() + timeout;
   CommandResult result;
   bool has_exited = false;
-  while ((output.read.valid() || errors.read.valid()) && absl::Now() < deadline) {
+  while ((output.read.valid() || errors.read.valid()) && MonotonicNow() < deadline) {
     const std::optional<int> ready =
         WaitReadable({errors.read.get(), output.read.get()}, absl::Milliseconds(100));
     // A daemon that the child left behind may hold the pipes open for ever.
@@ -237,7 +239,7 @@ absl::StatusOr<CommandResult> RunAndCapture(Command command, absl::Duration time
     (is_output ? result.output : result.errors) += data;
     if (data.empty()) (is_output ? output : errors).read.Close();
   }
-  const std::optional<ExitStatus> exit = child.WaitFor(deadline - absl::Now());
+  const std::optional<ExitStatus> exit = child.WaitFor(deadline - MonotonicNow());
   if (!exit) {
     return absl::DeadlineExceededError(absl::StrCat(
         command.arguments.front(), " did not finish in ", absl::FormatDuration(timeout)));

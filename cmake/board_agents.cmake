@@ -13,7 +13,6 @@ foreach(cpu IN LISTS JDBG_BOARD_CPUS)
             --log-level=WARNING --toolchain ${PROJECT_SOURCE_DIR}/toolchains/${cpu}.cmake
             -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=-O2
             -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}
-            -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0
     COMMAND ${CMAKE_COMMAND} --build ${folder}
     COMMAND install -C -D ${folder}/bin/jdbg-agent ${PROJECT_BINARY_DIR}/libexec/jdbg/jdbg-agent-${cpu})
 endforeach()

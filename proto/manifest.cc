@@ -21,7 +21,7 @@ bool IsUnchanged(const Path& place, const v1::FileEntry& entry, int64_t modified
     std::error_code no_link;
     return std::filesystem::read_symlink(place, no_link).string() == entry.link_target();
   }
-  const struct stat facts = Examine(place);
+  const struct stat facts = Lstat(place);
   if (entry.kind() == v1::FileEntry::KIND_FOLDER) return S_ISDIR(facts.st_mode);
   return S_ISREG(facts.st_mode) && static_cast<uint64_t>(facts.st_size) == entry.size() &&
          ModifiedNanoseconds(facts) == modified_nanoseconds;

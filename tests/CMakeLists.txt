@@ -5,6 +5,8 @@ set(JDBG_DEV_CACHE "$ENV{HOME}/.cache/jdbg-dev" CACHE PATH "Where `./dev setup` 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 # Tests wait on other processes. Optimising them would only slow the build.
 add_compile_options(-O0)
+# Several batches keep all cores busy, and bound the compiler's memory.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 
 add_subdirectory(programs)
 add_subdirectory(crasher)

@@ -25,15 +25,15 @@ check_layers() {
   forbid agent 'client/'
   forbid agent 'jdbg/suite/'
   forbid client 'agent/|jdbg/internal/'
-  local side layer later
-  for side in agent client; do
+  local parent layer later
+  for parent in agent client client/lib client/debug client/frontends; do
     later=
     while read -r layer; do
-      [[ -z $later ]] || forbid "$side/$layer" "$side/(${later#|})/"
+      [[ -z $later ]] || forbid "$parent/$layer" "$parent/(${later#|})/"
       later+="|$layer"
-    done < <(sed -n 's/^add_subdirectory(\(.*\))$/\1/p' "$side/CMakeLists.txt" | tac)
+    done < <(sed -n 's/^add_subdirectory(\(.*\))$/\1/p' "$parent/CMakeLists.txt" | tac)
   done
-  ! grep -rlE '^#include .*grpc' agent client | grep -vE '^agent/server/|^client/(api/server|target/agent_client).cc' ||
+  ! grep -rlE '^#include .*grpc' agent client | grep -vE '^agent/server/|^client/(frontends/api/server|lib/target/agent_client).cc' ||
     die "gRPC's headers belong at the edges; see docs/architecture.md"
 }
 
@@ -42,18 +42,19 @@ check_layers() {
 tidy() {
   local folder=$1 file key report others=()
   local files=("$folder"/*.cc)
+  local flags=(-std=c++20 -I"$ROOT" -isystem "$ROOT/build/generated" -D_FILE_OFFSET_BITS=64)
+  for file in JDBG_VERSION JDBG_SOURCE_DIR JDBG_BINARY_DIR JDBG_DEV_CACHE DATA_FOLDER; do
+    flags+=("-D$file=\"\"")
+  done
   key=$({
     clang-tidy --version | grep version
-    cat .clang-tidy tests/.clang-tidy "${files[@]}"
-    cd build
-    for file in "${files[@]}"; do
-      ninja -t deps "$(ninja -t query "$ROOT/$file" | awk '/\.o$/ { print $1; exit }')"
-    done | awk '/^ / && $1 !~ "^/usr/" { sub(/^ +/, ""); print }' | sort -u | xargs -r -d '\n' cat
+    cat .clang-tidy tests/.clang-tidy
+    printf '#include "%s"\n' "${files[@]}" | g++ "${flags[@]}" -E -C -P -xc++ -
   } | digest)
   [[ ! -e $CACHE/tidy/$key ]] || return 0
   echo "clang-tidy $folder"
   for file in "${files[@]:1}"; do others+=("--extra-arg=-include$ROOT/$file"); done
-  if ! report=$(clang-tidy --quiet -p build "${others[@]}" "${files[0]}" 2>&1); then
+  if ! report=$(clang-tidy --quiet "${others[@]}" "$ROOT/${files[0]}" -- "${flags[@]}" 2>&1); then
     grep -v 'warnings generated' <<<"$report"
     return 1
   fi
@@ -72,7 +73,7 @@ case ${1:-} in
     sources dev .ci/run '*.sh' '*.bash' deploy/agent_package/'*' | xargs shellcheck --external-sources
     scripts | xargs node_modules/.bin/prettier --log-level=warn --check
     scripts | xargs node_modules/.bin/eslint --max-warnings=0
-    node_modules/.bin/tsc --project client/vscode --noEmit
+    node_modules/.bin/tsc --project client/frontends/vscode --noEmit
     check_layers
     mkdir -p "$CACHE/tidy"
     sources '*.cc' | xargs dirname | sort -u | xargs -n 1 -P "$(nproc)" "$0" tidy

@@ -22,7 +22,7 @@ export CCACHE_DIR=$CACHE/ccache CCACHE_BASEDIR=$ROOT
 cmake -S "$ROOT" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
   -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DJDBG_DEV_CACHE="$CACHE" -DJDBG_SANITIZE=$kinds \
   -DCMAKE_CXX_FLAGS="$flags" \
-  -DJDBG_BOARD_AGENTS=OFF -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 >/dev/null
+  -DJDBG_BOARD_AGENTS=OFF >/dev/null
 cmake --build "$build" --parallel "$(nproc)" --target jdbg unit_tests e2e_tests subject \
   made_up_tool slow_link -- -k 0
 ln -sfn ../libexec "$build/libexec"

@@ -30,13 +30,13 @@ std::vector<Path> CpuClockFolders(const System& system) {
 }
 
 // Raises PREFIXmin_freq to PREFIXmax_freq, and returns that.
-int64_t RaiseFloor(const System& system, const std::string& prefix, Plan& plan) {
+int64_t RaiseFloor(const System& system, const std::string& prefix, SettingWrites& plan) {
   const std::optional<int64_t> ceiling = system.ReadNumber(prefix + "max_freq");
   if (ceiling) plan.Set(system, prefix + "min_freq", std::to_string(*ceiling));
   return ceiling.value_or(0);
 }
 
-void Override(const System& system, const ClockOverride& clock, int64_t rate, Plan& plan) {
+void Override(const System& system, const ClockOverride& clock, int64_t rate, SettingWrites& plan) {
   if (!clock.locks_last) plan.Set(system, clock.lock, "1");
   if (Entry* entry = plan.Set(system, clock.rate, std::to_string(rate))) {
     entry->set_path(clock.set_rate);
@@ -64,10 +64,10 @@ std::optional<std::pair<Path, std::string>> FindRailControl(const System& system
 
 }  // namespace
 
-Plan PlanCpuClock(const System& system) {
+SettingWrites PlanCpuClock(const System& system) {
   const std::vector<Path> folders = CpuClockFolders(system);
   if (folders.empty()) return {.lack = "the board's CPUs have no clock control"};
-  Plan plan;
+  SettingWrites plan;
   plan.Set(system, "/sys/module/qos/parameters/enable", "0");
   for (const Path& cluster : system.List("/sys/kernel/debug/tegra_cpufreq", "._CLUSTER")) {
     plan.Set(system, cluster / "cc3/enable", "0");
@@ -90,10 +90,10 @@ Plan PlanCpuClock(const System& system) {
   return plan;
 }
 
-Plan PlanGpuClock(const System& system) {
+SettingWrites PlanGpuClock(const System& system) {
   if (!FindTegraChip(system)) return {.lack = kOnlyTegra};
   // A GPU whose rail is cut takes no frequency.
-  Plan plan{.entries = PlanRailGating(system).entries};
+  SettingWrites plan{.entries = PlanRailGating(system).entries};
   for (const Path& folder : GpuClockFolders(system)) {
     const int64_t ceiling = RaiseFloor(system, folder / "", plan);
     if (plan.state.empty()) plan.state = PinnedAt(ceiling / kMega);
@@ -109,7 +109,7 @@ Plan PlanGpuClock(const System& system) {
   return plan;
 }
 
-Plan PlanMemoryClock(const System& system) {
+SettingWrites PlanMemoryClock(const System& system) {
   if (!FindTegraChip(system)) return {.lack = kOnlyTegra};
   const std::optional<ClockOverride> clock = FindMemoryClockOverride(system);
   int64_t rate = clock ? system.ReadNumber(clock->max_rate).value_or(0) : 0;
@@ -122,17 +122,17 @@ Plan PlanMemoryClock(const System& system) {
     if (const int64_t cap = system.ReadNumber(file).value_or(0); cap > 0)
       rate = std::min(rate, cap);
   }
-  Plan plan;
+  SettingWrites plan;
   // Or an Orin's bandwidth manager moves the rate back.
   plan.Set(system, "/sys/kernel/debug/bpmp/debug/bwmgr/bwmgr_halt", "1");
   Override(system, *clock, rate, plan);
   return plan;
 }
 
-Plan PlanRailGating(const System& system) {
+SettingWrites PlanRailGating(const System& system) {
   if (!FindTegraChip(system)) return {.lack = kOnlyTegra};
   const auto control = FindRailControl(system);
-  Plan plan{.state = "off"};
+  SettingWrites plan{.state = "off"};
   if (!control || plan.Set(system, control->first, control->second) == nullptr) {
     plan.lack = "the GPU has no such control";
   }
@@ -140,7 +140,7 @@ Plan PlanRailGating(const System& system) {
 }
 
 // They are put back in reverse: a CPU must be online to take limits, and a floor needs its ceiling.
-void KeepClockLimits(const System& system, Plan& plan) {
+void KeepClockLimits(const System& system, SettingWrites& plan) {
   if (const auto control = FindRailControl(system)) plan.Keep(system, control->first);
   std::vector<std::string> prefixes;
   for (const Path& folder : GpuClockFolders(system)) prefixes.push_back(folder / "");

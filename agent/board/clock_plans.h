@@ -8,13 +8,13 @@
 
 namespace jdbg::agent {
 
-Plan PlanCpuClock(const System& system);
-Plan PlanGpuClock(const System& system);
-Plan PlanMemoryClock(const System& system);
-Plan PlanRailGating(const System& system);
+SettingWrites PlanCpuClock(const System& system);
+SettingWrites PlanGpuClock(const System& system);
+SettingWrites PlanMemoryClock(const System& system);
+SettingWrites PlanRailGating(const System& system);
 
 // Records each value that a change of power mode resets.
-void KeepClockLimits(const System& system, Plan& plan);
+void KeepClockLimits(const System& system, SettingWrites& plan);
 
 }  // namespace jdbg::agent
 

@@ -112,7 +112,7 @@ auto LeaseQueue::WithBoard(Lock& lock, const Action& action) {
   lock.unlock();
   auto result = action();
   lock.lock();
-  in_force_ = changer_->InForce();
+  in_force_ = transaction_->InForce();
   is_changing_ = false;
   changed_.notify_all();
   return result;
@@ -175,9 +175,9 @@ absl::StatusOr<v1::LeaseEvent> LeaseQueue::Grant(Lock& lock, Ticket& ticket) {
   changed_.notify_all();
   v1::LeaseEvent event;
   v1::LeaseEvent::Granted& granted = *event.mutable_granted();
-  if (changer_ != nullptr) {
+  if (transaction_ != nullptr) {
     const v1::Restored left_over = is_new_lease ? PutBack(lock) : v1::Restored();
-    ASSIGN_OR_RETURN(granted, WithBoard(lock, [&] { return changer_->Apply(ticket.request); }));
+    ASSIGN_OR_RETURN(granted, WithBoard(lock, [&] { return transaction_->Apply(ticket.request); }));
     granted.mutable_warnings()->MergeFrom(left_over.problems());
   }
   granted.set_software_preemption(std::any_of(
@@ -213,8 +213,8 @@ v1::Restored LeaseQueue::Leave(Lock& lock, Tickets::iterator ticket) {
 }
 
 v1::Restored LeaseQueue::PutBack(Lock& lock) {
-  if (changer_ == nullptr) return {};
-  return WithBoard(lock, [this] { return changer_->Restore(); });
+  if (transaction_ == nullptr) return {};
+  return WithBoard(lock, [this] { return transaction_->Restore(); });
 }
 
 absl::StatusOr<v1::LeaseStatus> LeaseQueue::Status() {

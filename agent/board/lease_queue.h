@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "agent/board/changer.h"
 #include "agent/board/leases.h"
+#include "agent/board/settings_transaction.h"
 
 namespace jdbg::agent {
 
@@ -20,8 +20,8 @@ namespace jdbg::agent {
 // by the holder's last claim to end; neither holds the mutex meanwhile.
 class LeaseQueue final : public Leases {
  public:
-  // With no changer, it only keeps the order.
-  explicit LeaseQueue(Changer* changer) : changer_(changer) {}
+  // With no transaction, it only keeps the order.
+  explicit LeaseQueue(SettingsTransaction* transaction) : transaction_(transaction) {}
 
   absl::StatusOr<std::unique_ptr<Claim>> Request(const v1::LeaseRequest& request) override;
   absl::StatusOr<v1::LeaseStatus> Status() override;
@@ -66,7 +66,7 @@ class LeaseQueue final : public Leases {
   std::optional<v1::Holder> CurrentHolder() const;
   v1::LeaseEvent::Waiting DescribeWait(const Ticket& ticket) const;
 
-  Changer* const changer_;
+  SettingsTransaction* const transaction_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
@@ -74,7 +74,7 @@ class LeaseQueue final : public Leases {
   Tickets tickets_;
   uint64_t tickets_issued_ = 0;
   Clock::time_point held_since_;
-  // Some thread is using the changer.
+  // Some thread is using the transaction.
   bool is_changing_ = false;
   bool is_closed_ = false;
   std::vector<v1::Change> in_force_;

@@ -2,7 +2,7 @@
 
 namespace jdbg::agent {
 
-Entry* Plan::Set(const System& system, const Path& file, const std::string& value) {
+Entry* SettingWrites::Set(const System& system, const Path& file, const std::string& value) {
   const std::optional<std::string> old_value = system.Read(file);
   if (!old_value) return nullptr;
   Entry& entry = entries.emplace_back();

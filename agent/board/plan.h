@@ -9,7 +9,7 @@
 namespace jdbg::agent {
 
 // The writes that make one setting so, in order, each with the value that it replaces.
-struct Plan {
+struct SettingWrites {
   // Adds a write to a file, if the board has that file. Returns the entry, or null.
   Entry* Set(const System& system, const Path& file, const std::string& value);
   // Records a file's value, to have it put back after a later entry has been.

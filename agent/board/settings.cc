@@ -21,17 +21,17 @@ Entry MakeEntry(Entry::Kind kind, const std::string& old_value, const std::strin
   return entry;
 }
 
-absl::StatusOr<Plan> PlanDisplay(const v1::LeaseRequest& request, const System& system,
-                                 const std::vector<Entry>& /*in_force*/) {
+absl::StatusOr<SettingWrites> PlanDisplay(const v1::LeaseRequest& request, const System& system,
+                                          const std::vector<Entry>& /*in_force*/) {
   ASSIGN_OR_RETURN(const std::optional<bool> running, IsDisplayRunning(system));
-  if (!running.value_or(false)) return Plan();
+  if (!running.value_or(false)) return SettingWrites();
   const auto& desktops = request.desktop_boot_ids();
   if (std::count(desktops.begin(), desktops.end(), system.Read(kBootIdFile)) > 0) {
     return absl::FailedPreconditionError(
         "jdbg runs on the desktop that it would stop\nRun it from another machine, or from a text "
         "console (Ctrl-Alt-F3). Or leave the desktop running, with --display keep.");
   }
-  return Plan{
+  return SettingWrites{
       .state = kDisplayStopped,
       .entries = {MakeEntry(Entry::KIND_DISPLAY_MANAGER, kDisplayRunning, kDisplayStopped)}};
 }
@@ -41,25 +41,25 @@ bool DependsOnPowerMode(const Entry& entry) {
          absl::EndsWith(entry.change().setting(), " clock");
 }
 
-absl::StatusOr<Plan> PlanPowerMode(const std::string& name, const System& system,
-                                   const std::vector<Entry>& in_force) {
-  if (ListPowerModes(system).empty()) return Plan{.lack = "the board has no power modes"};
+absl::StatusOr<SettingWrites> PlanPowerMode(const std::string& name, const System& system,
+                                            const std::vector<Entry>& in_force) {
+  if (ListPowerModes(system).empty()) return SettingWrites{.lack = "the board has no power modes"};
   ASSIGN_OR_RETURN(const PowerModeChange change, ChoosePowerMode(system, name));
-  if (change.to.id == change.from.id) return Plan();
+  if (change.to.id == change.from.id) return SettingWrites();
   if (std::any_of(in_force.begin(), in_force.end(), DependsOnPowerMode)) {
     return absl::FailedPreconditionError(absl::StrCat(
         "your lease already holds the mode ", change.from.name,
         ", or clocks pinned in it\nEnd your other session, or run `jdbg board restore`."));
   }
-  Plan plan{.state = absl::StrCat(change.to.name, ", was ", change.from.name)};
+  SettingWrites plan{.state = absl::StrCat(change.to.name, ", was ", change.from.name)};
   // The old mode brings back its own limits, which may not be the ones that the user had.
   KeepClockLimits(system, plan);
   plan.entries.push_back(MakeEntry(Entry::KIND_POWER_MODE, change.from.id, change.to.id));
   return plan;
 }
 
-Plan PlanWatchdog(const System& system) {
-  Plan plan{.state = "off"};
+SettingWrites PlanWatchdog(const System& system) {
+  SettingWrites plan{.state = "off"};
   for (const Path gpu : {"/sys/kernel/debug/gpu.0", "/sys/kernel/debug/gk20a.0"}) {
     // It reads N while any debugger is active, too. So N is left alone, and Y is not checked.
     Entry* entry =
@@ -71,11 +71,11 @@ Plan PlanWatchdog(const System& system) {
   return {.lack = "this GPU's driver has no such control"};
 }
 
-absl::StatusOr<Plan> PlanServiceWatchdogs(const System& system,
-                                          const std::vector<Entry>& /*in_force*/) {
+absl::StatusOr<SettingWrites> PlanServiceWatchdogs(const System& system,
+                                                   const std::vector<Entry>& /*in_force*/) {
   Entry entry = MakeEntry(Entry::KIND_SERVICE_WATCHDOGS, "", "no");
   ASSIGN_OR_RETURN(*entry.mutable_old_value(), ReadValue(system, entry));
-  return Plan{.state = "off", .entries = {entry}};
+  return SettingWrites{.state = "off", .entries = {entry}};
 }
 
 }  // namespace
@@ -83,7 +83,7 @@ absl::StatusOr<Plan> PlanServiceWatchdogs(const System& system,
 std::vector<Setting> RequestedSettings(const v1::LeaseRequest& request) {
   const v1::BoardSettings& wanted = request.settings();
   std::vector<Setting> settings;
-  const auto add = [&](bool is_wanted, const char* name, Plan (*plan)(const System&)) {
+  const auto add = [&](bool is_wanted, const char* name, SettingWrites (*plan)(const System&)) {
     if (!is_wanted) return;
     settings.push_back({name, [plan](const System& system, const auto&) { return plan(system); }});
   };

@@ -13,7 +13,8 @@ namespace jdbg::agent {
 struct Setting {
   std::string name;
   // Looks at the board as it is now, with the changes that are in force. An error is a refusal.
-  std::function<absl::StatusOr<Plan>(const System&, const std::vector<Entry>& in_force)> plan;
+  std::function<absl::StatusOr<SettingWrites>(const System&, const std::vector<Entry>& in_force)>
+      plan;
 };
 
 // Those that the request asks for, in the order in which they must be made. The request must

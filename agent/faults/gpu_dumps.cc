@@ -10,7 +10,7 @@ namespace jdbg::agent {
 namespace {
 
 // For a dump to begin, and then for each further part of it.
-constexpr std::chrono::seconds kPatience{20};
+constexpr std::chrono::seconds kTimeout{20};
 
 }  // namespace
 
@@ -35,7 +35,7 @@ void GpuDumps::Watch(v1::Evidence& evidence) {
     std::error_code gone;
     const uintmax_t size = std::filesystem::file_size(dump_, gone);
     if (std::exchange(size_, size) != size && was_requested_)
-      awaited_until_ = Clock::now() + kPatience;
+      awaited_until_ = Clock::now() + kTimeout;
     // The driver ends a process once it has dumped.
     if (ReadMemoryMap(writer_).empty()) awaited_until_ = {};
     return;
@@ -66,7 +66,7 @@ void GpuDumps::Request() {
     const absl::StatusOr<Fd> pipe = OpenFile(file, O_WRONLY | O_NONBLOCK);
     is_coming |= pipe.ok() && WriteAll(pipe->get(), "1");
   }
-  if (is_coming) awaited_until_ = Clock::now() + kPatience;
+  if (is_coming) awaited_until_ = Clock::now() + kTimeout;
 }
 
 }  // namespace jdbg::agent

@@ -28,7 +28,7 @@ bool ReportsGpuFault(const std::string& message) {
       R"(err(or)? notifier|channel \d+ timed out|ctxsw.?timeout|sched error|pbdma.?intr|)"
       R"(preempt.*(timeout|timed out|failed)|illegal (method|class)|semaphore.*time.?out|)"
       R"(engine.* reset|reset.* engine|quiesce))"};
-  // The exceptions report a process that was killed, or memory that was mended.
+  // The exceptions report a process that was killed, or memory that was corrected.
   static const LazyRE2 kCard = {R"(NVRM: Xid .*: (\d+),)"};
   int xid = 0;
   return RE2::PartialMatch(message, *kTegra) ||

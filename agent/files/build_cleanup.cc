@@ -19,7 +19,7 @@ constexpr const char* kRetiredExtension = ".retired";
 // Returns false if it must wait.
 bool DeleteStoredFile(const DeployFolder& folder, const BuildItem& item) {
   const std::string file = folder.OutsideTree(item);
-  if (Examine(file).st_mode == 0) return true;
+  if (Lstat(file).st_mode == 0) return true;
   if (IsOpenForWriting(file)) return false;
   // A write can leave the size and time as they were, and this is the last chance to notice.
   const bool is_unchanged = IsCode(item.entry())

@@ -39,7 +39,7 @@ void MoveOutOfSameSecond(const std::string& file, const BuildItem* old, BuildIte
   if (ahead < absl::ZeroDuration() || ahead > absl::Hours(1)) return;
   const std::array<timespec, 2> times = {{{.tv_nsec = UTIME_OMIT}, absl::ToTimespec(later)}};
   utimensat(AT_FDCWD, file.c_str(), times.data(), 0);
-  item.set_modified_nanoseconds(ModifiedNanoseconds(Examine(file)));
+  item.set_modified_nanoseconds(ModifiedNanoseconds(Lstat(file)));
 }
 
 v1::Provenance WithSender(v1::Provenance provenance, const v1::Manifest& manifest) {
@@ -87,7 +87,7 @@ bool BuildPlan::ReplacesAnotherOrigin() const {
   const std::string& source = manifest_.provenances(0).source();
   return std::ranges::any_of(manifest_.entries(), [&](const v1::FileEntry& entry) {
     const BuildItem* const old = current_.Find(entry.path());
-    if (old == nullptr) return Examine(folder_.InTree(entry.path())).st_mode != 0;
+    if (old == nullptr) return Lstat(folder_.InTree(entry.path())).st_mode != 0;
     const v1::Provenance* const known = current_.FindProvenance(old->entry().origin());
     if (known == nullptr) return old->entry().origin() != entry.origin();
     return !known->is_for_one_run() && known->source() != source;
@@ -122,7 +122,7 @@ bool BuildPlan::CanKeep(const BuildItem& old, BuildItem& item) {
   const bool is_shown = shown_.Has(old);
   if (!is_shown && entry.kind() != v1::FileEntry::KIND_FILE) return true;
   const std::string place = is_shown ? folder_.InTree(entry.path()) : folder_.OutsideTree(old);
-  const struct stat facts = Examine(place);
+  const struct stat facts = Lstat(place);
   if (facts.st_mode == 0 || (is_shown && new_folders_.contains(ParentOf(entry.path()))))
     return false;
   if (HasDeployedContent(place, old)) {
@@ -152,7 +152,7 @@ absl::Status BuildPlan::CheckPlace(const v1::FileEntry& entry, BuildItem& item, 
     return absl::OkStatus();
   }
   const std::string place = folder_.InTree(entry.path());
-  const struct stat facts = Examine(place);
+  const struct stat facts = Lstat(place);
   if (is_folder && S_ISDIR(facts.st_mode)) return absl::OkStatus();
   if (is_folder) new_folders_.insert(entry.path());
   RETURN_IF_ERROR(CheckWritable(entry.path()));
@@ -182,9 +182,9 @@ absl::Status BuildPlan::CheckPlace(const v1::FileEntry& entry, BuildItem& item, 
 absl::Status BuildPlan::CheckWritable(const std::string& path) {
   if (!writable_folders_.insert(ParentOf(path)).second) return absl::OkStatus();
   const std::string parent = folder_.InTree(std::string(ParentOf(path)));
-  const struct stat facts = Examine(parent);
+  const struct stat facts = Lstat(parent);
   if (!S_ISDIR(facts.st_mode)) return absl::OkStatus();
-  if (facts.st_dev != Examine(folder_.path() / ".").st_dev) {
+  if (facts.st_dev != Lstat(folder_.path() / ".").st_dev) {
     return absl::FailedPreconditionError(
         absl::StrCat("cannot deploy ", path, ": another file system is mounted at ", parent,
                      "\nLeave it out of the deploy, or unmount that."));
@@ -264,7 +264,7 @@ absl::StatusOr<Build> BuildPlan::Finish() {
       return ErrnoError("write " + item.entry().path());
     }
     // The file system may round it.
-    if (!stored_time) stored_time = ModifiedNanoseconds(Examine(file));
+    if (!stored_time) stored_time = ModifiedNanoseconds(Lstat(file));
     item.set_modified_nanoseconds(*stored_time);
     if (item.entry().path().ends_with(".py"))
       MoveOutOfSameSecond(file, current_.Find(item.entry().path()), item);

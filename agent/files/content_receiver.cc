@@ -27,7 +27,7 @@ absl::Status ContentReceiver::OpenCurrent() {
     fallocate(file.get(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size));
   }
   Current& current = current_.emplace(Current{std::move(file)});
-  for (uint64_t left = Examine(files_[index_].place).st_size; left > 0; left -= buffer_.size()) {
+  for (uint64_t left = Lstat(files_[index_].place).st_size; left > 0; left -= buffer_.size()) {
     RETURN_IF_ERROR(ReadAt(current.file.get(), current.size, kFilePartBytes, buffer_));
     if (buffer_.empty()) break;
     current.hash.Add(buffer_);

@@ -51,8 +51,8 @@ class ContentReceiver {
   const std::vector<IncomingFile>& files_;
   size_t index_ = 0;
   std::optional<Current> current_;
-  Unpacker stream_;
-  Unpacker patches_;
+  ZstdDecompressor stream_;
+  ZstdDecompressor patches_;
   std::string prefix_;
   std::string buffer_;
 };

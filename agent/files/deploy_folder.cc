@@ -21,7 +21,7 @@ std::string DeployFolder::OutsideTree(const BuildItem& item) const {
 
 std::string DeployFolder::Locate(const BuildItem& item) const {
   const std::string outside = OutsideTree(item);
-  return Examine(outside).st_mode != 0 ? outside : InTree(item.entry().path());
+  return Lstat(outside).st_mode != 0 ? outside : InTree(item.entry().path());
 }
 
 uint64_t DeployFolder::ReadMark(const char* mark) const {

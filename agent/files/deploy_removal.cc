@@ -51,8 +51,8 @@ v1::DeploySummary Summarize(Deploy& deploy) {
       .IgnoreError();
   if (!FindProcessUsing(folder, shown).empty()) summary.set_is_in_use(true);
   summary.set_deployed_bytes(DeployedBytes(shown));
-  summary.set_last_used(std::max(Examine(folder.path() / DeployFolder::kUsed).st_mtime,
-                                 Examine(folder.tree()).st_mtime));
+  summary.set_last_used(
+      std::max(Lstat(folder.path() / DeployFolder::kUsed).st_mtime, Lstat(folder.tree()).st_mtime));
   std::vector<Path> roots = FoldersWithData(folder);
   for (const Path& root : roots) summary.add_other_folders(root);
   roots.emplace_back(folder.tree());

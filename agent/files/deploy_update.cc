@@ -54,7 +54,7 @@ bool Matches(const DeployFolder& folder, const Build& current,
     const std::string place = folder.InTree(entry.path());
     if (!LooksUnchanged(place, item) ||
         (entry.kind() == v1::FileEntry::KIND_FILE &&
-         (Examine(place).st_mode & ACCESSPERMS) != (entry.mode() & ACCESSPERMS))) {
+         (Lstat(place).st_mode & ACCESSPERMS) != (entry.mode() & ACCESSPERMS))) {
       return false;
     }
     AddToDigest(entry, digest);
@@ -107,7 +107,7 @@ class Transfer {
           files_.emplace_back(IncomingFile{&entry, incoming + DeployFolder::StoredName(entry)});
       Needed::File& asked = *needed.add_files();
       asked.set_entry(index);
-      asked.set_received(std::min<uint64_t>(Examine(file.place).st_size, entry.size()));
+      asked.set_received(std::min<uint64_t>(Lstat(file.place).st_size, entry.size()));
       // A file that was only moved or renamed need not travel.
       const auto twin = by_digest.find(entry.digest());
       const bool has_twin = twin != by_digest.end() &&
@@ -128,7 +128,7 @@ class Transfer {
       }
     }
     if (file.base.empty()) return;
-    const struct stat facts = Examine(file.base);
+    const struct stat facts = Lstat(file.base);
     if (!S_ISREG(facts.st_mode) || access(file.base.c_str(), R_OK) != 0) return file.base.clear();
     asked.mutable_base()->set_size(facts.st_size);
     if (known == nullptr || !LooksUnchanged(file.base, *known)) return;
@@ -151,7 +151,7 @@ class Transfer {
   absl::Status CheckSpace() const {
     uint64_t bytes = 0;
     for (const IncomingFile& file : files_) {
-      const uint64_t reserved = Examine(file.place).st_blocks * uint64_t{S_BLKSIZE};
+      const uint64_t reserved = Lstat(file.place).st_blocks * uint64_t{S_BLKSIZE};
       bytes += file.entry->size() - std::min(reserved, file.entry->size());
     }
     std::error_code unknown;
@@ -168,8 +168,7 @@ class Transfer {
     // With an empty signature, the client sends the whole file.
     const std::string& base = files_[index].base;
     const Fd file = OpenFile(base, O_RDONLY).value_or(Fd());
-    *response.mutable_signature() =
-        Sign(file.get(), Examine(base).st_size).value_or(v1::Signature());
+    *response.mutable_signature() = Sign(file.get(), Lstat(base).st_size).value_or(v1::Signature());
     return response;
   }
 

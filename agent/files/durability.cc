@@ -41,7 +41,7 @@ bool RemoveDamagedFiles(const DeployFolder& folder, const Build& build, const Bu
   for (const BuildItem& item : build.items()) {
     if (item.entry().kind() != v1::FileEntry::KIND_FILE || synced.Has(item)) continue;
     const std::string file = folder.Locate(item);
-    const struct stat facts = Examine(file);
+    const struct stat facts = Lstat(file);
     // Any other time, even an earlier one, shows that a program has written to it.
     const bool is_damaged = S_ISREG(facts.st_mode) &&
                             ModifiedNanoseconds(facts) == item.modified_nanoseconds() &&

@@ -65,7 +65,7 @@ v1::IdentifyResponse IdentifyFiles(const v1::IdentifyRequest& request) {
     v1::IdentifyResponse::File& file = *response.add_files();
     std::error_code missing;
     const Path real = std::filesystem::canonical(path, missing);
-    const struct stat facts = Examine(real);
+    const struct stat facts = Lstat(real);
     if (!S_ISREG(facts.st_mode)) continue;
     file.set_real_path(real);
     file.set_size(facts.st_size);

@@ -26,7 +26,7 @@ Build ReadVersion(const Path& version) {
 
 // If somebody has removed the link, what programs made is still in the last whole version.
 absl::Status RestoreTreeLink(const DeployFolder& folder) {
-  if (Examine(folder.tree()).st_mode != 0) return absl::OkStatus();
+  if (Lstat(folder.tree()).st_mode != 0) return absl::OkStatus();
   uint64_t last = 0;
   for (const Path& version : ListFolder(VersionsOf(folder))) {
     if (IsFile(version.string() + ".record")) last = std::max(last, VersionNumber(version));
@@ -70,7 +70,7 @@ void CleanUpFormat1(const DeployFolder& folder) {
     if (build.id() == 0 && !IsFolder(folder.tree())) continue;
     if (!FindProcessUsing(folder, build).empty()) return;
     WalkTree(version, [&](const std::string& path, const struct stat& facts) {
-      const struct stat twin = Examine(folder.InTree(path));
+      const struct stat twin = Lstat(folder.InTree(path));
       const bool is_in_tree =
           S_ISDIR(facts.st_mode) ? S_ISDIR(twin.st_mode) : facts.st_ino == twin.st_ino;
       if (is_in_tree || IsDeployedAt(version, path, build)) {

@@ -31,7 +31,7 @@ class Survey {
       const Path real = RealPath(root.path());
       if (real.empty()) continue;
       if (resolves_links_) AddLinksOnTheWay(root.path());
-      Add(real, Examine(real));
+      Add(real, Lstat(real));
       const Rules rules{{root.take(), RE2::Latin1},
                         {root.skip(), RE2::Latin1},
                         root.only_executable(),
@@ -56,7 +56,7 @@ class Survey {
   void AddLinksOnTheWay(const Path& path) {
     for (Path part = path; part.has_relative_path(); part = part.parent_path()) {
       const Path place = RealPath(part.parent_path()) / part.filename();
-      if (const struct stat facts = Examine(place); S_ISLNK(facts.st_mode)) Add(place, facts);
+      if (const struct stat facts = Lstat(place); S_ISLNK(facts.st_mode)) Add(place, facts);
     }
   }
 
@@ -65,7 +65,7 @@ class Survey {
       const std::string below = path.string().substr(rules.root_length);
       if (!is_wanted_ || (!rules.skip.pattern().empty() && RE2::PartialMatch(below, rules.skip)))
         continue;
-      const struct stat facts = Examine(path);
+      const struct stat facts = Lstat(path);
       const bool is_folder = S_ISDIR(facts.st_mode);
       const bool takes_all = rules.take.pattern().empty() && !rules.only_executable;
       const bool is_taken = !is_folder && RE2::PartialMatch(below, rules.take) &&
@@ -90,7 +90,7 @@ class Survey {
     } else if (S_ISLNK(facts.st_mode)) {
       const Path target = resolves_links_ ? RealPath(path) : std::filesystem::read_symlink(path);
       if (target.empty()) return;
-      if (resolves_links_ && IsFile(target)) Add(target, Examine(target));
+      if (resolves_links_ && IsFile(target)) Add(target, Lstat(target));
       entry.set_kind(v1::FileEntry::KIND_SYMLINK);
       entry.set_link_target(target);
     } else {
@@ -117,14 +117,14 @@ absl::Status SurveyFolders(const v1::SurveyRequest& request,
 
 absl::Status FetchFiles(const v1::FetchRequest& request,
                         const std::function<bool(const v1::FetchResponse&)>& send) {
-  Packer packer;
+  ZstdCompressor packer;
   v1::FetchResponse response;
   std::string part;
   for (const v1::FetchRequest::File& wanted : request.files()) {
     ASSIGN_OR_RETURN(const Fd file, OpenFile(wanted.path(), O_RDONLY));
     const absl::Status changed =
         absl::DataLossError(wanted.path() + " changed while it was fetched\nTry again.");
-    if (static_cast<uint64_t>(Examine(wanted.path()).st_size) != wanted.size()) return changed;
+    if (static_cast<uint64_t>(Lstat(wanted.path()).st_size) != wanted.size()) return changed;
     for (uint64_t done = 0; done < wanted.size(); done += part.size()) {
       const size_t size = std::min<uint64_t>(wanted.size() - done, kFilePartBytes);
       RETURN_IF_ERROR(WithContext(ReadAt(file.get(), done, size, part), wanted.path()));

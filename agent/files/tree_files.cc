@@ -26,7 +26,7 @@ bool LooksUnchanged(const std::string& place, const BuildItem& item) {
 
 bool HasDeployedContent(const std::string& place, const BuildItem& item) {
   if (LooksUnchanged(place, item)) return true;
-  const struct stat facts = Examine(place);
+  const struct stat facts = Lstat(place);
   return item.entry().kind() == v1::FileEntry::KIND_FILE && S_ISREG(facts.st_mode) &&
          static_cast<uint64_t>(facts.st_size) == item.entry().size() &&
          DigestOfFile(place).value_or("") == item.entry().digest();
@@ -41,7 +41,7 @@ bool IsOpenForWriting(const std::string& file) {
 }
 
 bool IsInUseAsData(const std::string& file) {
-  return Examine(file + "-journal").st_size > 0 || Examine(file + "-wal").st_size > 0 ||
+  return Lstat(file + "-journal").st_size > 0 || Lstat(file + "-wal").st_size > 0 ||
          IsOpenForWriting(file);
 }
 
@@ -52,7 +52,7 @@ absl::Status SetAside(const DeployFolder& folder, const std::string& place,
   const std::string stem = (has_folder ? Path(path).parent_path() : Path()) /
                            Path(path).filename().native().substr(0, kMaxStemBytes);
   std::string kept;
-  for (int number = 1; kept.empty() || Examine(folder.InTree(kept)).st_mode != 0; ++number) {
+  for (int number = 1; kept.empty() || Lstat(folder.InTree(kept)).st_mode != 0; ++number) {
     kept = absl::StrCat(stem, ".board-", number);
   }
   // The journals first, so that a kill in between cannot leave them beside the successor.
@@ -68,11 +68,11 @@ absl::Status SetAside(const DeployFolder& folder, const std::string& place,
 
 void WalkTree(const std::string& root, const PathVisitor& visit, const std::string& path) {
   const std::string folder = absl::StrCat(root, "/", path);
-  const dev_t device = Examine(folder + "/.").st_dev;
+  const dev_t device = Lstat(folder + "/.").st_dev;
   for (const Path& entry : ListFolder(folder)) {
     const std::string inner =
         absl::StrCat(path, path.empty() ? "" : "/", entry.filename().native());
-    const struct stat facts = Examine(entry);
+    const struct stat facts = Lstat(entry);
     if (S_ISDIR(facts.st_mode) && facts.st_dev == device) WalkTree(root, visit, inner);
     visit(inner, facts);
   }

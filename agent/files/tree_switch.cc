@@ -48,7 +48,7 @@ class Switch {
   bool IsRealFolder(absl::string_view path) {
     if (real_folders_.contains(path)) return true;
     if (!IsRealFolder(ParentOf(path))) return false;
-    if (!S_ISDIR(Examine(folder_.InTree(std::string(path))).st_mode)) return false;
+    if (!S_ISDIR(Lstat(folder_.InTree(std::string(path))).st_mode)) return false;
     real_folders_.insert(path);
     return true;
   }
@@ -61,7 +61,7 @@ class Switch {
       // This leaves a folder that still holds anything.
       if (rmdir(place.c_str()) == 0) real_folders_.erase(path);
     } else if (!IsUntouched(place, item)) {
-      if (to_.Find(path) == nullptr && Examine(place).st_mode != 0) {
+      if (to_.Find(path) == nullptr && Lstat(place).st_mode != 0) {
         folder_.AddNote(place +
                         " is no longer deployed. It was changed on the board, so it is kept");
       }
@@ -90,7 +90,7 @@ class Switch {
     if (IsRealFolder(path)) return absl::OkStatus();
     RETURN_IF_ERROR(MakeRealFolder(ParentOf(path)));
     const std::string place = folder_.InTree(std::string(path));
-    if (Examine(place).st_mode != 0) RETURN_IF_ERROR(SetAside(folder_, place, std::string(path)));
+    if (Lstat(place).st_mode != 0) RETURN_IF_ERROR(SetAside(folder_, place, std::string(path)));
     return MakeFolders(place);
   }
 
@@ -98,7 +98,7 @@ class Switch {
   absl::Status MakeWay(const std::string& path) {
     RETURN_IF_ERROR(MakeRealFolder(ParentOf(path)));
     const std::string place = folder_.InTree(path);
-    if (Examine(place).st_mode == 0) return absl::OkStatus();
+    if (Lstat(place).st_mode == 0) return absl::OkStatus();
     const BuildItem* const old = from_.Find(path);
     if (old == nullptr || IsFolderItem(*old) || !IsUntouched(place, *old)) {
       return SetAside(folder_, place, path);
@@ -117,11 +117,11 @@ class Switch {
       source = folder_.path() / "link";
       RETURN_IF_ERROR(ReplaceLink(source, entry.link_target()));
     }
-    const struct stat facts = Examine(source);
+    const struct stat facts = Lstat(source);
     // An earlier try has moved it.
     if (facts.st_mode == 0) return absl::OkStatus();
     // An earlier try has stored it, and has not replaced it.
-    if (facts.st_nlink > 1 && facts.st_ino == Examine(place).st_ino) return RemoveTree(source);
+    if (facts.st_nlink > 1 && facts.st_ino == Lstat(place).st_ino) return RemoveTree(source);
     RETURN_IF_ERROR(MakeWay(entry.path()));
     if (rename(source.c_str(), place.c_str()) != 0) return ErrnoError("replace " + place);
     return absl::OkStatus();

@@ -48,7 +48,7 @@ bool IsObstructed(const DeployFolder& folder, const Build& shown, const BuildIte
   const std::string place = folder.InTree(item.entry().path());
   if (shown.Find(item.entry().path()) != nullptr)
     return !IsCode(item.entry()) && IsInUseAsData(place);
-  return Examine(place).st_mode != 0 && !HasDeployedContent(place, item);
+  return Lstat(place).st_mode != 0 && !HasDeployedContent(place, item);
 }
 
 bool MayLoadReplacedCode(const DeployFolder& folder, const TreeHold& hold, const Build& shown,

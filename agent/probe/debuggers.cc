@@ -29,7 +29,7 @@ absl::Status ReadVersion(const Environment& environment, v1::Debugger& debugger)
 
 }  // namespace
 
-v1::Debugger ExamineDebugger(const std::string& name, const Environment& environment) {
+v1::Debugger ProbeDebugger(const std::string& name, const Environment& environment) {
   v1::Debugger debugger;
   debugger.set_path(FindExecutable(name, ValueOf(environment, "PATH")).value_or(name));
   debugger.set_problem(std::string(ReadVersion(environment, debugger).message()));
@@ -44,7 +44,7 @@ std::vector<v1::Debugger> FindDebuggers(const Path& root, const Environment& env
   }
   std::vector<v1::Debugger> debuggers;
   for (const Path& candidate : candidates) {
-    debuggers.push_back(ExamineDebugger(candidate, environment));
+    debuggers.push_back(ProbeDebugger(candidate, environment));
     if (!all && debuggers.back().problem().empty()) break;
   }
   return debuggers;
@@ -53,7 +53,7 @@ std::vector<v1::Debugger> FindDebuggers(const Path& root, const Environment& env
 std::vector<v1::Debugger> FindDebugServers(const Path& root, const Environment& environment) {
   std::vector<v1::Debugger> servers;
   for (const Path& path : FindCudaTools("cuda-gdbserver", ValueOf(environment, "PATH"), root)) {
-    servers.push_back(ExamineDebugger(path, environment));
+    servers.push_back(ProbeDebugger(path, environment));
   }
   return servers;
 }

@@ -18,7 +18,7 @@ std::vector<v1::Debugger> FindDebuggers(const Path& root, const Environment& env
 std::vector<v1::Debugger> FindDebugServers(const Path& root, const Environment& environment);
 
 // Runs the debugger with this name or path to learn its kind and version.
-v1::Debugger ExamineDebugger(const std::string& name, const Environment& environment);
+v1::Debugger ProbeDebugger(const std::string& name, const Environment& environment);
 
 }  // namespace jdbg::agent
 

@@ -44,7 +44,7 @@ v1::DescribeResponse DescribeBoard(const System& system, const v1::DescribeReque
   if (request.identity()) *response.mutable_identity() = Identify(system, environment);
   if (request.gpus()) AddAll(FindGpus(system, environment), response.mutable_gpus());
   if (!request.only_debugger().empty()) {
-    *response.add_debuggers() = ExamineDebugger(request.only_debugger(), environment);
+    *response.add_debuggers() = ProbeDebugger(request.only_debugger(), environment);
   } else if (request.debuggers()) {
     AddAll(FindDebuggers(system.root(), environment, request.all_debuggers()),
            response.mutable_debuggers());

@@ -25,7 +25,7 @@ absl::StatusOr<CommandResult> AskOnce(const std::vector<std::string>& arguments,
   const Path tool = std::filesystem::canonical(
       FindExecutable(arguments.front(), search_path).value_or(""), missing);
   std::vector<std::string> question = arguments;
-  question.insert(question.end(), {tool, std::to_string(ModifiedNanoseconds(Examine(tool))),
+  question.insert(question.end(), {tool, std::to_string(ModifiedNanoseconds(Lstat(tool))),
                                    search_path, ValueOf(environment, "LD_LIBRARY_PATH")});
   ToolAnswers& answers = ToolAnswers::Get();
   std::unique_lock lock(answers.mutex);

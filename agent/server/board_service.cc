@@ -90,8 +90,8 @@ absl::Status RunBoardService(System& system) {
   for (const Path& draft : system.List(Path(kJournalFile).parent_path(), R"(journal\.\w{6})")) {
     unlink(system.At(draft).c_str());
   }
-  Changer changer(system);
-  LeaseQueue queue(&changer);
+  SettingsTransaction transaction(system);
+  LeaseQueue queue(&transaction);
   Log(queue.RestoreIfFree());
 
   const std::unique_ptr<grpc::Service> service = MakeLeaseService(queue, system);

@@ -9,6 +9,7 @@
 #include <csignal>
 
 #include "absl/time/clock.h"
+#include "base/clock.h"
 #include "base/unix_socket.h"
 
 namespace jdbg::agent {
@@ -70,9 +71,9 @@ absl::Status Home::StopServer() const {
     kill(server->pid, SIGTERM);
   }
   // Longer than the ending of a session can take.
-  const absl::Time deadline = absl::Now() + absl::Seconds(45);
+  const absl::Time deadline = MonotonicNow() + absl::Seconds(45);
   while (absl::IsUnavailable(TryLockServing().status())) {
-    if (absl::Now() > deadline) return absl::DeadlineExceededError("the agent did not stop");
+    if (MonotonicNow() > deadline) return absl::DeadlineExceededError("the agent did not stop");
     absl::SleepFor(absl::Milliseconds(5));
   }
   return absl::OkStatus();

@@ -11,6 +11,7 @@
 #include "agent/probe/describe.h"
 #include "agent/server/rights.h"
 #include "agent/sessions/login_limits.h"
+#include "base/clock.h"
 #include "base/desktop.h"
 #include "base/subprocess.h"
 #include "jdbg/v1/agent.pb.h"
@@ -52,10 +53,10 @@ absl::StatusOr<Subprocess> StartServer(const Home& home) {
 
 absl::StatusOr<Home::Server> ConnectToServer(const Home& home) {
   // One starter at a time. The others find its server when their turn comes.
-  ASSIGN_OR_RETURN(Fd turn, home.LockStarting());
+  ASSIGN_OR_RETURN(Fd starting, home.LockStarting());
   std::optional<Subprocess> started;
-  const absl::Time deadline = absl::Now() + absl::Seconds(60);
-  for (; absl::Now() < deadline; absl::SleepFor(absl::Milliseconds(2))) {
+  const absl::Time deadline = MonotonicNow() + absl::Seconds(60);
+  for (; MonotonicNow() < deadline; absl::SleepFor(absl::Milliseconds(2))) {
     if (std::optional<Home::Server> server = Home::Connect()) {
       if (started) started->Release();
       if (Rights::Of(server->pid).Exceed(Rights::Of(getpid()))) {

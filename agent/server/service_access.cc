@@ -10,6 +10,7 @@
 #include "absl/time/clock.h"
 #include "agent/board/lease_queue.h"
 #include "agent/board/service_setup.h"
+#include "base/clock.h"
 #include "base/unix_socket.h"
 #include "jdbg/v1/leases.grpc.pb.h"
 #include "proto/grpc_status.h"
@@ -142,8 +143,8 @@ class ServiceAccess final : public Leases {
 
   // Aborted when there is a service, and it is down. To go on without it would jump its queue.
   absl::StatusOr<Fd> Connect() const {
-    const absl::Time deadline = absl::Now() + kRestartTime;
-    for (; absl::Now() < deadline; absl::SleepFor(absl::Milliseconds(100))) {
+    const absl::Time deadline = MonotonicNow() + kRestartTime;
+    for (; MonotonicNow() < deadline; absl::SleepFor(absl::Milliseconds(100))) {
       absl::StatusOr<Fd> socket = ConnectToSocket(socket_);
       if (!absl::IsUnavailable(socket.status())) return socket;
     }

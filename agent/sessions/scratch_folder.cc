@@ -29,7 +29,7 @@ void ScratchFolder::RemoveAbandoned(const Path& records) {
 
 void ScratchFolder::Remove() const {
   // Once a reboot has emptied /tmp, the name may be another user's.
-  const struct stat facts = Examine(path_);
+  const struct stat facts = Lstat(path_);
   if (S_ISDIR(facts.st_mode) && facts.st_uid == geteuid()) RemoveTree(path_).IgnoreError();
   unlink(record_.c_str());
 }

@@ -51,8 +51,8 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Start(const SessionHome& home,
     ASSIGN_OR_RETURN(location, claims.build->Start(request));
   }
   const Lease* const lease = claims.lease.get();
-  ASSIGN_OR_RETURN(Plumbing plumbing, Plumbing::Create(request));
-  const std::vector<Fd> ends = plumbing.TakeProcessEnds();
+  ASSIGN_OR_RETURN(SessionIo io, SessionIo::Create(request));
+  const std::vector<Fd> ends = io.TakeProcessEnds();
   std::vector<int> fds(ends.size());
   std::transform(ends.begin(), ends.end(), fds.begin(), [](const Fd& fd) { return fd.get(); });
   std::unique_ptr<ScratchFolder> scratch;
@@ -63,13 +63,13 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Start(const SessionHome& home,
   ASSIGN_OR_RETURN(
       KeptProcess process,
       KeptProcess::Start(prepare, fds, lease != nullptr ? lease->lifeline() : kNullFd));
-  return std::unique_ptr<Session>(
-      new Session(home.system, std::move(id), request, std::move(scratch), std::move(plumbing),
-                  std::move(process), std::move(claims), std::move(location)));
+  return std::unique_ptr<Session>(new Session(home.system, std::move(id), request,
+                                              std::move(scratch), std::move(io), std::move(process),
+                                              std::move(claims), std::move(location)));
 }
 
 Session::Session(const System& system, std::string id, const v1::StartSession& request,
-                 std::unique_ptr<ScratchFolder> scratch, Plumbing plumbing, KeptProcess process,
+                 std::unique_ptr<ScratchFolder> scratch, SessionIo io, KeptProcess process,
                  SessionClaims claims, Deploy::Location location)
     : system_(system),
       id_(std::move(id)),
@@ -81,7 +81,7 @@ Session::Session(const System& system, std::string id, const v1::StartSession& r
       build_(std::move(claims.build)),
       location_(std::move(location)),
       process_(std::move(process)),
-      plumbing_(std::move(plumbing)),
+      io_(std::move(io)),
       timer_(request.timeout()),
       must_finish_calls_(request.has_debugger() && !request.is_debug_server() &&
                          request.note().is_attached()),
@@ -160,23 +160,23 @@ std::vector<pollfd> Session::WatchList() {
                                  {.fd = wakeup_.fd(), .events = POLLIN}};
   if (exit_) return watched;
   if (output_.HasRoom()) {
-    for (int fd : plumbing_.OpenOutputs()) watched.push_back({.fd = fd, .events = POLLIN});
+    for (int fd : io_.OpenOutputs()) watched.push_back({.fd = fd, .events = POLLIN});
   }
-  for (const auto& [stream, input] : plumbing_.inputs()) {
+  for (const auto& [stream, input] : io_.inputs()) {
     if (input.has_pending()) watched.push_back({.fd = input.fd(), .events = POLLOUT});
   }
   return watched;
 }
 
 void Session::MoveBytes() {
-  for (auto& [stream, input] : plumbing_.inputs()) {
+  for (auto& [stream, input] : io_.inputs()) {
     input.Flush();
     if (const std::optional<uint64_t> offset = input.TakeAcknowledgement()) {
       *replies_.emplace_back().mutable_acknowledge() = Position(stream, *offset);
     }
   }
   if (!all_output_read_ && output_.HasRoom()) {
-    all_output_read_ = !plumbing_.ReadOutput(output_, timer_) && exit_.has_value();
+    all_output_read_ = !io_.ReadOutput(output_, timer_) && exit_.has_value();
   }
   has_event_.notify_all();
 }
@@ -187,8 +187,8 @@ void Session::EndProcesses() {
 }
 
 void Session::DetachAndEnd(std::unique_lock<std::mutex>& lock) {
-  const int commands = plumbing_.inputs().at(v1::STREAM_DEBUGGER_INPUT).fd();
-  const int replies = plumbing_.OutputFd(v1::STREAM_DEBUGGER_OUTPUT);
+  const int commands = io_.inputs().at(v1::STREAM_DEBUGGER_INPUT).fd();
+  const int replies = io_.OutputFd(v1::STREAM_DEBUGGER_OUTPUT);
   lock.unlock();
   if (replies >= 0) FinishDebuggerCalls(process_.pid(), commands, replies);
   lock.lock();
@@ -203,20 +203,20 @@ void Session::Notify() {
 
 absl::StatusOr<Session::Attachment> Session::Attach(const v1::ResumeSession& resume) {
   const std::lock_guard lock(mutex_);
-  if (resume.turn() != 0 && resume.turn() != turn_) return TakenOver();
+  if (resume.epoch() != 0 && resume.epoch() != epoch_) return TakenOver();
   for (const v1::StreamPosition& position : resume.received()) {
     RETURN_IF_ERROR(output_.Acknowledge(position));
   }
   output_.Rewind();
   v1::SessionEvent::Opened& opened = *replies_.emplace_front().mutable_opened();
   opened.set_id(id_);
-  opened.set_turn(resume.turn() != 0 ? turn_ : ++turn_);
+  opened.set_epoch(resume.epoch() != 0 ? epoch_ : ++epoch_);
   opened.set_build_folder(location_.folder);
   for (const std::string& warning : location_.warnings) opened.add_warnings(warning);
   opened.mutable_warnings()->MergeFrom(process_.warnings());
-  opened.set_terminal(plumbing_.terminal_path());
+  opened.set_terminal(io_.terminal_path());
   if (scratch_ != nullptr) opened.set_scratch_folder(scratch_->path());
-  for (const auto& [stream, input] : plumbing_.inputs()) {
+  for (const auto& [stream, input] : io_.inputs()) {
     *opened.add_received() = Position(stream, input.received());
     *opened.add_taken() = Position(stream, input.taken());
   }
@@ -240,8 +240,8 @@ absl::Status Session::Apply(Attachment attachment, const v1::SessionRequest& req
   Notify();
   switch (request.request_case()) {
     case v1::SessionRequest::kInput: {
-      const auto input = plumbing_.inputs().find(request.input().stream());
-      if (input == plumbing_.inputs().end()) {
+      const auto input = io_.inputs().find(request.input().stream());
+      if (input == io_.inputs().end()) {
         return absl::InvalidArgumentError("the session has no such input");
       }
       return input->second.Add(request.input());
@@ -255,10 +255,10 @@ absl::Status Session::Apply(Attachment attachment, const v1::SessionRequest& req
       process_.Signal(request.signal());
       return absl::OkStatus();
     case v1::SessionRequest::kResize:
-      plumbing_.Resize(request.resize());
+      io_.Resize(request.resize());
       return absl::OkStatus();
     case v1::SessionRequest::kReclaimInput:
-      replies_.emplace_back().set_reclaimed(plumbing_.ReclaimInput());
+      replies_.emplace_back().set_reclaimed(io_.ReclaimInput());
       return absl::OkStatus();
     case v1::SessionRequest::kSnapshot:
       process_.Snapshot();

@@ -16,9 +16,9 @@
 #include "agent/platform/system.h"
 #include "agent/sessions/kept_process.h"
 #include "agent/sessions/output_log.h"
-#include "agent/sessions/plumbing.h"
 #include "agent/sessions/scratch_folder.h"
 #include "agent/sessions/session_build.h"
+#include "agent/sessions/session_io.h"
 #include "agent/sessions/session_start.h"
 
 namespace jdbg::agent {
@@ -64,7 +64,7 @@ class Session {
   using Clock = std::chrono::steady_clock;
 
   Session(const System& system, std::string id, const v1::StartSession& request,
-          std::unique_ptr<ScratchFolder> scratch, Plumbing plumbing, KeptProcess process,
+          std::unique_ptr<ScratchFolder> scratch, SessionIo io, KeptProcess process,
           SessionClaims claims, Deploy::Location location);
 
   v1::Exit Finish();
@@ -94,14 +94,14 @@ class Session {
 
   mutable std::mutex mutex_;
   std::condition_variable has_event_;
-  Plumbing plumbing_;
+  SessionIo io_;
   OutputLog output_;
   RunTimer timer_;
   // Events other than output, which they may overtake.
   std::deque<v1::SessionEvent> replies_;
   Attachment attachment_ = 0;
-  // Counts clients. One that comes back has a new attachment, and its old turn.
-  uint64_t turn_ = 0;
+  // Counts clients. One that comes back has a new attachment, and its old epoch.
+  uint64_t epoch_ = 0;
   // Unset while there is a client.
   std::optional<Clock::time_point> alone_since_ = Clock::now();
   bool ending_ = false;

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "client/arrays/array.h"
-#include "client/mi/channel.h"
-#include "client/target/agent_client.h"
+#include "client/lib/arrays/array.h"
+#include "client/lib/mi/channel.h"
+#include "client/lib/target/agent_client.h"
 
 namespace jdbg::debug {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "client/debug/types.h"
-#include "client/mi/record.h"
+#include "client/lib/mi/record.h"
 
 namespace jdbg::debug {
 

@@ -11,7 +11,7 @@
 #include "client/debug/break_command.h"
 #include "client/debug/breakpoint_book.h"
 #include "client/debug/known_builds.h"
-#include "client/mi/channel.h"
+#include "client/lib/mi/channel.h"
 
 namespace jdbg::debug {
 

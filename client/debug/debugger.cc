@@ -12,7 +12,7 @@
 #include "client/debug/decode.h"
 #include "client/debug/known_failures.h"
 #include "client/debug/live_gpu.h"
-#include "client/faults/fault_explainer.h"
+#include "client/lib/faults/fault_explainer.h"
 
 namespace jdbg::debug {
 namespace {

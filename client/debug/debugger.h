@@ -18,11 +18,11 @@
 #include "client/debug/loaded_builds.h"
 #include "client/debug/text_filter.h"
 #include "client/debug/types.h"
-#include "client/faults/source_finder.h"
-#include "client/mi/channel.h"
-#include "client/remote/tunnel.h"
-#include "client/target/launch.h"
-#include "client/target/remote_session.h"
+#include "client/lib/faults/source_finder.h"
+#include "client/lib/mi/channel.h"
+#include "client/lib/remote/tunnel.h"
+#include "client/lib/target/launch.h"
+#include "client/lib/target/remote_session.h"
 
 namespace jdbg::debug {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "client/target/agent_client.h"
+#include "client/lib/target/agent_client.h"
 
 namespace jdbg::debug {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "client/debug/types.h"
-#include "client/mi/record.h"
+#include "client/lib/mi/record.h"
 #include "jdbg/v1/faults.pb.h"
 
 namespace jdbg::debug {

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 
 #include "absl/strings/str_cat.h"
-#include "client/faults/dump_file.h"
+#include "client/lib/faults/dump_file.h"
 
 namespace jdbg::debug {
 namespace {

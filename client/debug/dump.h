@@ -1,7 +1,7 @@
 #ifndef JDBG_CLIENT_DEBUG_DUMP_H_
 #define JDBG_CLIENT_DEBUG_DUMP_H_
 
-#include "client/target/agent_client.h"
+#include "client/lib/target/agent_client.h"
 
 namespace jdbg::debug {
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "client/debug/types.h"
-#include "client/mi/channel.h"
+#include "client/lib/mi/channel.h"
 
 namespace jdbg::debug {
 

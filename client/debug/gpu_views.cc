@@ -6,10 +6,10 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "client/arrays/outliers.h"
 #include "client/debug/decode.h"
 #include "client/debug/focus_keeper.h"
 #include "client/debug/live_gpu.h"
+#include "client/lib/arrays/outliers.h"
 
 namespace jdbg::debug {
 namespace {

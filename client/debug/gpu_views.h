@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "client/debug/types.h"
-#include "client/mi/channel.h"
+#include "client/lib/mi/channel.h"
 
 namespace jdbg::debug {
 

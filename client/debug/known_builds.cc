@@ -4,7 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "base/elf_image.h"
-#include "client/symbols/fatbin.h"
+#include "client/lib/symbols/fatbin.h"
 
 namespace jdbg::debug {
 namespace {
@@ -69,7 +69,7 @@ bool KnownBuilds::LacksGpuLinesOf(const std::string& source) {
 
 bool KnownBuilds::AreOlderThan(const Path& source) {
   std::error_code missing;
-  const int64_t saved = Examine(std::filesystem::canonical(source, missing)).st_mtime;
+  const int64_t saved = Lstat(std::filesystem::canonical(source, missing)).st_mtime;
   const std::vector<Build> all = All();
   return !all.empty() &&
          std::ranges::all_of(all, [&](const Build& build) { return build.built < saved; });

@@ -147,8 +147,9 @@ std::vector<uint32_t> LiveGpu::ReadRegister(const Warp& warp, const std::vector<
   return values;
 }
 
-std::vector<AddressFacts> LiveGpu::Examine(const Warp& warp, const std::vector<Lane>& lanes,
-                                           Space space, const std::vector<uint64_t>& addresses) {
+std::vector<AddressFacts> LiveGpu::ClassifyAddresses(const Warp& warp,
+                                                     const std::vector<Lane>& lanes, Space space,
+                                                     const std::vector<uint64_t>& addresses) {
   const std::map<Space, const char*> qualifiers = {{Space::kGlobal, "global"},
                                                    {Space::kShared, "shared"},
                                                    {Space::kLocal, "local"},

@@ -5,9 +5,9 @@
 #include <memory>
 
 #include "client/debug/types.h"
-#include "client/faults/gpu_state.h"
-#include "client/mi/channel.h"
-#include "client/target/agent_client.h"
+#include "client/lib/faults/gpu_state.h"
+#include "client/lib/mi/channel.h"
+#include "client/lib/target/agent_client.h"
 
 namespace jdbg::debug {
 
@@ -28,10 +28,9 @@ class LiveGpu final : public faults::GpuState {
   std::vector<uint32_t> ReadRegister(const faults::Warp& warp,
                                      const std::vector<faults::Lane>& lanes,
                                      const std::string& name) override;
-  std::vector<faults::AddressFacts> Examine(const faults::Warp& warp,
-                                            const std::vector<faults::Lane>& lanes,
-                                            faults::Space space,
-                                            const std::vector<uint64_t>& addresses) override;
+  std::vector<faults::AddressFacts> ClassifyAddresses(
+      const faults::Warp& warp, const std::vector<faults::Lane>& lanes, faults::Space space,
+      const std::vector<uint64_t>& addresses) override;
 
  private:
   // One request for each lane, with that lane in focus, all in one round trip.

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "client/symbols/symbol_store.h"
-#include "client/target/agent_client.h"
+#include "client/lib/symbols/symbol_store.h"
+#include "client/lib/target/agent_client.h"
 
 namespace jdbg::debug {
 

@@ -7,7 +7,7 @@
 #include "absl/strings/str_replace.h"
 #include "base/elf_image.h"
 #include "base/text.h"
-#include "client/project/resources.h"
+#include "client/lib/project/resources.h"
 #include "proto/fields.h"
 
 namespace jdbg::debug {

@@ -8,8 +8,8 @@
 #include <string>
 
 #include "client/debug/debugger_choice.h"
-#include "client/symbols/symbol_store.h"
-#include "client/target/launch.h"
+#include "client/lib/symbols/symbol_store.h"
+#include "client/lib/target/launch.h"
 
 namespace jdbg::debug {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "client/debug/debugger.h"
-#include "client/faults/fault_input.h"
+#include "client/lib/faults/fault_input.h"
 
 namespace jdbg::debug {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "client/target/launch.h"
+#include "client/lib/target/launch.h"
 
 namespace jdbg::debug {
 

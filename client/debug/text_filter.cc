@@ -16,7 +16,7 @@ const LazyRE2 kAnnouncement = {R"(.*\) at (.+):(\d+)\n)", RE2::Latin1};
 
 // In `info cuda kernels`, a live cuda-gdb writes the arguments in MI:
 // f(,args=[{name="n",value="4"}]).
-std::string MendKernelArguments(std::string line) {
+std::string FixKernelArguments(std::string line) {
   static const LazyRE2 kList = {R"(\(,args=\[(.*)\]\))", RE2::Latin1};
   static const LazyRE2 kArgument = {R"re(\{name="([^"]*)",value="((?:\\.|[^"\\])*)"\})re",
                                     RE2::Latin1};
@@ -72,7 +72,7 @@ void TextFilter::EmitConsoleLine(const std::string& line) {
     }
     RE2::FullMatch(line, *kAnnouncement, &current_file_, &announced_line_);
   }
-  listener_(DebuggerText{MendKernelArguments(line)});
+  listener_(DebuggerText{FixKernelArguments(line)});
 }
 
 void TextFilter::AddLog(const std::string& text, bool is_awaited) {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "client/debug/types.h"
-#include "client/mi/record.h"
+#include "client/lib/mi/record.h"
 
 namespace jdbg::debug {
 

@@ -98,7 +98,7 @@ TEST_F(Board, ACutLinkIsReportedAndTheProgramEnded) {
   CutLink("guest");
   client.Expect("error: the link to 'arm' was lost");
   EXPECT_EQ(client.Wait().code, 125);
-  MendLink();
+  RestoreLink();
   EXPECT_TRUE(Eventually([&] { return OnBoard("test -d /proc/" + pid).code == 1; }));
   EXPECT_THAT(Jdbg({"run", ":/bin/true"}), ExitsWith(0));
 }

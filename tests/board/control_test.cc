@@ -8,7 +8,7 @@
 namespace jdbg::test {
 namespace {
 
-constexpr absl::Duration kBoardPatience = absl::Minutes(4);
+constexpr absl::Duration kBoardTimeout = absl::Minutes(4);
 constexpr const char* kJournal = "/var/lib/jdbg/journal";
 
 class Control : public VirtualBoard {
@@ -45,7 +45,7 @@ class Control : public VirtualBoard {
     const std::string check =
         absl::StrCat("systemctl is-active lightdm && pgrep -x Xorg && ! test -e ", kJournal,
                      " && ! pgrep -x 'gdb|jdbg-keeper'");
-    EXPECT_TRUE(Eventually([&] { return OnBoard(check).code == 0; }, kBoardPatience))
+    EXPECT_TRUE(Eventually([&] { return OnBoard(check).code == 0; }, kBoardTimeout))
         << OnBoard(check);
   }
 
@@ -71,7 +71,7 @@ TEST_F(Control, LightdmIsBackHoweverTheSessionEnds) {
   CutLink("fresh");
   client_->Expect("error: the link to 'arm' was lost");
   EXPECT_EQ(client_->Wait().code, 125);
-  MendLink();
+  RestoreLink();
   ExpectDesktopBack();
 
   for (const auto& [killer, complaint] :
@@ -193,7 +193,7 @@ TEST_F(Rebooting, SlowLightdmIsBackAfterAnOrderlyReboot) {
         const Result now = OnBoard(boot);
         return now.code == 0 && now.out != before;
       },
-      2 * kBoardPatience));
+      2 * kBoardTimeout));
   ExpectDesktopBackAfterBoot();
 }
 
@@ -315,7 +315,7 @@ TEST_F(Control, DoctorMendsANanoWhoseDesktopItThenStops) {
   // A login with what lightdm gives to its own sessions is one on the desktop.
   const std::string copy =
       "sudo grep -z ^XDG_SESSION_TYPE= /proc/$(pgrep -f /usr/sbin/lightdm-gtk-greete[r])/environ";
-  ASSERT_TRUE(Eventually([&] { return OnBoard(copy).code == 0; }, kBoardPatience));
+  ASSERT_TRUE(Eventually([&] { return OnBoard(copy).code == 0; }, kBoardTimeout));
   ASSERT_THAT(OnBoard("echo export $(" + copy + " | tr -d '\\0') | sudo tee /home/owner/.bashrc"),
               ExitsWith(0));
   const std::string server = OnBoard("pgrep -x Xorg").out;

@@ -30,12 +30,12 @@ class VirtualBoard : public Workspace {
 
   // As the user `dev`, who has sudo. A login takes the board seconds, so the calls share one.
   Result OnBoard(const std::string& line) const { return Ssh({"board", line}); }
-  // Ends the user's logins, and lets jdbg make no new one until MendLink.
+  // Ends the user's logins, and lets jdbg make no new one until RestoreLink.
   void CutLink(const std::string& user) const {
     Write("ssh_config", kNoRoute + Read("ssh_config"));
     ASSERT_THAT(OnBoard("sudo pkill -KILL -x sshd -u " + user), ExitsWith(0));
   }
-  void MendLink() const {
+  void RestoreLink() const {
     Write("ssh_config", absl::StrReplaceAll(Read("ssh_config"), {{kNoRoute, ""}}));
   }
   void LogOut() const { Ssh({"-O", "exit", "board"}); }

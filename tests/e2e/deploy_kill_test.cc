@@ -28,7 +28,7 @@ class DeployKills : public Workspace {
       if (entry.is_symlink()) {
         state = std::filesystem::read_symlink(entry);
       } else if (entry.is_regular_file()) {
-        state = absl::StrCat(Examine(entry.path()).st_mode, ReadFile(entry).value());
+        state = absl::StrCat(Lstat(entry.path()).st_mode, ReadFile(entry).value());
       }
     }
     return snapshot;

@@ -158,7 +158,7 @@ class DeployModel : public SeparateBoard {
     const std::chrono::hours step(OneIn(2) ? 1000 : -1000);
     for (const Path& path : SampleTree(OnBoard("work"))) {
       std::error_code gone;
-      if (S_ISREG(Examine(path).st_mode))
+      if (S_ISREG(Lstat(path).st_mode))
         last_write_time(path, last_write_time(path, gone) + step, gone);
     }
     ++steps_;

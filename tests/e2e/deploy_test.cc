@@ -171,7 +171,7 @@ TEST_F(Deploy, NoticesAChangeThatKeepsSizeAndTime) {
   // Until then, a file is too young to be remembered.
   ASSERT_TRUE(Eventually([&] {
     return Report({"setting"}).files() == 1 &&
-           Examine(ListFolder(home() / "cache/digests").at(0)).st_size > 32;
+           Lstat(ListFolder(home() / "cache/digests").at(0)).st_size > 32;
   }));
   EXPECT_EQ(Report({"setting"}).files_sent(), 0);
   ASSERT_OK(RemoveTree(Deployed("setting")));

@@ -40,7 +40,7 @@ TEST_F(OnHost, HasATerminalPausesAndEndsWithItsServer) {
   const pid_t program = std::stoi(client.Expect(R"(waiting (\d+)\n)"));
   client.Type("\003");
   client.Expect(R"((?s)SIGINT.*\(jdbg\) )");
-  EXPECT_THAT(Jdbg({"session", "resume"}), FailsWith({"cannot be taken up"}));
+  EXPECT_THAT(Jdbg({"session", "resume"}), FailsWith({"cannot be resumed"}));
   kill(ParentOf(program), SIGKILL);
   client.Expect("error: cuda-gdbserver was killed by SIGKILL");
   EXPECT_EQ(client.Wait().code, 125);

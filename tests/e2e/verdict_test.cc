@@ -171,7 +171,7 @@ TEST_F(StockBoard, TheRootServiceOpensTheKernelsLog) {
   ASSERT_OK(MakeFolders(At("far/root/run")));
   const Subprocess service =
       Subprocess::Start(BoardCommand("exec agent/bin/jdbg-agent board", /*as_root=*/true)).value();
-  ASSERT_TRUE(Eventually([&] { return Examine(At("far/root/run/jdbg/kmsg.sock")).st_mode != 0; }));
+  ASSERT_TRUE(Eventually([&] { return Lstat(At("far/root/run/jdbg/kmsg.sock")).st_mode != 0; }));
   EXPECT_THAT(Jdbg({"test"}), ExitsWith(0));
   Terminal client(JdbgCommand({"run", ":/bin/sh", "--", "-c", "echo started; read -r _"}));
   client.Expect("started");

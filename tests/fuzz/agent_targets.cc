@@ -53,7 +53,7 @@ bool ReadAsDelta(absl::string_view bytes) {
 
 std::vector<std::string> Deltas() {
   v1::DeployRequest::Content content;
-  Packer packer;
+  ZstdCompressor packer;
   std::string& packed = *content.add_pieces()->mutable_packed();
   packer.Add("new:", packed);
   packer.Flush(packed);

@@ -1,7 +1,7 @@
 #include "base/subprocess.h"
-#include "client/faults/dump_explainer.h"
-#include "client/faults/explanation_view.h"
-#include "client/symbols/fatbin.h"
+#include "client/lib/faults/dump_explainer.h"
+#include "client/lib/faults/explanation_view.h"
+#include "client/lib/symbols/fatbin.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/paths.h"
 
@@ -23,7 +23,7 @@ bool ReadAsDump(absl::string_view bytes) {
     for (const char* name : {"R2", "UR4", "P0"}) dump.ReadRegister(warp, lanes, name);
     for (const auto space :
          {faults::Space::kGeneric, faults::Space::kShared, faults::Space::kLocal}) {
-      dump.Examine(warp, lanes, space, {lanes.front().pc});
+      dump.ClassifyAddresses(warp, lanes, space, {lanes.front().pc});
     }
   });
   return true;

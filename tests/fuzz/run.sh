@@ -12,10 +12,10 @@ cd "$ROOT"
 
 # The code under test is compiled again, in a few large files. The rest is from the ordinary build.
 unit() { printf '#include "%s"\n' "${@:2}" >"build/fuzz/$1.cc"; }
-unit symbols base/{elf_image,packing,shell,text}.cc client/symbols/*.cc
-unit faults client/faults/*.cc
-unit streams client/mi/*.cc client/remote/{packets,request_cache}.cc client/debug/{break_command,decode,text_filter}.cc
-unit dap client/dap/{configuration,framing,peer}.cc
+unit symbols base/{elf_image,packing,shell,text}.cc client/lib/symbols/*.cc
+unit faults client/lib/faults/*.cc
+unit streams client/lib/mi/*.cc client/lib/remote/{packets,request_cache}.cc client/debug/{break_command,decode,text_filter}.cc
+unit dap client/frontends/dap/{configuration,framing,peer}.cc
 unit agent agent/board/journal.cc agent/files/content_receiver.cc
 unit targets tests/fuzz/*.cc
 cd build/fuzz
@@ -23,7 +23,7 @@ export CCACHE_DIR=$CACHE/ccache CCACHE_BASEDIR=$ROOT
 flags=(-std=c++20 -O1 -gline-tables-only '-fsanitize=fuzzer,address,undefined' -fno-sanitize-recover=all)
 printf '%s\n' ./*.cc | xargs -n 1 -P "$(nproc)" ccache clang++ "${flags[@]}" -I"$ROOT" -isystem ../generated -c
 # shellcheck disable=SC2046  # The flags are words.
-clang++ "${flags[@]}" ./*.o -o fuzzer -Wl,--gc-sections,--start-group ../{base,proto,agent/*,client/*,tests}/*.a -Wl,--end-group \
+clang++ "${flags[@]}" ./*.o -o fuzzer -Wl,--gc-sections,--start-group ../{base,proto,agent/*,client/*/*,tests}/*.a -Wl,--end-group \
   $(pkg-config --libs protobuf re2 libdw libzstd libxxhash liblz4 libarchive libcrypto absl_statusor absl_str_format absl_time)
 
 fuzz() {

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "client/target/agent_client.h"
-#include "client/target/target_store.h"
+#include "client/lib/target/agent_client.h"
+#include "client/lib/target/target_store.h"
 
 namespace jdbg::test {
 

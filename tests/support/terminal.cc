@@ -12,7 +12,7 @@ namespace jdbg::test {
 namespace {
 
 // On a busy machine, gdb takes most of a minute to start on the virtual board.
-constexpr absl::Duration kPatience = absl::Seconds(180);
+constexpr absl::Duration kTimeout = absl::Seconds(180);
 
 }  // namespace
 
@@ -46,7 +46,7 @@ void Terminal::ReadMore() {
 
 std::string Terminal::Expect(const std::string& pattern) {
   const RE2 expression(pattern);
-  const absl::Time deadline = absl::Now() + kPatience;
+  const absl::Time deadline = absl::Now() + kTimeout;
   for (;; ReadMore()) {
     std::string text = raw_output_;
     RE2::GlobalReplace(&text, R"(\r|\x1b(\[[0-9;]*[A-Za-z]|\[[0-9;]*$|$))", "");
@@ -61,7 +61,7 @@ std::string Terminal::Expect(const std::string& pattern) {
 }
 
 ExitStatus Terminal::Wait() {
-  const absl::Time deadline = absl::Now() + kPatience;
+  const absl::Time deadline = absl::Now() + kTimeout;
   while (!process_->WaitFor(absl::ZeroDuration())) {
     if (absl::Now() > deadline) throw std::runtime_error("still running after:\n" + raw_output_);
     ReadMore();

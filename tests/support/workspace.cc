@@ -23,7 +23,7 @@ std::istringstream ProcessFields(pid_t pid) {
 void FindAgentHomes(const Path& folder, std::vector<Path>& homes) {
   for (const Path& path : ListFolder(folder)) {
     if (path.filename() == "serving.lock") homes.push_back(folder.parent_path().parent_path());
-    if (S_ISDIR(Examine(path).st_mode)) FindAgentHomes(path, homes);
+    if (S_ISDIR(Lstat(path).st_mode)) FindAgentHomes(path, homes);
   }
 }
 

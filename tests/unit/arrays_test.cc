@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
-#include "client/arrays/array_files.h"
-#include "client/arrays/outliers.h"
+#include "client/lib/arrays/array_files.h"
+#include "client/lib/arrays/outliers.h"
 #include "tests/support/sandbox.h"
 
 namespace jdbg::test {

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "client/debug/breakpoints.h"
 #include "client/debug/known_failures.h"
-#include "client/mi/parser.h"
+#include "client/lib/mi/parser.h"
 #include "tests/support/paths.h"
 #include "tests/support/sandbox.h"
 

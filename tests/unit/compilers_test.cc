@@ -1,6 +1,6 @@
 // The choice among a host's toolkits and compilers, which are scripts here.
 
-#include "client/build/compilers.h"
+#include "client/lib/build/compilers.h"
 
 #include "absl/strings/str_cat.h"
 #include "tests/support/sandbox.h"

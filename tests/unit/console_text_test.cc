@@ -1,6 +1,6 @@
-#include "client/console/command_text.h"
-#include "client/console/highlight.h"
-#include "client/symbols/source_map.h"
+#include "client/frontends/console/command_text.h"
+#include "client/frontends/console/highlight.h"
+#include "client/lib/symbols/source_map.h"
 #include "tests/support/sandbox.h"
 
 namespace jdbg::test {

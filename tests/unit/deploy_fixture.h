@@ -7,7 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "agent/files/deploy_update.h"
 #include "base/digest.h"
-#include "client/deploy/piece_writer.h"
+#include "client/lib/deploy/piece_writer.h"
 #include "tests/support/sandbox.h"
 
 namespace jdbg::test {

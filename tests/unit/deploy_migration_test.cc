@@ -13,7 +13,7 @@ class DeployMigration : public DeployFixture {
     *item.mutable_entry() = Program("main", "build " + number);
     const Path version = Path("app/versions") / number;
     item.set_modified_nanoseconds(
-        ModifiedNanoseconds(Examine(Write(version / "main", "build " + number, 0755))));
+        ModifiedNanoseconds(Lstat(Write(version / "main", "build " + number, 0755))));
     Write(version.string() + ".record", record.SerializeAsString());
     ASSERT_OK(ReplaceLink(At("app/tree"), "versions/" + number));
   }
@@ -58,7 +58,7 @@ TEST_F(DeployMigration, GoesOnFromEveryStepAndMovesNothing) {
   for (size_t steps = 0; steps <= made.size(); ++steps) {
     ASSERT_OK(RemoveTree(At("app")));
     WriteFormatOne("2");
-    const ino_t inode = Examine(Write("app/tree/clips/1", "made")).st_ino;
+    const ino_t inode = Lstat(Write("app/tree/clips/1", "made")).st_ino;
     Restart();
     for (size_t undone = steps; undone < made.size(); ++undone)
       ASSERT_OK(RemoveTree(At(made[undone])));
@@ -67,7 +67,7 @@ TEST_F(DeployMigration, GoesOnFromEveryStepAndMovesNothing) {
     ASSERT_OK(Apply({Program("main", "build 3")}));
     EXPECT_THAT(Names("app/versions/2"), ElementsAre("clips", "main"));
     EXPECT_EQ(Read("app/tree/main"), "build 3");
-    EXPECT_EQ(Examine(At("app/tree/clips/1")).st_ino, inode);
+    EXPECT_EQ(Lstat(At("app/tree/clips/1")).st_ino, inode);
   }
 }
 

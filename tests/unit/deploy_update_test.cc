@@ -79,7 +79,7 @@ TEST_F(DeployUpdate, GivesBackTheRoomOfACancelledTransfer) {
     return false;
   };
   EXPECT_FALSE(Apply({File("large", std::string(5'000'000, 'x')), File("small", "1")}, cut).ok());
-  EXPECT_LT(Examine(ListFolder(At("app/incoming")).at(0)).st_blocks * S_BLKSIZE, 100'000);
+  EXPECT_LT(Lstat(ListFolder(At("app/incoming")).at(0)).st_blocks * S_BLKSIZE, 100'000);
   ASSERT_OK(Apply({File("small", "1")}));
   EXPECT_FALSE(IsFolder(At("app/incoming")));
 }
@@ -87,9 +87,9 @@ TEST_F(DeployUpdate, GivesBackTheRoomOfACancelledTransfer) {
 TEST_F(DeployUpdate, NeverTouchesWhatAProgramMade) {
   ASSERT_OK(Apply({File("config", "1"), Folder("logs")}));
   const Path made = Write("app/tree/logs/deep/today", "made");
-  const struct stat before = Examine(made);
+  const struct stat before = Lstat(made);
   for (const char* config : {"2", "3"}) ASSERT_OK(Apply({File("config", config)}));
-  const struct stat after = Examine(made);
+  const struct stat after = Lstat(made);
   EXPECT_EQ(after.st_ino, before.st_ino);
   // A link or a rename would change this time.
   EXPECT_EQ(absl::TimeFromTimespec(after.st_ctim), absl::TimeFromTimespec(before.st_ctim));
@@ -192,7 +192,7 @@ TEST_F(DeployUpdate, EachVersionOfAPythonFileHasASecondOfItsOwn) {
   std::set<time_t> seconds;
   for (const char* version : {"1", "2", "3", "4"}) {
     ASSERT_OK(Apply({File("module.py", version)}));
-    seconds.insert(Examine(At("app/tree/module.py")).st_mtime);
+    seconds.insert(Lstat(At("app/tree/module.py")).st_mtime);
   }
   EXPECT_EQ(seconds.size(), 4);
 }

@@ -1,7 +1,7 @@
 // An editor's streams give the same result wherever their bytes are cut.
 
-#include "client/dap/framing.h"
-#include "client/editor/text_stream.h"
+#include "client/frontends/dap/framing.h"
+#include "client/frontends/editor/text_stream.h"
 #include "tests/support/sandbox.h"
 
 namespace jdbg::test {

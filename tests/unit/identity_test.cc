@@ -9,7 +9,7 @@
 #include "agent/probe/describe.h"
 #include "agent/probe/gpu_access.h"
 #include "agent/probe/identity.h"
-#include "client/board/status_view.h"
+#include "client/lib/board/status_view.h"
 #include "tests/support/made_up_board.h"
 #include "tests/support/sandbox.h"
 

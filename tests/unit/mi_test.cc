@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "client/debug/decode.h"
 #include "client/debug/text_filter.h"
-#include "client/mi/channel.h"
-#include "client/mi/parser.h"
+#include "client/lib/mi/channel.h"
+#include "client/lib/mi/parser.h"
 #include "tests/support/sandbox.h"
 
 namespace jdbg::test {
@@ -191,7 +191,7 @@ TEST_F(ScriptedChannel, TurnsEachFormOfAMissingLineIntoALocation) {
   EXPECT_EQ(shown_, "</a b.c:8></a.c:9></a.c:10>11\tprinted by the user\n");
 }
 
-TEST_F(ScriptedChannel, MendsKernelArguments) {
+TEST_F(ScriptedChannel, FixesKernelArguments) {
   channel_.Feed("~" +
                 mi::Quote(R"(Active f(,args=[{name="a",value="0x7f"},{name="n",value="4"}]) )"
                           "\n") +

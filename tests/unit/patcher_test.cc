@@ -1,6 +1,6 @@
 // The host's patches against the agent's receiver.
 
-#include "client/deploy/patcher.h"
+#include "client/lib/deploy/patcher.h"
 
 #include <fcntl.h>
 

@@ -10,13 +10,13 @@ class Probe : public Sandbox {
 };
 
 TEST_F(Probe, ReadsRealDebuggersVersions) {
-  const v1::Debugger cuda = agent::ExamineDebugger(CudaGdb(), environment_);
+  const v1::Debugger cuda = agent::ProbeDebugger(CudaGdb(), environment_);
   EXPECT_TRUE(cuda.cuda());
   EXPECT_EQ(cuda.version(), "13.1");
-  const v1::Debugger old = agent::ExamineDebugger(CachePath("old-gdb/bin/gdb"), environment_);
+  const v1::Debugger old = agent::ProbeDebugger(CachePath("old-gdb/bin/gdb"), environment_);
   EXPECT_FALSE(old.cuda());
   EXPECT_EQ(old.version(), "8.3.1");
-  EXPECT_THAT(agent::ExamineDebugger("/bin/true", environment_).problem(), HasSubstr("neither"));
+  EXPECT_THAT(agent::ProbeDebugger("/bin/true", environment_).problem(), HasSubstr("neither"));
 }
 
 TEST_F(Probe, PassesOverABrokenCudaGdbForOneThatIsNotOnThePath) {

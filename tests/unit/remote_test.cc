@@ -2,8 +2,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "client/remote/packets.h"
-#include "client/remote/request_cache.h"
+#include "client/lib/remote/packets.h"
+#include "client/lib/remote/request_cache.h"
 #include "tests/support/sandbox.h"
 
 namespace jdbg::test {

@@ -1,7 +1,7 @@
-#include "client/faults/sanitizer_log.h"
+#include "client/lib/faults/sanitizer_log.h"
 
 #include "absl/strings/str_cat.h"
-#include "client/faults/explanation_view.h"
+#include "client/lib/faults/explanation_view.h"
 #include "tests/support/sandbox.h"
 
 namespace jdbg::test {

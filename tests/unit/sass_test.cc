@@ -1,8 +1,8 @@
 // The reasoning behind a culprit, on code that the recorded dumps do not have.
 
 #include "absl/strings/str_cat.h"
-#include "client/faults/route.h"
-#include "client/symbols/names.h"
+#include "client/lib/faults/control_flow.h"
+#include "client/lib/symbols/names.h"
 #include "tests/support/sandbox.h"
 
 namespace jdbg::test {
@@ -50,29 +50,28 @@ TEST(Sass, KnowsWhatMayBeOverwritten) {
 }
 
 // The store is at 0x10, and each instruction 0x10 after the last.
-std::string RouteTo(uint64_t stop, const std::string& first,
-                    const std::vector<std::string>& after) {
+std::string PathTo(uint64_t stop, const std::string& first, const std::vector<std::string>& after) {
   Listing listing = {{0, first}, {0x10, "STG.E [R2], R0"}};
   for (const std::string& text : after) listing.emplace(listing.size() * 0x10, text);
-  const faults::Route route = faults::FindRoute(listing, 0x10, stop);
-  std::string summary = route.is_only_way ? "only" : "other ways";
-  absl::StrAppend(&summary, route.is_straight ? "" : ", branches",
-                  route.can_repeat ? ", repeats" : "", ":");
-  for (const Instruction& instruction : route.instructions)
+  const faults::ControlFlowPath path = faults::FindControlFlowPath(listing, 0x10, stop);
+  std::string summary = path.is_only_way ? "only" : "other ways";
+  absl::StrAppend(&summary, path.is_straight ? "" : ", branches",
+                  path.can_repeat ? ", repeats" : "", ":");
+  for (const Instruction& instruction : path.instructions)
     absl::StrAppend(&summary, " ", instruction.name());
   return summary;
 }
 
 TEST(Sass, FindsWhatAWarpCanHaveRunSinceItsFault) {
-  EXPECT_EQ(RouteTo(0x40, "@P0 EXIT", {"MOV R0, RZ", "MEMBAR", "ERRBAR", "EXIT"}),
+  EXPECT_EQ(PathTo(0x40, "@P0 EXIT", {"MOV R0, RZ", "MEMBAR", "ERRBAR", "EXIT"}),
             "only: MOV MEMBAR");
-  EXPECT_EQ(RouteTo(0x40, "NOP", {"BRA 0x40", "MOV R2, RZ", "ERRBAR"}), "only: BRA");
-  EXPECT_EQ(RouteTo(0x30, "NOP", {"@P1 EXIT", "ERRBAR"}), "only, branches: EXIT");
-  EXPECT_EQ(RouteTo(0x30, "@P0 BRA 0x30", {"NOP", "ERRBAR"}), "other ways: NOP");
-  EXPECT_EQ(RouteTo(0x20, "NOP", {"IADD3 R2, R2, 0x4, RZ", "@P0 BRA 0x10", "EXIT"}),
+  EXPECT_EQ(PathTo(0x40, "NOP", {"BRA 0x40", "MOV R2, RZ", "ERRBAR"}), "only: BRA");
+  EXPECT_EQ(PathTo(0x30, "NOP", {"@P1 EXIT", "ERRBAR"}), "only, branches: EXIT");
+  EXPECT_EQ(PathTo(0x30, "@P0 BRA 0x30", {"NOP", "ERRBAR"}), "other ways: NOP");
+  EXPECT_EQ(PathTo(0x20, "NOP", {"IADD3 R2, R2, 0x4, RZ", "@P0 BRA 0x10", "EXIT"}),
             "only, repeats:");
-  EXPECT_EQ(RouteTo(0x10, "NOP", {"@P0 BRA 0x10", "EXIT"}), "other ways:");
-  EXPECT_EQ(RouteTo(0x30, "BRX R4 -0x10", {"NOP", "EXIT"}), "other ways: NOP");
+  EXPECT_EQ(PathTo(0x10, "NOP", {"@P0 BRA 0x10", "EXIT"}), "other ways:");
+  EXPECT_EQ(PathTo(0x30, "BRX R4 -0x10", {"NOP", "EXIT"}), "other ways: NOP");
 }
 
 TEST(Names, AreShortenedForReadingOnlyWhenLong) {

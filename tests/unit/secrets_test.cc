@@ -1,4 +1,4 @@
-#include "client/run/secrets.h"
+#include "client/lib/run/secrets.h"
 #include "tests/support/sandbox.h"
 
 namespace jdbg::test {

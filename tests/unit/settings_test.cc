@@ -1,8 +1,8 @@
 #include <cstdlib>
 
-#include "client/project/project.h"
-#include "client/target/link_errors.h"
-#include "client/target/target_store.h"
+#include "client/lib/project/project.h"
+#include "client/lib/target/link_errors.h"
+#include "client/lib/target/target_store.h"
 #include "proto/protocol.h"
 #include "tests/support/sandbox.h"
 

@@ -1,4 +1,4 @@
-#include "client/ci/test_needs.h"
+#include "client/lib/ci/test_needs.h"
 #include "base/shell.h"
 #include "tests/support/sandbox.h"
 

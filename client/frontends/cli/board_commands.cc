@@ -1,0 +1,188 @@
+#include <unistd.h>
+
+#include <csignal>
+#include <iostream>
+#include <latch>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/time/clock.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "client/frontends/cli/commands.h"
+#include "client/frontends/terminal/signal_watcher.h"
+#include "client/frontends/terminal/style.h"
+#include "client/lib/board/lease_messages.h"
+#include "client/lib/board/lease_request.h"
+#include "client/lib/board/status_view.h"
+#include "client/lib/target/link_errors.h"
+#include "client/lib/target/remote_session.h"
+#include "jdbg/v1/reports.pb.h"
+#include "proto/json.h"
+#include "proto/protocol.h"
+
+namespace jdbg::cli {
+namespace {
+
+constexpr uint32_t kHoldSeconds = 30 * 60;
+
+// The parts of the report that do not change.
+absl::StatusOr<v1::BoardReport> ReadFacts(AgentClient& agent) {
+  v1::DescribeRequest request;
+  request.set_identity(true);
+  request.set_gpus(true);
+  request.set_debuggers(true);
+  request.set_all_debuggers(true);
+  ASSIGN_OR_RETURN(const v1::DescribeResponse board, agent.Describe(request));
+  v1::BoardReport report;
+  report.set_target(agent.target().name());
+  report.set_architecture(agent.hello().architecture());
+  *report.mutable_identity() = board.identity();
+  *report.mutable_gpus() = board.gpus();
+  for (const v1::Debugger& debugger : board.debuggers()) {
+    v1::DebuggerSummary& summary = *report.add_debuggers();
+    summary.set_path(Printable(debugger.path()));
+    summary.set_cuda(debugger.cuda());
+    summary.set_version(debugger.version());
+    summary.set_works(debugger.problem().empty());
+  }
+  return report;
+}
+
+absl::Status ReadState(AgentClient& agent, v1::BoardReport& report) {
+  v1::DescribeRequest request;
+  request.set_telemetry(true);
+  ASSIGN_OR_RETURN(const v1::DescribeResponse board, agent.Describe(request));
+  *report.mutable_telemetry() = board.telemetry();
+  ASSIGN_OR_RETURN(*report.mutable_lease(), agent.LeaseStatus());
+  if (const uint32_t mhz = report.lease().memory_clock_mhz(); mhz != 0) {
+    report.mutable_telemetry()->set_memory_clock_mhz(mhz);
+  }
+  return absl::OkStatus();
+}
+
+// The command's own jdbg calls share the lease, by name.
+absl::StatusOr<int> HoldDuringCommand(const Context& context, AgentClient& agent,
+                                      const v1::StartSession& start) {
+  ASSIGN_OR_RETURN(
+      const auto hold,
+      RemoteSession::Start(agent, start, {.on_lease = ShowLeaseEvents(agent.target().name())}));
+  Environment environment = CurrentEnvironment();
+  environment["JDBG_HOLDER"] = start.lease().holder();
+  environment["JDBG_TARGET"] = agent.target().name();
+  std::optional<Subprocess> command;
+  std::latch started(1);
+  // Before the command, so that no signal leaves that running alone. The terminal gives its own
+  // signals to the command too.
+  const SignalWatcher signals({SIGINT, SIGQUIT, SIGTERM, SIGHUP}, [&](int signal) {
+    started.wait();
+    if (command && (signal == SIGTERM || signal == SIGHUP)) command->Signal(signal);
+  });
+  absl::StatusOr<Subprocess> process =
+      Subprocess::Start({.arguments = context.arguments.program_arguments,
+                         .environment = environment,
+                         .fds = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}});
+  const absl::Status status = process.status();
+  if (status.ok()) command.emplace(*std::move(process));
+  started.count_down();
+  RETURN_IF_ERROR(status);
+  const ExitStatus exit = command->Wait();
+  if (const std::optional<RemoteSession::Outcome> lost = hold->WaitFor(absl::ZeroDuration())) {
+    return WithContext(
+        lost->ok() ? absl::AbortedError("it was killed on the board") : lost->status(),
+        "the hold ended before the command did");
+  }
+  return exit.ShellCode();
+}
+
+absl::Status HoldAndLeave(const Context& context, AgentClient& agent,
+                          const v1::StartSession& start) {
+  v1::HoldReport report;
+  report.set_target(agent.target().name());
+  report.set_holder(start.lease().holder());
+  report.set_seconds(start.grace_seconds());
+  const LeaseListener show = ShowLeaseEvents(report.target());
+  RETURN_IF_ERROR(RemoteSession::StartAndLeave(agent, start, [&](const v1::LeaseEvent& event) {
+    show(event);
+    *report.mutable_changes() = event.granted().changes();
+    *report.mutable_warnings() = event.granted().warnings();
+  }));
+  if (context.PrintJson(report)) return absl::OkStatus();
+  std::cout << "Holding '" << report.target() << "' as " << report.holder() << " for "
+            << FormatSeconds(report.seconds()) << ". `jdbg board restore` gives it back sooner.\n";
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status BoardStatus(const Context& context) {
+  ASSIGN_OR_RETURN(const auto agent, context.Connect(context.ChosenTarget()));
+  ASSIGN_OR_RETURN(v1::BoardReport report, ReadFacts(*agent));
+  RETURN_IF_ERROR(ReadState(*agent, report));
+  if (!context.PrintJson(report)) std::cout << FormatBoardReport(report);
+  return absl::OkStatus();
+}
+
+absl::Status BoardWatch(const Context& context) {
+  const Arguments& arguments = context.arguments;
+  ASSIGN_OR_RETURN(const auto agent, context.Connect(context.ChosenTarget()));
+  ASSIGN_OR_RETURN(v1::BoardReport report, ReadFacts(*agent));
+  // So that `jdbg board watch | head` ends without a word.
+  std::signal(SIGPIPE, SIG_DFL);
+  absl::Time next = MonotonicNow();
+  for (uint64_t shown = 0; arguments.count == 0 || shown < arguments.count; ++shown) {
+    absl::SleepFor(next - MonotonicNow());
+    next = MonotonicNow() + absl::Seconds(arguments.interval_seconds);
+    RETURN_IF_ERROR(ReadState(*agent, report));
+    if (arguments.json) {
+      ASSIGN_OR_RETURN(const std::string line, ToJson(report, JsonStyle::kLine));
+      std::cout << line;
+    } else {
+      const char* separator = shown == 0 ? "" : "\n";
+      std::cout << (IsCapableTerminal(STDOUT_FILENO) ? "\033[H\033[J" : separator)
+                << FormatBoardReport(report);
+    }
+    if (!std::cout.flush()) return ErrnoError("write the result");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<int> BoardHold(const Context& context) {
+  const Arguments& arguments = context.arguments;
+  ASSIGN_OR_RETURN(const auto agent, context.Connect(context.ChosenTarget()));
+  RETURN_IF_ERROR(agent->Require(kFeatureLeases));
+  v1::DescribeRequest request;
+  request.set_gpus(true);
+  ASSIGN_OR_RETURN(const v1::DescribeResponse board, agent->Describe(request));
+  v1::StartSession start;
+  start.mutable_hold();
+  ASSIGN_OR_RETURN(*start.mutable_lease(),
+                   MakeLeaseRequest(*agent, context.launch.board, "hold",
+                                    {board.gpus().begin(), board.gpus().end()}));
+  if (!arguments.program_arguments.empty()) {
+    start.set_grace_seconds(kUnattendedGraceSeconds);
+    return HoldDuringCommand(context, *agent, start);
+  }
+  start.set_grace_seconds(arguments.grace_seconds.value_or(kHoldSeconds));
+  RETURN_IF_ERROR(HoldAndLeave(context, *agent, start));
+  return 0;
+}
+
+absl::Status BoardRestore(const Context& context) {
+  ASSIGN_OR_RETURN(const auto agent, context.Connect(context.ChosenTarget()));
+  v1::RestoreRequest request;
+  request.set_holder(HolderName());
+  request.set_force(context.arguments.force);
+  ASSIGN_OR_RETURN(const v1::Restored restored, agent->Restore(request));
+  if (!context.PrintJson(restored) && restored.problems().empty()) {
+    std::cout << "'" << agent->target().name() << "' is as it was"
+              << (restored.changes().empty() ? "" : "; put back: " + SettingNames(restored))
+              << "\n";
+  }
+  if (restored.problems().empty()) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      absl::StrCat(absl::StrJoin(restored.problems(), "\n"),
+                   "\nFix that on the board, and run this again. A reboot resets the clocks."));
+}
+
+}  // namespace jdbg::cli

@@ -1,0 +1,259 @@
+#include <google/protobuf/util/message_differencer.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "base/shell.h"
+#include "base/text.h"
+#include "client/frontends/cli/commands.h"
+#include "client/frontends/terminal/messages.h"
+#include "client/lib/board/status_view.h"
+#include "client/lib/build/sysroot.h"
+#include "client/lib/target/board_admin.h"
+#include "client/lib/target/installer.h"
+#include "client/lib/target/link_errors.h"
+#include "jdbg/v1/reports.pb.h"
+#include "proto/fields.h"
+#include "proto/protocol.h"
+
+namespace jdbg::cli {
+namespace {
+
+v1::TargetSummary Summarize(const Context& context, const v1::Target& target) {
+  v1::TargetSummary summary;
+  summary.set_name(target.name());
+  summary.set_address(DescribeAddress(target));
+  summary.set_architecture(target.architecture());
+  summary.set_selected(target.name() == context.ChosenTarget());
+  return summary;
+}
+
+absl::Status SetVia(const std::string& command, bool is_on_board, v1::Target& target) {
+  ASSIGN_OR_RETURN(std::vector<std::string> words, ShellSplit(command));
+  if (words.empty())
+    return absl::InvalidArgumentError("--via is empty\nGive a command, such as env.");
+  if (is_on_board) {
+    *target.mutable_ssh()->mutable_via() = ToField(words);
+    return absl::OkStatus();
+  }
+  // Later commands run in other folders.
+  if (absl::StrContains(words.front(), '/'))
+    words.front() = std::filesystem::absolute(words.front());
+  *target.mutable_via()->mutable_command() = ToField(words);
+  return absl::OkStatus();
+}
+
+// With no address, a known target keeps its settings, and so is just upgraded.
+absl::StatusOr<v1::Target> DescribeNewTarget(const Context& context) {
+  const Arguments& arguments = context.arguments;
+  RETURN_IF_ERROR(TargetStore::CheckNewName(arguments.name));
+  v1::Target target;
+  if (!arguments.via && arguments.destination.empty()) {
+    absl::StatusOr<v1::Target> known = context.targets().Load(arguments.name);
+    if (!absl::IsNotFound(known.status())) {
+      ASSIGN_OR_RETURN(target, std::move(known));
+    }
+  }
+  target.set_name(arguments.name);
+  if (!arguments.agent_home.empty()) target.set_agent_home(arguments.agent_home);
+  if (arguments.via)
+    RETURN_IF_ERROR(SetVia(*arguments.via, !arguments.destination.empty(), target));
+  if (target.has_via()) return target;
+
+  v1::Target::Ssh& ssh = *target.mutable_ssh();
+  if (ssh.destination().empty()) {
+    ssh.set_destination(arguments.destination.empty() ? arguments.name : arguments.destination);
+  }
+  if (arguments.port != 0) ssh.set_port(arguments.port);
+  if (!arguments.identity_file.empty()) {
+    ssh.set_identity_file(std::filesystem::absolute(arguments.identity_file));
+  }
+  if (!arguments.ssh_config.empty())
+    ssh.set_config_file(std::filesystem::absolute(arguments.ssh_config));
+  return target;
+}
+
+// Without group debug, the driver can neither dump a fault nor stop a kernel.
+absl::Status JoinGpuGroups(const Transport& transport, BoardAdmin& admin) {
+  v1::DescribeRequest request;
+  request.set_gpu_access(true);
+  ASSIGN_OR_RETURN(const auto agent, AgentClient::Connect(transport));
+  ASSIGN_OR_RETURN(const v1::DescribeResponse board, agent->Describe(request));
+  std::vector<std::string> groups;
+  for (const v1::Finding& finding : board.findings()) {
+    if (finding.repair().has_join_group()) groups.push_back(finding.repair().join_group());
+  }
+  for (const std::string& group : groups) {
+    RETURN_IF_ERROR(admin.JoinGroup(group));
+    Tell(absl::StrCat("added your user on the board to group ", group, ", which the GPU needs"));
+  }
+  return absl::OkStatus();
+}
+
+// Programs run without these, so a failure is only a warning.
+void SetUpWithSudo(const Transport& transport) {
+  BoardAdmin admin(transport);
+  absl::Status status;
+  const std::string state = admin.ServiceState().value_or("");
+  if (state == kServiceAbsent || state == kServiceOutdated) status = admin.InstallService();
+  if (status.ok()) status = JoinGpuGroups(transport, admin);
+  if (status.ok()) return;
+  Warn(absl::StrCat(
+      status.message(),
+      "\nWithout sudo, jdbg cannot change the board's settings, and may not see GPU faults. "
+      "`jdbg doctor --fix` tries again."));
+}
+
+void RemoveService(const Transport& transport) {
+  BoardAdmin admin(transport);
+  const std::string state = admin.ServiceState().value_or("");
+  if (state != kServiceReady && state != kServiceOutdated) return;
+  if (const absl::Status removed = admin.UninstallService(); !removed.ok()) {
+    Warn(absl::StrCat(removed.message(),
+                      "\nOn the board, this removes it: sudo "
+                      "/usr/local/libexec/jdbg/jdbg-agent service uninstall $USER"));
+  }
+}
+
+void PrintAdded(const v1::TargetAddReport& report) {
+  const v1::TargetSummary& target = report.target();
+  std::cout << absl::StrFormat(
+      "Added '%s': %s\n  Board     %s\n  CPU       %s\n  GPU       %s\n  Debugger  %s\n"
+      "  Agent     %s, %s\n  Settings  %s\n",
+      target.name(), target.address(), DescribeIdentity(report.identity()), target.architecture(),
+      DescribeGpus(report.gpus()), report.debugger().empty() ? "none found" : report.debugger(),
+      report.agent_version(), report.agent_installed() ? "installed" : "already there",
+      report.has_board_service() ? "can be changed" : "cannot be changed: no root service");
+  if (!target.selected()) std::cout << "Use it with -t " << target.name() << ".\n";
+}
+
+bool IsAgentShared(const TargetStore& store, const v1::Target& target) {
+  const std::vector<std::string> names = store.Names();
+  return std::any_of(names.begin(), names.end(), [&](const std::string& name) {
+    absl::StatusOr<v1::Target> other = store.Load(name);
+    if (!other.ok() || name == target.name()) return false;
+    other->set_name(target.name());
+    return google::protobuf::util::MessageDifferencer::Equals(*other, target);
+  });
+}
+
+// A board that cannot be asked has none that we could spare.
+absl::Status CheckNoSessions(const Transport& transport) {
+  const auto agent = AgentClient::Connect(transport);
+  const auto list = agent.ok() ? (*agent)->ListSessions() : agent.status();
+  if (!list.ok()) return absl::OkStatus();
+  const auto running = std::count_if(list->sessions().begin(), list->sessions().end(),
+                                     [](const auto& session) { return !session.has_exit(); });
+  if (running == 0) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat("'", transport.target().name(), "' has ",
+                                                    Count(running, "running session"),
+                                                    "\nWait for the end, or add --force."));
+}
+
+// Returns whether it could.
+bool RemoveAgent(const Transport& transport) {
+  const v1::Target& target = transport.target();
+  RemoveService(transport);
+  const absl::StatusOr<bool> has_deploys = UninstallAgent(transport);
+  transport.CloseSharedConnection();
+  if (!has_deploys.ok()) {
+    Warn(absl::StrCat("the agent stays on the board, in ", target.agent_home(), ": ",
+                      SplitLines(has_deploys.status().message()).front()));
+  } else if (*has_deploys) {
+    Tell(
+        absl::StrCat("what was deployed stays on the board, in ", target.agent_home(), "/deploys"));
+  }
+  return has_deploys.ok();
+}
+
+}  // namespace
+
+absl::Status TargetAdd(const Context& context) {
+  ASSIGN_OR_RETURN(v1::Target target, DescribeNewTarget(context));
+  // A login from before may outlive a change of key or of groups.
+  Transport(target, context.home).CloseSharedConnection();
+  ASSIGN_OR_RETURN(const InstalledAgent found, FindInstalledAgent(Transport(target, context.home)));
+  target.set_architecture(found.architecture);
+  target.set_agent_home(found.agent_home);
+  const Transport transport(target, context.home);
+  ASSIGN_OR_RETURN(const bool installed, InstallAgent(transport, found));
+  if (!context.arguments.no_root) SetUpWithSudo(transport);
+
+  ASSIGN_OR_RETURN(const auto agent, AgentClient::Connect(transport));
+  v1::DescribeRequest request;
+  request.set_identity(true);
+  request.set_gpus(true);
+  request.set_debuggers(true);
+  ASSIGN_OR_RETURN(const v1::DescribeResponse board, agent->Describe(request));
+  RETURN_IF_ERROR(context.targets().Save(target));
+
+  v1::TargetAddReport report;
+  *report.mutable_target() = Summarize(context, target);
+  report.set_agent_version(agent->hello().agent_version());
+  report.set_agent_installed(installed);
+  *report.mutable_gpus() = board.gpus();
+  *report.mutable_identity() = board.identity();
+  const absl::StatusOr<v1::LeaseStatus> lease = agent->LeaseStatus();
+  report.set_has_board_service(lease.ok() && lease->limitation().empty());
+  for (const v1::Debugger& debugger : board.debuggers()) {
+    debugger.problem().empty() ? report.set_debugger(debugger.path()) : Warn(debugger.problem());
+  }
+  if (!context.PrintJson(report)) PrintAdded(report);
+  return absl::OkStatus();
+}
+
+v1::TargetListReport ListTargets(const Context& context) {
+  std::vector<std::string> names = context.targets().Names();
+  names.emplace_back(kLocalTarget);
+  v1::TargetListReport report;
+  for (const std::string& name : names) {
+    const absl::StatusOr<v1::Target> target = context.targets().Load(name);
+    if (!target.ok()) {
+      Warn(target.status().message());
+      continue;
+    }
+    *report.add_targets() = Summarize(context, *target);
+  }
+  return report;
+}
+
+absl::Status TargetList(const Context& context) {
+  const v1::TargetListReport report = ListTargets(context);
+  if (context.PrintJson(report)) return absl::OkStatus();
+  size_t width = 0;
+  for (const v1::TargetSummary& target : report.targets())
+    width = std::max(width, target.name().size());
+  for (const v1::TargetSummary& target : report.targets()) {
+    std::cout << absl::StrFormat("%c %-*s  %-7s  %s\n", target.selected() ? '*' : ' ',
+                                 static_cast<int>(width), target.name(), target.architecture(),
+                                 target.address());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status TargetRemove(const Context& context) {
+  const std::string& name = context.arguments.name;
+  const TargetStore store = context.targets();
+  if (name == kLocalTarget) {
+    return absl::InvalidArgumentError("the target 'local' is built in, and cannot be removed");
+  }
+  v1::TargetRemoveReport report;
+  report.set_name(name);
+  const absl::StatusOr<v1::Target> target = store.Load(name);
+  // A damaged file can still be forgotten.
+  if (!absl::IsDataLoss(target.status())) RETURN_IF_ERROR(target.status());
+  if (target.ok() && !IsAgentShared(store, *target)) {
+    const Transport transport(*target, context.home);
+    if (!context.arguments.force) RETURN_IF_ERROR(CheckNoSessions(transport));
+    report.set_agent_removed(RemoveAgent(transport));
+  }
+  RETURN_IF_ERROR(Sysroot(context.home, name).Remove());
+  RETURN_IF_ERROR(store.Remove(name));
+  if (!context.PrintJson(report)) std::cout << "Removed '" << name << "'\n";
+  return absl::OkStatus();
+}
+
+}  // namespace jdbg::cli

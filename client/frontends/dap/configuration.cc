@@ -1,0 +1,136 @@
+#include "client/frontends/dap/configuration.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "base/shell.h"
+#include "proto/fields.h"
+
+namespace jdbg::dap {
+namespace {
+
+// Reads keys, and keeps the first complaint.
+class Keys {
+ public:
+  explicit Keys(const Json& object) : object_(object) {}
+
+  const absl::Status& status() const { return status_; }
+  void Refuse(const char* key, absl::string_view wanted) {
+    status_.Update(absl::InvalidArgumentError(
+        absl::StrCat("\"", key, "\" must be ", wanted, "\nFix it in the launch configuration.")));
+  }
+
+  // Null when it is absent, or is not of that kind.
+  const Json& Get(const char* key, Json::value_t kind, const char* wanted) {
+    static const Json* const kNothing = new Json;
+    if (!object_.contains(key)) return *kNothing;
+    if (object_[key].type() == kind) return object_[key];
+    Refuse(key, wanted);
+    return *kNothing;
+  }
+
+  std::string Text(const char* key) {
+    const Json& value = Get(key, Json::value_t::string, "a string");
+    return value.is_null() ? "" : value.get<std::string>();
+  }
+
+  bool Flag(const char* key) { return Get(key, Json::value_t::boolean, "true or false") == true; }
+
+  std::vector<std::string> List(const char* key) {
+    const Json& list = Get(key, Json::value_t::array, "a list of strings");
+    if (!std::all_of(list.begin(), list.end(), std::mem_fn(&Json::is_string))) {
+      Refuse(key, "a list of strings");
+      return {};
+    }
+    return {list.begin(), list.end()};
+  }
+
+  // Numbers and truth values count as their text.
+  void AddMap(const char* key, google::protobuf::Map<std::string, std::string>& map) {
+    for (const auto& [name, value] : Get(key, Json::value_t::object, "an object").items()) {
+      if (value.is_structured() || value.is_null()) Refuse(key, "an object of strings");
+      map[name] = value.is_string() ? value.get<std::string>() : value.dump();
+    }
+  }
+
+ private:
+  const Json& object_;
+  absl::Status status_;
+};
+
+absl::Status ReadLaunch(const Json& object, Keys& keys, v1::StartRequest::Launch& launch) {
+  launch.set_program(keys.Text("program"));
+  if (launch.program().empty()) keys.Refuse("program", "given, unless there is a \"coreFile\"");
+  if (object.contains("args") && object["args"].is_string()) {
+    const absl::StatusOr<std::vector<std::string>> words = ShellSplit(keys.Text("args"));
+    RETURN_IF_ERROR(WithContext(words.status(), "\"args\""));
+    *launch.mutable_arguments() = ToField(*words);
+  } else {
+    *launch.mutable_arguments() = ToField(keys.List("args"));
+  }
+  constexpr const char* kPairs = R"(a list of {"name": "...", "value": "..."})";
+  for (const Json& pair : keys.Get("environment", Json::value_t::array, kPairs)) {
+    if (pair.is_object() && pair.value("name", Json()).is_string() &&
+        pair.value("value", Json()).is_string()) {
+      (*launch.mutable_environment())[Required<std::string>(pair, "name")] = pair["value"];
+    } else {
+      keys.Refuse("environment", kPairs);
+    }
+  }
+  keys.AddMap("env", *launch.mutable_environment());
+  launch.set_environment_file(keys.Text("envFile"));
+  launch.set_folder(keys.Text("cwd"));
+  *launch.mutable_setup() = ToField(keys.List("setup"));
+  launch.set_child(keys.Text("child"));
+  launch.set_debugger_on(keys.Text("debuggerOn"));
+  if (object.contains("deploy")) launch.set_deploy(keys.Flag("deploy"));
+  launch.set_profile(keys.Text("profile"));
+  launch.set_stop_at_entry(keys.Flag("stopAtEntry") && !keys.Flag("noDebug"));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Configuration> Configuration::Read(const Request& request) {
+  const Json& object = request.arguments;
+  Keys keys(object);
+  Configuration configuration{.project = keys.Text("project"),
+                              .stays_stopped = keys.Flag("stopAtEntry"),
+                              .ignores_breakpoints = keys.Flag("noDebug")};
+  v1::StartRequest& start = configuration.start;
+  if (const std::string file = keys.Text("coreFile"); !file.empty()) {
+    // A dump has stopped for good.
+    configuration.ignores_breakpoints = true;
+    start.mutable_dump()->set_file(file);
+    start.mutable_dump()->set_program(keys.Text("program"));
+  } else if (request.command == "attach") {
+    const bool is_pid = object.contains("processId") && object["processId"].is_number_unsigned();
+    start.mutable_attach()->set_process(is_pid ? object["processId"].dump()
+                                               : keys.Text("processId"));
+    if (start.attach().process().empty()) keys.Refuse("processId", "a pid, a name or a unit");
+    start.mutable_attach()->set_service_watchdog(keys.Text("serviceWatchdog"));
+  } else {
+    RETURN_IF_ERROR(ReadLaunch(object, keys, *start.mutable_launch()));
+  }
+  start.set_target(keys.Text("target"));
+  start.set_debugger(keys.Text("debugger"));
+  *start.mutable_source_roots() = ToField(keys.List("sourceRoots"));
+  *start.mutable_commands() = ToField(keys.List("initCommands"));
+  keys.AddMap("board", *start.mutable_board());
+  if (const Json& grace = keys.Get("grace", Json::value_t::number_unsigned, "a number of seconds");
+      !grace.is_null()) {
+    start.set_grace_seconds(std::min<uint64_t>(grace.get<uint64_t>(), UINT32_MAX));
+  }
+  configuration.stops.set_on_kernel_launch(keys.Flag("breakOnLaunch"));
+  const std::string on_error = keys.Text("onAPIError");
+  configuration.stops.set_on_api_error(on_error == "stop");
+  if (on_error == "hide") {
+    start.add_commands("set cuda api_failures hide");
+  } else if (!on_error.empty() && on_error != "stop" && on_error != "ignore") {
+    keys.Refuse("onAPIError", R"("stop", "ignore" or "hide")");
+  }
+  RETURN_IF_ERROR(keys.status());
+  return configuration;
+}
+
+}  // namespace jdbg::dap

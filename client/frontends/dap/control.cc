@@ -1,0 +1,135 @@
+#include "client/frontends/dap/control.h"
+
+#include <unistd.h>
+
+#include "absl/strings/str_cat.h"
+
+namespace jdbg::dap {
+namespace {
+
+constexpr const char* kLaunchFilter = "kernel-launch";
+constexpr const char* kApiErrorFilter = "api-error";
+
+}  // namespace
+
+Json Control::Capabilities() {
+  Json capabilities;
+  for (const char* name :
+       {"supportsConfigurationDoneRequest", "supportsFunctionBreakpoints",
+        "supportsConditionalBreakpoints", "supportsLogPoints", "supportsEvaluateForHovers",
+        "supportsSetVariable", "supportsSetExpression", "supportsCompletionsRequest",
+        "supportsExceptionInfoRequest", "supportsDelayedStackTraceLoading",
+        "supportsReadMemoryRequest", "supportsDisassembleRequest", "supportsSteppingGranularity"}) {
+    capabilities[name] = true;
+  }
+  capabilities["exceptionBreakpointFilters"] = {
+      {{"filter", kLaunchFilter}, {"label", "Kernel launches"}},
+      {{"filter", kApiErrorFilter}, {"label", "CUDA API errors"}}};
+  return capabilities;
+}
+
+Result Control::Start(const Request& request) {
+  if (configuration_) {
+    return absl::FailedPreconditionError(
+        "this adapter has had its session\nStart another `jdbg dap`.");
+  }
+  ASSIGN_OR_RETURN(Configuration configuration, Configuration::Read(request));
+  if (!configuration.project.empty() && chdir(configuration.project.c_str()) != 0) {
+    return WithNextStep(ErrnoError("enter " + configuration.project.string()),
+                        "Fix \"project\" in the launch configuration.");
+  }
+  const v1::StartRequest& start = configuration.start;
+  peer_.SendProgress("progressStart",
+                     {{"title", start.has_dump()     ? "Opening " + start.dump().file()
+                                : start.has_attach() ? "Attaching to " + start.attach().process()
+                                                     : "Starting " + start.launch().program()}});
+  const absl::StatusOr<v1::StartResponse> started = workbench_.Start(start);
+  peer_.SendProgress("progressEnd", {});
+  RETURN_IF_ERROR(started.status());
+  started_ = *started;
+  configuration_ = std::move(configuration);
+  return Json();
+}
+
+Result Control::SetBreakpoints(editor::Session& session, const Json& arguments) {
+  const auto file = Required<std::string>(arguments.at("source"), "path");
+  if (file.empty()) return absl::InvalidArgumentError("The source has no path.");
+  return Replace(session, file, arguments.value("breakpoints", Json::array()));
+}
+
+Result Control::SetFunctionBreakpoints(editor::Session& session, const Json& arguments) {
+  return Replace(session, "", arguments.at("breakpoints"));
+}
+
+Result Control::Replace(editor::Session& session, const std::string& file,
+                        const Json& breakpoints) {
+  v1::SetBreakpointsRequest request;
+  request.set_file(file);
+  Json described = Json::array();
+  for (const Json& breakpoint : breakpoints) {
+    if (configuration_->ignores_breakpoints) {
+      described.push_back({{"verified", false}, {"message", "Nothing stops in this session."}});
+      continue;
+    }
+    const auto text = [&](const char* name) {
+      return breakpoint.value(name, Json()).is_null() ? ""
+                                                      : Required<std::string>(breakpoint, name);
+    };
+    v1::SetBreakpointsRequest::Wanted& wanted = *request.add_breakpoints();
+    if (!file.empty()) wanted.set_line(peer_.FromItsLine(Required<int64_t>(breakpoint, "line")));
+    wanted.set_function(text("name"));
+    wanted.set_condition(text("condition"));
+    wanted.set_log_message(text("logMessage"));
+  }
+  ASSIGN_OR_RETURN(const v1::SetBreakpointsResponse response, session.SetBreakpoints(request));
+  for (const v1::Breakpoint& one : response.breakpoints()) described.push_back(peer_.Describe(one));
+  return Json{{"breakpoints", described}};
+}
+
+Result Control::SetExceptionBreakpoints(editor::Session& session, const Json& arguments) {
+  const auto filters = Required<std::vector<std::string>>(arguments, "filters");
+  v1::CudaStops ticked;
+  ticked.set_on_kernel_launch(std::ranges::count(filters, kLaunchFilter) > 0);
+  ticked.set_on_api_error(std::ranges::count(filters, kApiErrorFilter) > 0);
+  const absl::Status applied = ApplyStops(session, ticked);
+  Json outcome = {{"verified", applied.ok()}};
+  if (!applied.ok()) outcome["message"] = std::string(applied.message());
+  return Json{{"breakpoints", std::vector(filters.size(), outcome)}};
+}
+
+absl::Status Control::ApplyStops(editor::Session& session, const v1::CudaStops& ticked) {
+  has_applied_stops_ = true;
+  if (configuration_->ignores_breakpoints) {
+    return absl::OkStatus();
+  }
+  v1::CudaStops stops = configuration_->stops;
+  stops.MergeFrom(ticked);
+  absl::Status status = session.SetCudaStops(stops);
+  if (!status.ok()) {
+    peer_.Print("console",
+                absl::StrCat("Cannot stop at launches or API errors. ", status.message(), "\n"));
+  }
+  return status;
+}
+
+absl::StatusOr<std::optional<v1::Stopped>> Control::FinishConfiguration(editor::Session& session) {
+  if (std::exchange(is_configured_, true)) {
+    return absl::FailedPreconditionError("The configuration was done already.");
+  }
+  if (!has_applied_stops_) ApplyStops(session, {}).IgnoreError();
+  const v1::StartRequest& start = configuration_->start;
+  if (start.has_dump() || (start.has_attach() && configuration_->stays_stopped)) {
+    return started_.stopped();
+  }
+  v1::ResumeRequest resume;
+  if (start.has_launch()) resume.set_motion(v1::ResumeRequest::RUN);
+  if (const absl::Status resumed = session.Resume(resume); !resumed.ok()) {
+    // Editors do not show this request's error, and would wait for ever.
+    peer_.Print("important", absl::StrCat(resumed.message(), "\n"));
+    peer_.Send("terminated");
+    return resumed;
+  }
+  return std::nullopt;
+}
+
+}  // namespace jdbg::dap

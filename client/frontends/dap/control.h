@@ -1,0 +1,41 @@
+#ifndef JDBG_CLIENT_FRONTENDS_DAP_CONTROL_H_
+#define JDBG_CLIENT_FRONTENDS_DAP_CONTROL_H_
+
+#include <optional>
+
+#include "client/frontends/dap/configuration.h"
+#include "client/frontends/dap/peer.h"
+#include "client/frontends/editor/workbench.h"
+
+namespace jdbg::dap {
+
+// The requests that start a session and say where it stops. For one thread at a time.
+class Control {
+ public:
+  Control(editor::Workbench& workbench, Peer& peer) : workbench_(workbench), peer_(peer) {}
+
+  static Json Capabilities();
+
+  // launch and attach.
+  Result Start(const Request& request);
+  Result SetBreakpoints(editor::Session& session, const Json& arguments);
+  Result SetFunctionBreakpoints(editor::Session& session, const Json& arguments);
+  Result SetExceptionBreakpoints(editor::Session& session, const Json& arguments);
+  // Lets the program run. Returns the stop to announce, for one that stays where it is.
+  absl::StatusOr<std::optional<v1::Stopped>> FinishConfiguration(editor::Session& session);
+
+ private:
+  Result Replace(editor::Session& session, const std::string& file, const Json& breakpoints);
+  absl::Status ApplyStops(editor::Session& session, const v1::CudaStops& ticked);
+
+  editor::Workbench& workbench_;
+  Peer& peer_;
+  std::optional<Configuration> configuration_;
+  v1::StartResponse started_;
+  bool has_applied_stops_ = false;
+  bool is_configured_ = false;
+};
+
+}  // namespace jdbg::dap
+
+#endif  // JDBG_CLIENT_FRONTENDS_DAP_CONTROL_H_

@@ -1,0 +1,58 @@
+#include "client/frontends/dap/gpu_requests.h"
+
+#include <google/protobuf/util/json_util.h>
+
+#include "absl/strings/str_cat.h"
+#include "proto/json.h"
+
+namespace jdbg::dap {
+namespace {
+
+template <typename Message>
+absl::StatusOr<Message> ReadMessage(const Json& arguments) {
+  Message message;
+  const auto parsed = google::protobuf::util::JsonStringToMessage(arguments.dump(), &message);
+  if (parsed.ok()) return message;
+  return absl::InvalidArgumentError(absl::StrCat("the arguments are no ", message.GetTypeName(),
+                                                 ": ", parsed.message().as_string()));
+}
+
+template <typename Message>
+absl::StatusOr<Message> ReadWithFrame(Json arguments, const StopState& state) {
+  const int64_t id = arguments.value("frameId", int64_t{0});
+  if (arguments.erase("frameId") == 0) return ReadMessage<Message>(arguments);
+  ASSIGN_OR_RETURN(Message message, ReadMessage<Message>(arguments));
+  ASSIGN_OR_RETURN(const v1::VariablesRequest locals, state.Find(id));
+  *message.mutable_frame() = locals.frame();
+  return message;
+}
+
+template <typename Message>
+Result AsBody(const absl::StatusOr<Message>& message) {
+  RETURN_IF_ERROR(message.status());
+  ASSIGN_OR_RETURN(const std::string text, ToJson(*message, JsonStyle::kLine));
+  return Json::parse(text);
+}
+
+}  // namespace
+
+Result AnswerGpuRequest(editor::Session& session, const StopState& state, const Request& request) {
+  const Json& arguments = request.arguments;
+  if (request.command == "jdbg/groupGpuThreads") return AsBody(session.GroupGpuThreads());
+  if (request.command == "jdbg/focus") {
+    ASSIGN_OR_RETURN(const auto thread, ReadMessage<v1::ThreadId>(arguments));
+    RETURN_IF_ERROR(session.Focus(thread));
+    return Json();
+  }
+  if (request.command == "jdbg/compareGpuThreads") {
+    ASSIGN_OR_RETURN(const auto wanted, ReadWithFrame<v1::CompareRequest>(arguments, state));
+    return AsBody(session.CompareGpuThreads(wanted));
+  }
+  if (request.command == "jdbg/readArray") {
+    ASSIGN_OR_RETURN(const auto wanted, ReadWithFrame<v1::ArrayRequest>(arguments, state));
+    return AsBody(session.ReadArray(wanted));
+  }
+  return absl::UnimplementedError("jdbg has no request '" + request.command + "'.");
+}
+
+}  // namespace jdbg::dap

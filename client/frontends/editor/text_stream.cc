@@ -1,0 +1,49 @@
+#include "client/frontends/editor/text_stream.h"
+
+#include <re2/re2.h>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+
+namespace jdbg::editor {
+
+std::string ValidUtf8(absl::string_view bytes) {
+  static const LazyRE2 kValid = {R"([\x{0}-\x{d7ff}\x{e000}-\x{10ffff}]*)"};
+  std::string text;
+  for (re2::StringPiece rest(bytes.data(), bytes.size()); !rest.empty(); rest.remove_prefix(1)) {
+    const char* start = rest.data();
+    RE2::Consume(&rest, *kValid);
+    text.append(start, rest.data());
+    if (rest.empty()) break;
+    text += "\uFFFD";
+  }
+  return text;
+}
+
+v1::DebugEvent OutputEvent(v1::DebugEvent::Output::Source source, absl::string_view text) {
+  v1::DebugEvent event;
+  event.mutable_output()->set_source(source);
+  event.mutable_output()->set_text(ValidUtf8(text));
+  return event;
+}
+
+void TextStream::Add(absl::string_view bytes) {
+  static const LazyRE2 kUnfinished = {
+      R"((\r|[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})$)", RE2::Latin1};
+  constexpr size_t kLongestUnfinished = 3;
+  absl::StrAppend(&held_, bytes);
+  std::string unfinished;
+  RE2::PartialMatch(held_.substr(held_.size() - std::min(held_.size(), kLongestUnfinished)),
+                    *kUnfinished, &unfinished);
+  Send(held_.size() - unfinished.size());
+}
+
+void TextStream::Flush() { Send(held_.size()); }
+
+void TextStream::Send(size_t size) {
+  if (size == 0) return;
+  sink_(OutputEvent(source_, absl::StrReplaceAll(held_.substr(0, size), {{"\r\n", "\n"}})));
+  held_.erase(0, size);
+}
+
+}  // namespace jdbg::editor

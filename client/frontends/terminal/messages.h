@@ -1,0 +1,17 @@
+#ifndef JDBG_CLIENT_FRONTENDS_TERMINAL_MESSAGES_H_
+#define JDBG_CLIENT_FRONTENDS_TERMINAL_MESSAGES_H_
+
+// jdbg's own words. They go to standard error, so that standard output holds only results.
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+
+namespace jdbg {
+
+void Tell(absl::string_view message);
+void Warn(absl::string_view message);
+void ReportError(const absl::Status& error);
+
+}  // namespace jdbg
+
+#endif  // JDBG_CLIENT_FRONTENDS_TERMINAL_MESSAGES_H_

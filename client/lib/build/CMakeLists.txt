@@ -1,0 +1,11 @@
+jdbg_library(build
+  SOURCES board_build.cc builder.cc cmake_artifacts.cc cmake_build.cc cmake_install.cc
+          command_rebuild.cc compilers.cc git_files.cc lone_file.cc platform.cc profiles.cc
+          source_stamp.cc sources.cc sysroot.cc toolchain.cc
+  USES deploy)
+jdbg_embed(client/lib/build/build_on_board.sh)
+
+foreach(name aarch64 armhf sysroot)
+  set(file toolchains/${name}.cmake)
+  configure_file(${PROJECT_SOURCE_DIR}/${file} ${PROJECT_BINARY_DIR}/share/jdbg/${file} COPYONLY)
+endforeach()

@@ -1,0 +1,21 @@
+#ifndef JDBG_CLIENT_LIB_BUILD_CMAKE_BUILD_H_
+#define JDBG_CLIENT_LIB_BUILD_CMAKE_BUILD_H_
+
+#include <string>
+#include <vector>
+
+#include "client/lib/build/toolchain.h"
+
+namespace jdbg {
+
+// Configures `source` in `folder` if that is due, and builds it. The compilers' output goes to
+// standard error.
+absl::Status BuildWithCmake(const Path& source, const std::vector<std::string>& options,
+                            const Toolchain& toolchain, const Path& folder);
+
+// For any kind of build.
+absl::Status BuildFailed();
+
+}  // namespace jdbg
+
+#endif  // JDBG_CLIENT_LIB_BUILD_CMAKE_BUILD_H_

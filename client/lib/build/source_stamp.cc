@@ -1,0 +1,138 @@
+#include "client/lib/build/source_stamp.h"
+
+#include <re2/re2.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "absl/time/clock.h"
+#include "base/digest.h"
+#include "base/subprocess.h"
+#include "base/text.h"
+#include "client/lib/build/sources.h"
+
+namespace jdbg {
+namespace {
+
+constexpr const char* kInputsFile = "jdbg-inputs.txt";
+
+// As in `jdbg run app > out.txt`.
+bool IsOwnOutput(const struct stat& facts) {
+  return std::ranges::any_of(std::array{STDOUT_FILENO, STDERR_FILENO}, [&](int fd) {
+    struct stat stream {};
+    return fstat(fd, &stream) == 0 && stream.st_ino == facts.st_ino &&
+           stream.st_dev == facts.st_dev;
+  });
+}
+
+void AddRoots(const std::vector<Root>& roots, Digest& digest) {
+  static const LazyRE2 kOutput = {R"(\.(a|d|so[.\d]*|log|jdbg|nvcudmp)$)", RE2::Latin1};
+  for (const Root& root : roots) {
+    const struct stat facts = Lstat(root.source);
+    if (!S_ISDIR(facts.st_mode) && !RE2::PartialMatch(root.source.native(), *kOutput) &&
+        !IsOwnOutput(facts)) {
+      digest.Add(DescribeVersion(root.destination, facts));
+    }
+  }
+}
+
+// Both of CMake's generators keep the compilers' lists of what they read.
+std::set<std::string> ListCompilerInputs(const Path& build_folder) {
+  std::set<std::string> inputs;
+  if (IsFile(build_folder / "build.ninja")) {
+    const auto listed =
+        RunAndCapture({.arguments = {"ninja", "-t", "deps"}, .folder = build_folder});
+    if (!listed.ok()) return inputs;
+    for (absl::string_view line : absl::StrSplit(listed->output, '\n')) {
+      if (absl::ConsumePrefix(&line, "    ")) inputs.emplace(line);
+    }
+    return inputs;
+  }
+  for (const Path& file : SampleTree(build_folder)) {
+    if (!file.native().ends_with(".o.d")) continue;
+    inputs.merge(
+        std::set<std::string>(absl::StrSplit(ReadFile(file).value_or(""), absl::ByAnyChar(" \n"))));
+  }
+  return inputs;
+}
+
+}  // namespace
+
+SourceStamp::SourceStamp(const Project& project) : project_(project) {
+  if (!project.compiles()) return;
+  std::vector<Project> trees = {project};
+  // Nothing tells what a build command reads.
+  for (const Path& root :
+       project.build.command.empty() ? std::vector<Path>() : project.source_roots) {
+    trees.push_back({.root = root});
+  }
+  Digest digest;
+  for (const Project& tree : trees) {
+    absl::StatusOr<Sources> sources = ListSources(tree, SourceUse::kBuild);
+    // What cannot be listed counts as changed each time.
+    if (!sources.ok()) {
+      digest.Add(absl::FormatTime(absl::Now()));
+      continue;
+    }
+    std::erase_if(sources->roots, [&](const Root& root) {
+      return std::ranges::any_of(tree.deploy_paths, [&](const std::string& path) {
+        return !tree.build.command.empty() && root.destination == Path(path).lexically_normal();
+      });
+    });
+    AddRoots(sources->roots, digest);
+    static const LazyRE2 kCompiled = {R"(\.(c|cc|cpp|cxx|cu|h|hh|hpp|cuh|inl)$)", RE2::Latin1};
+    for (const Root& root : sources->roots) {
+      if (!project.build.command.empty() && RE2::PartialMatch(root.source.native(), *kCompiled))
+        compiled_sources_.push_back(root.source);
+    }
+  }
+  before_ = digest.Finish();
+}
+
+bool SourceStamp::HasBackdatedSource(const Path& build_folder) const {
+  const int64_t built = ModifiedNanoseconds(Lstat(build_folder / kInputsFile));
+  std::vector<std::string> sources = SplitLines(ReadFile(build_folder / kInputsFile).value_or(""));
+  sources.insert(sources.end(), compiled_sources_.begin(), compiled_sources_.end());
+  return built != 0 && std::ranges::any_of(sources, [&](const std::string& source) {
+           const struct stat facts = Lstat(source);
+           return ModifiedNanoseconds(facts) < built &&
+                  absl::ToUnixNanos(absl::TimeFromTimespec(facts.st_ctim)) > built;
+         });
+}
+
+void SourceStamp::SaveOtherInputs(const Path& build_folder) const {
+  std::set<std::string> inputs;
+  for (const std::string& input : ListCompilerInputs(build_folder)) {
+    if (!input.starts_with('/') || input.starts_with(build_folder.native())) continue;
+    // The second path that `jdbg test` builds under lasts only as long as the suite.
+    std::error_code missing;
+    inputs.insert(project_.build.is_for_tests ? std::filesystem::canonical(input, missing).string()
+                                              : input);
+  }
+  ReplaceFile(build_folder / kInputsFile, absl::StrJoin(inputs, "\n")).IgnoreError();
+}
+
+std::string SourceStamp::Finish(const Path& build_folder) const {
+  Digest digest;
+  digest.Add(before_);
+  digest.Add(absl::StrJoin(project_.deploy_paths, "\n"));
+  digest.Add(absl::StrJoin(project_.build.cmake_options, "\n"));
+  for (const std::string& input : SplitLines(ReadFile(build_folder / kInputsFile).value_or(""))) {
+    digest.Add(DescribeVersion(input, Lstat(input)));
+  }
+  for (const std::string& listed : project_.deploy_paths) {
+    absl::string_view rest = listed;
+    const Path& base = absl::ConsumePrefix(&rest, kInBuildFolder) ? build_folder : project_.root;
+    std::error_code missing;
+    const Path source = std::filesystem::canonical(base / std::string(rest), missing);
+    digest.Add(FileSet::List({{source, "listed"}}).value_or(FileSet()).Stamp(""));
+  }
+  return digest.Finish();
+}
+
+}  // namespace jdbg

@@ -1,0 +1,44 @@
+#include "client/lib/ci/suite_folder.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "base/shell.h"
+#include "base/text.h"
+#include "client/frontends/terminal/messages.h"
+
+namespace jdbg::ci {
+
+absl::StatusOr<Fd> SuiteFolder::Begin() const {
+  const Path lock_file = Path(folder_) += ".lock";
+  RETURN_IF_ERROR(MakeFolders(folder_.parent_path()));
+  absl::StatusOr<Fd> lock = LockFile(lock_file, LOCK_EX | LOCK_NB);
+  if (absl::IsUnavailable(lock.status())) {
+    Tell("waiting for another `jdbg test` of this checkout");
+    lock = LockFile(lock_file, LOCK_EX);
+  }
+  RETURN_IF_ERROR(lock.status());
+  RETURN_IF_ERROR(RemoveTree(folder_));
+  RETURN_IF_ERROR(MakeFolders(folder_, S_IRWXU));
+  RETURN_IF_ERROR(ReplaceFile(marker(), absl::StrCat(getpid(), " ", absl::GetCurrentTimeNanos())));
+  const std::string run =
+      ShellJoin({std::filesystem::read_symlink("/proc/self/exe"), "run", "--suite", folder_});
+  RETURN_IF_ERROR(ReplaceFile(emulator(), "#!/bin/sh\nexec " + run + " -- \"$@\"\n", S_IRWXU));
+  return lock;
+}
+
+void SuiteFolder::AwaitSlots() const {
+  for (const Path& file : ListFolder(folder_)) {
+    if (file.filename().string().starts_with("slot.")) LockFile(file, LOCK_EX).IgnoreError();
+  }
+}
+
+void SuiteFolder::MarkLost(const std::string& target, absl::string_view cause) const {
+  if (!WhyLost(target)) ReplaceFile(folder_ / ("lost." + target), Printable(cause)).IgnoreError();
+}
+
+std::optional<std::string> SuiteFolder::WhyLost(const std::string& target) const {
+  absl::StatusOr<std::string> cause = ReadFile(folder_ / ("lost." + target));
+  return cause.ok() ? std::optional(*std::move(cause)) : std::nullopt;
+}
+
+}  // namespace jdbg::ci

@@ -1,0 +1,40 @@
+#include "client/lib/project/project.h"
+
+#include <re2/re2.h>
+
+#include "base/text.h"
+#include "client/lib/project/settings_file.h"
+
+namespace jdbg {
+namespace {
+
+bool DeclaresProject(const Path& cmake_lists) {
+  static const LazyRE2 kCall = {R"((?i)^\s*project\s*\()"};
+  for (const std::string& line : SplitLines(ReadFile(cmake_lists).value_or(""))) {
+    if (RE2::PartialMatch(line, *kCall)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+absl::StatusOr<std::optional<Project>> FindProject(const Path& start) {
+  std::optional<Project> nearest;
+  for (Path folder = start; folder.has_filename(); folder = folder.parent_path()) {
+    Project project{.root = folder};
+    if (IsFile(folder / "jdbg.toml")) {
+      RETURN_IF_ERROR(ReadSettings(folder / "jdbg.toml", project));
+      return nearest && project.build.command.empty() ? nearest : project;
+    }
+    if (!nearest && DeclaresProject(folder / "CMakeLists.txt")) nearest = project;
+  }
+  return nearest;
+}
+
+std::vector<Path> ListCudaFiles(const Path& folder) {
+  std::vector<Path> files = ListFolder(folder);
+  std::erase_if(files, [](const Path& file) { return file.extension() != ".cu" || !IsFile(file); });
+  return files;
+}
+
+}  // namespace jdbg

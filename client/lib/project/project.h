@@ -1,0 +1,84 @@
+#ifndef JDBG_CLIENT_LIB_PROJECT_PROJECT_H_
+#define JDBG_CLIENT_LIB_PROJECT_PROJECT_H_
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/environment.h"
+#include "client/lib/project/board_options.h"
+
+namespace jdbg {
+
+inline constexpr std::array kProfiles = {"debug", "lineinfo", "release"};
+
+// A path that begins so is in the folder that a build command is given in this variable.
+inline constexpr absl::string_view kInBuildFolder = "$JDBG_BUILD_FOLDER/";
+
+struct BuildSettings {
+  // One of kProfiles.
+  std::string profile = "debug";
+  // A shell line that takes the place of CMake.
+  std::string command;
+  bool is_on_board = false;
+  // In a folder of its own, from which nothing is installed.
+  bool is_for_tests = false;
+  std::vector<std::string> cmake_options;
+  // On the board, beyond the usual ones.
+  std::vector<std::string> sysroot_folders;
+  // In the project. Sent for tests and for a build on the board, even if git ignores them.
+  std::vector<std::string> extra_files;
+};
+
+// One way to start a program, which has a name in jdbg.toml.
+struct LaunchSettings {
+  std::string program;
+  std::vector<std::string> arguments;
+  Environment variables;
+  std::string folder;
+  // Scripts on the board, to be sourced first.
+  std::vector<std::string> setup;
+  // What to debug, if the program is only its launcher.
+  std::string child;
+  // auto, board or host.
+  std::string debugger_on = "auto";
+  std::optional<double> timeout_seconds;
+  // The project's, with the launch's own on top.
+  BoardOptions board;
+};
+
+// A user's source tree, with the settings of its jdbg.toml.
+struct Project {
+  std::string name() const { return root.filename(); }
+  // Whether there is anything to build, or only ready files.
+  bool compiles() const { return has_cmake() || !lone_file.empty() || !build.command.empty(); }
+  bool has_cmake() const { return lone_file.empty() && IsFile(root / "CMakeLists.txt"); }
+
+  Path root;
+  // Set when all there is to build is this .cu file of the root folder.
+  Path lone_file;
+  // These two are empty when jdbg.toml names none.
+  std::string target;
+  std::string deploy_name;
+  BoardOptions board;
+  std::vector<Path> source_roots;
+  BuildSettings build;
+  // What is sent beside the build's own results, as jdbg.toml has it.
+  std::vector<std::string> deploy_paths;
+  bool strips = false;
+  std::map<std::string, LaunchSettings> launches;
+};
+
+// The nearest folder at or above `start` that has a jdbg.toml, or a CMakeLists.txt that calls
+// project(). But a jdbg.toml with a build command takes in the CMake projects below it, as a colcon
+// workspace does its packages.
+absl::StatusOr<std::optional<Project>> FindProject(const Path& start);
+
+// The .cu files of the folder itself.
+std::vector<Path> ListCudaFiles(const Path& folder);
+
+}  // namespace jdbg
+
+#endif  // JDBG_CLIENT_LIB_PROJECT_PROJECT_H_

@@ -1,0 +1,150 @@
+#include "client/lib/run/failure_report.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/time/clock.h"
+#include "base/shell.h"
+#include "base/text.h"
+#include "base/zstd.h"
+#include "client/frontends/terminal/messages.h"
+#include "client/lib/faults/bundle.h"
+#include "client/lib/faults/explanation_view.h"
+#include "client/lib/faults/fault_input.h"
+#include "client/lib/faults/sanitizer_log.h"
+#include "proto/fields.h"
+
+namespace jdbg {
+namespace {
+
+v1::RunRecord DescribeRun(const std::string& target, const Launch& launch,
+                          const RunResult& result) {
+  const v1::Evidence& evidence = result.evidence.value_or(v1::Evidence());
+  v1::RunRecord run;
+  run.set_target(target);
+  run.set_program(Printable(launch.program.string()));
+  for (const std::string& argument : launch.arguments) run.add_arguments(Printable(argument));
+  run.set_outcome(result.outcome);
+  run.set_time(Timestamp(absl::Now()));
+  *run.mutable_identity() = evidence.board().identity();
+  *run.mutable_telemetry() = evidence.board().telemetry();
+  *run.mutable_changes() = result.changes;
+  *run.mutable_gpu_errors() = evidence.gpu_errors();
+  return run;
+}
+
+v1::Bundle MakeBundle(const v1::Evidence& evidence, const faults::SanitizerReport& sanitizer,
+                      v1::RunRecord run) {
+  v1::Bundle bundle;
+  *bundle.mutable_mapped() = evidence.mapped();
+  *bundle.mutable_build_ids() = evidence.build_ids();
+  *bundle.mutable_notes() = evidence.notes();
+  bundle.mutable_notes()->Add(sanitizer.notes.begin(), sanitizer.notes.end());
+  bundle.mutable_explanation()->mutable_findings()->Add(sanitizer.findings.begin(),
+                                                        sanitizer.findings.end());
+  *bundle.mutable_explanation()->mutable_run() = std::move(run);
+  // That is only the sanitizer's way to stop the kernel.
+  if (!sanitizer.findings.empty()) bundle.mutable_explanation()->mutable_run()->clear_gpu_errors();
+  if (evidence.has_cpu_crash())
+    *bundle.mutable_explanation()->mutable_cpu_crash() = evidence.cpu_crash();
+  return bundle;
+}
+
+absl::StatusOr<faults::BundleParts> FetchParts(AgentClient& agent, const RunResult& result,
+                                               const Secrets& secrets) {
+  const v1::Evidence& evidence = result.evidence.value_or(v1::Evidence());
+  faults::BundleParts parts;
+  RETURN_IF_ERROR(parts.AddText(faults::kBundleOutput, secrets.Hide(result.last_output)));
+  const std::string log = secrets.Hide(absl::StrJoin(evidence.kernel_log(), "\n"));
+  RETURN_IF_ERROR(parts.AddText(faults::kBundleKernelLog, log.empty() ? "" : log + "\n"));
+  for (const auto& [on_board, name] : {std::pair{evidence.gpu_dump(), faults::kBundleGpuDump},
+                                       {evidence.cpu_core(), faults::kBundleCpuCore}}) {
+    if (on_board.empty()) continue;
+    ASSIGN_OR_RETURN(const Path copy, parts.Add(name));
+    RETURN_IF_ERROR(
+        WithNextStep(agent.DownloadTo(on_board, copy),
+                     "The dump is still on the board: jdbg explain " + ShellQuote(":" + on_board)));
+  }
+  return parts;
+}
+
+absl::Status HideSecretsInDump(const Path& packed, const Secrets& secrets,
+                               const v1::Evidence& evidence) {
+  ASSIGN_OR_RETURN(const UnnamedFile dump, UnnamedFile::Create());
+  RETURN_IF_ERROR(DecompressFile(packed, dump.path(), UINT64_MAX));
+  RETURN_IF_ERROR(secrets.HideInMemory(dump.path(), ToVector(evidence.environment())));
+  return CompressFile(dump.path(), packed);
+}
+
+// A dump that cannot be cleaned is left out.
+void HideSecretsInDumps(const Secrets& secrets, const v1::Evidence& evidence,
+                        faults::BundleParts& parts, v1::Bundle& bundle) {
+  for (const char* name : {faults::kBundleGpuDump, faults::kBundleCpuCore}) {
+    if (parts.Find(name).empty()) continue;
+    const absl::Status hidden = HideSecretsInDump(parts.Find(name), secrets, evidence);
+    if (hidden.ok()) continue;
+    parts.Remove(name);
+    bundle.add_notes(Printable(absl::StrCat(
+        "The dump is left out, because its secrets could not be removed: ", hidden.message())));
+  }
+}
+
+absl::Status Report(AgentClient& agent, const RunResult& result, const FailureOptions& options,
+                    const Secrets& secrets, v1::Bundle bundle, Diagnosis& diagnosis) {
+  ASSIGN_OR_RETURN(faults::BundleParts parts, FetchParts(agent, result, secrets));
+  const faults::FaultInput input = faults::FaultInput::FromParts(bundle, parts);
+  ASSIGN_OR_RETURN(*bundle.mutable_explanation(), input.Explain(options.sources, options.symbols));
+  secrets.Hide(bundle);
+  diagnosis.explanation = bundle.explanation();
+  diagnosis.gpu_faulted |= bundle.explanation().has_fault();
+
+  // The user has just typed the command.
+  v1::Explanation shown = bundle.explanation();
+  shown.mutable_run()->clear_program();
+  std::ignore = WriteAll(
+      STDERR_FILENO, "\n" + faults::FormatExplanation(shown, Painter::For(STDERR_FILENO)) + "\n");
+  RETURN_IF_ERROR(MakeFolders(options.bundle.parent_path()));
+  if (!options.is_bundle_private)
+    HideSecretsInDumps(secrets, result.evidence.value_or(v1::Evidence()), parts, bundle);
+  RETURN_IF_ERROR(faults::WriteBundle(bundle, parts, options.bundle));
+  diagnosis.bundle = options.bundle;
+  Tell(absl::StrCat("saved ", options.bundle.string(), "\n`jdbg explain` ",
+                    input.dump().empty() ? "opens" : "and `jdbg debug --core` open",
+                    " it, on any machine."));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Diagnosis> Diagnose(AgentClient& agent, const Launch& launch,
+                                   const RunResult& result, const FailureOptions& options,
+                                   const Secrets& secrets) {
+  const v1::Evidence& evidence = result.evidence.value_or(v1::Evidence());
+  const faults::SanitizerReport sanitizer =
+      faults::ReadSanitizerLog(evidence.sanitizer_log(), options.sources);
+  if (!sanitizer.failure.empty() && !result.timed_out && !result.was_cancelled) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("the sanitizer does not work on '", agent.target().name(),
+                     "': ", secrets.Hide(sanitizer.failure),
+                     "\n`jdbg doctor` checks the groups and libraries that it needs."));
+  }
+  v1::Bundle bundle =
+      MakeBundle(evidence, sanitizer, DescribeRun(agent.target().name(), launch, result));
+  secrets.Hide(bundle);
+  Diagnosis diagnosis{.explanation = bundle.explanation(),
+                      .gpu_faulted = evidence.gpu_faulted() || !evidence.gpu_errors().empty()};
+  const bool is_clean = evidence.has_sanitizer_log() && sanitizer.findings.empty() &&
+                        !diagnosis.gpu_faulted && !evidence.has_cpu_crash();
+  if (is_clean) {
+    for (const std::string& note : bundle.notes()) Warn(note);
+  }
+  if (!result.evidence || is_clean) return diagnosis;
+  const absl::Status reported =
+      Report(agent, result, options, secrets, std::move(bundle), diagnosis);
+  if (!reported.ok()) {
+    Warn(absl::StrCat(diagnosis.gpu_faulted ? "the GPU faulted, but " : "", reported.message()));
+    diagnosis.explanation.add_notes(Printable(secrets.Hide(reported.message())));
+  }
+  return diagnosis;
+}
+
+}  // namespace jdbg

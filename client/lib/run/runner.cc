@@ -1,0 +1,164 @@
+#include "client/lib/run/runner.h"
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <latch>
+#include <optional>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "client/frontends/terminal/messages.h"
+#include "client/frontends/terminal/signal_watcher.h"
+#include "client/frontends/terminal/tty.h"
+#include "client/lib/run/program_input.h"
+#include "proto/protocol.h"
+
+namespace jdbg {
+namespace {
+
+// A program may ignore Ctrl-C, but must not trap its user.
+constexpr int kInterruptsToEnd = 3;
+constexpr size_t kOutputKept = 1 << 20;
+
+class RunningProgram {
+ public:
+  explicit RunningProgram(const RunOptions& options) : options_(options) {}
+
+  absl::Status Start(AgentClient& agent, const Launch& launch, RemoteSession::Handlers handlers) {
+    if (!options_.kept) RETURN_IF_ERROR(agent.Require(kFeatureBuilds));
+    v1::StartSession start = launch.SessionSettings();
+    *start.mutable_program() = launch.Process(agent.login_environment());
+    if (options_.catch_faults) *start.mutable_catch_faults() = *options_.catch_faults;
+    start.mutable_note()->set_program(launch.program);
+    start.mutable_note()->set_catches_faults(start.has_catch_faults());
+    *start.mutable_timeout() = options_.timeout;
+    handlers.on_output = std::bind_front(&RunningProgram::OnOutput, this);
+    ASSIGN_OR_RETURN(session_, options_.kept
+                                   ? RemoteSession::Resume(agent, *options_.kept, handlers)
+                                   : RemoteSession::Start(agent, start, handlers));
+    if (options_.kept && launch.terminal) session_->Resize(*launch.terminal);
+    return absl::OkStatus();
+  }
+
+  RemoteSession::Outcome Wait() {
+    const SignalWatcher signals({SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGWINCH},
+                                std::bind_front(&RunningProgram::OnSignal, this));
+    passes_signals_.count_down();
+    const std::unique_ptr<InputForwarder> input = ForwardInputTo(*session_, options_.input_record);
+    while (!session_->WaitFor(absl::Milliseconds(200))) {
+      if (WaitReadable({options_.cancel_fd}, absl::ZeroDuration())) was_cancelled_ = true;
+      if (write_error_ != 0 || (was_cancelled_ && options_.cancel_fd != kNullFd)) {
+        session_->End();
+        break;
+      }
+    }
+    return session_->Wait();
+  }
+
+  bool timed_out() const { return exit().timeout_seconds() > 0; }
+  bool was_cancelled() const { return was_cancelled_; }
+  int write_error() const { return write_error_; }
+  const v1::Exit& exit() const { return session_->exit(); }
+  const std::string& last_output() const { return last_output_; }
+
+ private:
+  void OnOutput(v1::Stream stream, absl::string_view data) {
+    // Whoever has seen output may send the program a signal.
+    passes_signals_.wait();
+    const int fd = stream == v1::STREAM_PROGRAM_ERRORS ? STDERR_FILENO : options_.output_fd;
+    if (!WriteAll(fd, data)) write_error_ = errno;
+    // At a line's end if it can, since half of a secret would not be recognised.
+    if (last_output_.size() > 2 * kOutputKept) {
+      last_output_.erase(0, std::max(kOutputKept / 2, last_output_.rfind('\n', kOutputKept) + 1));
+    }
+    absl::StrAppend(&last_output_, data);
+  }
+
+  void OnSignal(int signal) {
+    if (signal == SIGWINCH) return session_->Resize(CurrentTerminalSize());
+    if (signal == SIGQUIT && options_.catch_faults) return session_->Snapshot();
+    if (signal == SIGTERM || signal == SIGHUP || signal == SIGINT) was_cancelled_ = true;
+    if (signal == SIGTERM || signal == SIGHUP ||
+        (signal == SIGINT && ++interrupts_ >= kInterruptsToEnd)) {
+      return session_->End();
+    }
+    session_->Signal(signal);
+  }
+
+  const RunOptions& options_;
+  std::latch passes_signals_{1};
+  std::string last_output_;
+  std::atomic<int> write_error_ = 0;
+  int interrupts_ = 0;
+
+  std::atomic<bool> was_cancelled_ = false;
+  std::unique_ptr<RemoteSession> session_;
+};
+
+}  // namespace
+
+std::optional<v1::StartSession::Catch> ChooseCatch(const std::string& dump,
+                                                   const std::string& sanitizer) {
+  if (dump == "off" && sanitizer.empty()) return std::nullopt;
+  v1::StartSession::Catch wanted;
+  wanted.set_sanitizer(sanitizer);
+  wanted.set_full_dump(dump == "full");
+  wanted.set_accepts_unseen_faults(dump == "off");
+  return wanted;
+}
+
+absl::StatusOr<RunResult> RunProgram(AgentClient& agent, const Launch& launch,
+                                     const RunOptions& options) {
+  RunResult result;
+  std::optional<KeyPassthrough> keys;
+  // Until the board is ours, Ctrl-C is for leaving the queue.
+  const LeaseListener on_lease = [&](const v1::LeaseEvent& event) {
+    keys.reset();
+    if (launch.on_lease) launch.on_lease(event);
+    if (event.has_granted()) result.changes = event.granted().changes();
+    if (launch.terminal && event.has_granted()) keys.emplace(KeyPassthrough::Signals::kOnBoard);
+  };
+  if (launch.terminal) keys.emplace(KeyPassthrough::Signals::kOnBoard);
+  const auto on_warning = [&](const std::string& warning) {
+    keys.reset();
+    Warn(warning);
+    if (launch.terminal) keys.emplace(KeyPassthrough::Signals::kOnBoard);
+  };
+  RunningProgram run(options);
+  RETURN_IF_ERROR(run.Start(agent, launch, {.on_lease = on_lease, .on_warning = on_warning}));
+  result.start = absl::Now();
+  ASSIGN_OR_RETURN(const ExitStatus exit, run.Wait());
+  result.duration = absl::Seconds(run.exit().seconds());
+  keys.reset();
+
+  const std::string name = launch.program.filename();
+  // As in `jdbg run app | head`, where a local program would die of SIGPIPE without a word.
+  if (run.write_error() == EPIPE) {
+    return RunResult{.code = ExitStatus{.signal = SIGPIPE}.ShellCode(),
+                     .outcome = "lost the reader of its output",
+                     .was_cancelled = true};
+  }
+  if (run.write_error() != 0) return ErrnoError("write the output of " + name, run.write_error());
+  result.code = run.timed_out() ? kExitTimedOut : exit.ShellCode();
+  result.outcome = run.timed_out()
+                       ? "was ended after the timeout of " +
+                             absl::FormatDuration(absl::Seconds(run.exit().timeout_seconds()))
+                       : exit.Describe();
+  result.signal = exit.signal;
+  result.unchecked_reason = run.exit().unchecked_reason();
+  result.out_of_memory = run.exit().out_of_memory();
+  result.timed_out = run.timed_out();
+  result.had_strays = run.exit().had_strays();
+  result.was_cancelled = run.was_cancelled();
+  result.last_output = run.last_output();
+  if (run.exit().has_evidence()) result.evidence = run.exit().evidence();
+  // After a GPU fault, the signal is only the driver's way to end the program.
+  const bool is_news =
+      exit.signal != 0 && exit.signal != SIGINT && !run.exit().evidence().gpu_faulted();
+  if (run.timed_out() || is_news) Tell(name + " " + result.outcome);
+  if (!result.out_of_memory.empty()) Tell("the board ran out of memory: " + result.out_of_memory);
+  return result;
+}
+
+}  // namespace jdbg

@@ -1,0 +1,62 @@
+#ifndef JDBG_CLIENT_LIB_TARGET_TRANSPORT_H_
+#define JDBG_CLIENT_LIB_TARGET_TRANSPORT_H_
+
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/subprocess.h"
+#include "jdbg/v1/storage.pb.h"
+
+namespace jdbg {
+
+// Runs commands on a target: through ssh, through the user's --via command, or directly.
+//
+// They run away from the terminal, or the Ctrl-C that pauses a program would also cut the link.
+// So they cannot prompt; where ssh must, WithLogin lets it.
+class Transport {
+ public:
+  Transport(v1::Target target, Path jdbg_home)
+      : target_(std::move(target)), jdbg_home_(std::move(jdbg_home)) {}
+
+  const v1::Target& target() const { return target_; }
+  const Path& jdbg_home() const { return jdbg_home_; }
+
+  absl::StatusOr<Command> MakeCommand(const std::vector<std::string>& remote_arguments) const;
+
+  // Runs a one-line sh script with `arguments` as $1 and on, and returns its standard output.
+  absl::StatusOr<std::string> RunScript(const std::string& script,
+                                        const std::vector<std::string>& arguments,
+                                        const Path& input_file = "/dev/null") const;
+
+  // Runs `attempt`. If ssh wants a password or a decision and there is a terminal, opens the shared
+  // connection in the foreground and runs it again.
+  absl::Status WithLogin(const std::function<absl::Status()>& attempt) const;
+
+  // For when the terminal is in other use.
+  void NeverAsk() { may_ask_ = false; }
+
+  // Lets a link take the target's spare one, and leave another; see spare_link.h.
+  void UseSpareLinks(bool uses) { uses_spare_links_ = uses; }
+  bool uses_spare_links() const { return uses_spare_links_ && target_.has_ssh(); }
+
+  // Makes the next command log in afresh.
+  void CloseSharedConnection() const;
+
+ private:
+  absl::StatusOr<Command> SshCommand(const std::vector<std::string>& options) const;
+
+  v1::Target target_;
+  Path jdbg_home_;
+  bool may_ask_ = true;
+  bool uses_spare_links_ = false;
+};
+
+// What a script printed after `jdbg:KEY=`. That prefix sets it apart from what start-up files
+// print.
+std::string ScriptAnswer(const std::string& output, const char* key);
+
+}  // namespace jdbg
+
+#endif  // JDBG_CLIENT_LIB_TARGET_TRANSPORT_H_
