@@ -14,6 +14,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/clock.h"
+#include "base/log.h"
+#include "base/shell.h"
 
 namespace jdbg {
 namespace {
@@ -171,6 +173,10 @@ absl::StatusOr<Subprocess> Subprocess::Start(const Command& command) {
     _exit(write(exec.fds.back(), &failure, sizeof failure) < 0 ? 126 : 127);
   }
   Subprocess child(pid, command.isolation != Isolation::kNone);
+  if (IsLogging()) {
+    HideFromLog(command.arguments);
+    Log(kLogProcess, absl::StrCat(pid, " starts: ", ShellJoin(command.arguments)));
+  }
   if (command.before_start) command.before_start(pid);
   gate.write.Close();
   report.write.Close();
@@ -199,6 +205,7 @@ bool Subprocess::Reap(int flags) {
   int status = 0;
   if (!exit_ && TEMP_FAILURE_RETRY(waitpid(pid_, &status, flags)) != 0) {
     exit_ = ExitStatus::FromWaitStatus(status);
+    Log(kLogProcess, absl::StrCat(pid_, " ", exit_->Describe()));
   }
   return exit_.has_value();
 }

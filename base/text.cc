@@ -61,4 +61,17 @@ std::string Count(uint64_t count, absl::string_view noun) {
   return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
 }
 
+std::string ValidUtf8(absl::string_view bytes) {
+  static const LazyRE2 kValid = {R"([\x{0}-\x{d7ff}\x{e000}-\x{10ffff}]*)"};
+  std::string text;
+  for (re2::StringPiece rest(bytes.data(), bytes.size()); !rest.empty(); rest.remove_prefix(1)) {
+    const char* start = rest.data();
+    RE2::Consume(&rest, *kValid);
+    text.append(start, rest.data());
+    if (rest.empty()) break;
+    text += "\uFFFD";
+  }
+  return text;
+}
+
 }  // namespace jdbg

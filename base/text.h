@@ -29,6 +29,9 @@ std::string Timestamp(absl::Time time);
 // mark.
 std::string Printable(absl::string_view text);
 
+// Each byte that is not part of a UTF-8 character becomes U+FFFD.
+std::string ValidUtf8(absl::string_view bytes);
+
 // For names that hold versions: 2.9 comes before 2.31.
 bool IsOlder(const std::string& version, const std::string& other);
 

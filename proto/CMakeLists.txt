@@ -11,7 +11,7 @@ jdbg_generate(jdbg_grpc grpc ${services})
 
 # The host's own API and test reports, which no agent needs.
 if(NOT CMAKE_CROSSCOMPILING)
-  jdbg_library(debug_proto SOURCES json.h USES proto)
+  jdbg_library(debug_proto SOURCES json.h USES test_proto)
   jdbg_generate(jdbg_debug_proto cpp jdbg/v1/debug.proto)
   jdbg_library(test_proto SOURCES json.h USES proto)
   jdbg_generate(jdbg_test_proto cpp jdbg/v1/tests.proto jdbg/suite/suite.proto)

@@ -3,7 +3,6 @@
 
 // The constants of the protocol that its .proto files cannot hold.
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -14,24 +13,9 @@ namespace jdbg {
 // `jdbg-agent stdio` writes this first, so that the client can skip what a login shell prints.
 inline constexpr absl::string_view kGreetingMarker = "\n[jdbg-agent greeting v1]\n";
 
-// A feature names a set of calls and fields. Once released, its meaning never changes.
-inline constexpr absl::string_view kFeatureDescribe = "describe";
-inline constexpr absl::string_view kFeatureDeploy = "deploy";
-inline constexpr absl::string_view kFeatureFileAccess = "file-access";
-inline constexpr absl::string_view kFeatureSessions = "sessions";
-inline constexpr absl::string_view kFeatureLeases = "leases";
-inline constexpr absl::string_view kFeatureDiagnostics = "diagnostics";
-inline constexpr absl::string_view kFeatureFaults = "faults";
-inline constexpr absl::string_view kFeatureMirror = "mirror";
-inline constexpr absl::string_view kFeatureResume = "resume";
-inline constexpr absl::string_view kFeatureAttach = "attach";
-inline constexpr absl::string_view kFeatureDebugServer = "debug-server";
-inline constexpr absl::string_view kFeatureTests = "tests";
-inline constexpr absl::string_view kFeatureBuilds = "builds";
-inline constexpr std::array kAllFeatures = {
-    kFeatureDescribe,    kFeatureDeploy, kFeatureFileAccess, kFeatureSessions, kFeatureLeases,
-    kFeatureDiagnostics, kFeatureFaults, kFeatureMirror,     kFeatureResume,   kFeatureAttach,
-    kFeatureDebugServer, kFeatureTests,  kFeatureBuilds};
+// The client and the agent must have the same number. Raise it when either would misunderstand the
+// other. docs/protocol.md lists the calls that never change.
+inline constexpr uint32_t kProtocol = 2;
 
 // What `jdbg-agent service check USER` prints.
 // The board runs neither systemd nor upstart.

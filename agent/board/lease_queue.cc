@@ -14,7 +14,7 @@ namespace {
 
 using std::chrono::seconds;
 
-constexpr seconds kHeartbeat{1};
+constexpr std::chrono::milliseconds kHeartbeat{400};
 // Longer than a keeper takes to kill a program that ignores SIGTERM.
 constexpr seconds kTimeToEnd{7};
 constexpr size_t kMaxClaims = 256;

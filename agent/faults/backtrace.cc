@@ -114,7 +114,7 @@ std::vector<std::string> BuildIds(pid_t pid) {
   return ids;
 }
 
-void NoteReplacedLibraries(pid_t pid, v1::RunningProcess::Access& access) {
+void NoteLibraries(pid_t pid, v1::RunningProcess::Access& access) {
   std::set<std::string> files;
   bool is_any_replaced = false;
   for (const Mapping& mapping : ReadMemoryMap(pid)) {
@@ -123,6 +123,9 @@ void NoteReplacedLibraries(pid_t pid, v1::RunningProcess::Access& access) {
     files.insert(file);
     is_any_replaced = is_any_replaced || file != mapping.name;
   }
+  std::set<std::string> folders;
+  for (const std::string& file : files) folders.insert(Path(file).parent_path());
+  for (const std::string& folder : folders) access.add_library_folders(folder);
   if (!is_any_replaced) return;
   for (const std::string& file : files) access.add_loaded_files(file);
   for (const std::string& id : BuildIds(pid)) access.add_build_ids(id);

@@ -20,8 +20,8 @@ std::vector<v1::Frame> Backtrace(pid_t pid, pid_t thread);
 // Of the process's program and libraries, in hex.
 std::vector<std::string> BuildIds(pid_t pid);
 
-// Fills in `loaded_files` and `build_ids`, if a library of the process has been replaced.
-void NoteReplacedLibraries(pid_t pid, v1::RunningProcess::Access& access);
+// Fills in `library_folders`; and `loaded_files` and `build_ids`, if a library has been replaced.
+void NoteLibraries(pid_t pid, v1::RunningProcess::Access& access);
 
 }  // namespace jdbg::agent
 

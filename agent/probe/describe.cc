@@ -1,7 +1,5 @@
 #include "agent/probe/describe.h"
 
-#include <sys/utsname.h>
-
 #include "agent/probe/checks.h"
 #include "agent/probe/debuggers.h"
 #include "agent/probe/gpu_access.h"
@@ -9,9 +7,7 @@
 #include "agent/probe/identity.h"
 #include "agent/probe/telemetry.h"
 #include "agent/probe/tool_memory.h"
-#include "base/version.h"
 #include "proto/fields.h"
-#include "proto/protocol.h"
 
 namespace jdbg::agent {
 namespace {
@@ -23,17 +19,6 @@ void AddAll(const std::vector<Message>& messages,
 }
 
 }  // namespace
-
-v1::HelloResponse MakeHello(pid_t server) {
-  utsname system{};
-  uname(&system);
-  v1::HelloResponse hello;
-  hello.set_agent_version(Version());
-  for (absl::string_view feature : kAllFeatures) hello.add_features(std::string(feature));
-  hello.set_architecture(system.machine);
-  hello.set_pid(server);
-  return hello;
-}
 
 v1::DescribeResponse DescribeBoard(const System& system, const v1::DescribeRequest& request) {
   const Environment environment = ToEnvironment(request.environment());

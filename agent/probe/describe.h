@@ -6,9 +6,6 @@
 
 namespace jdbg::agent {
 
-// For a `serve` of this binary.
-v1::HelloResponse MakeHello(pid_t server);
-
 // Runs the probes that the request asks for.
 v1::DescribeResponse DescribeBoard(const System& system, const v1::DescribeRequest& request);
 

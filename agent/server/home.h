@@ -27,7 +27,9 @@ class Home {
   Path deploys() const { return folder_ / "deploys"; }
   Path dumps() const { return folder_ / "dumps"; }
   const Path& scratch_records() const { return private_; }
-  Path log() const { return private_ / "serve.log"; }
+  // What `serve` writes to its standard streams, which is nothing unless it fails.
+  Path errors() const { return private_ / "serve.log"; }
+  Path log() const { return private_ / "agent.log"; }
 
   // The Fd that these return holds the lock. The two Try calls fail as Unavailable when it is busy.
   absl::StatusOr<Fd> TryLockServing() const;

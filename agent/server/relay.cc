@@ -8,7 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "agent/probe/describe.h"
+#include "agent/server/hello.h"
 #include "agent/server/rights.h"
 #include "agent/sessions/login_limits.h"
 #include "base/clock.h"
@@ -44,7 +44,7 @@ absl::Status RetireOutdatedServer(const Home& home) {
 }
 
 absl::StatusOr<Subprocess> StartServer(const Home& home) {
-  ASSIGN_OR_RETURN(Fd log, OpenFile(home.log(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND));
+  ASSIGN_OR_RETURN(Fd log, OpenFile(home.errors(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND));
   return Subprocess::Start({.arguments = {std::filesystem::read_symlink("/proc/self/exe"), "serve",
                                           "--home", home.folder(), "--exit-when-idle"},
                             .fds = {kNullFd, log.get(), log.get()},
@@ -76,11 +76,11 @@ absl::StatusOr<Home::Server> ConnectToServer(const Home& home) {
     } else if (const std::optional<ExitStatus> exit = started->WaitFor(absl::ZeroDuration())) {
       return absl::InternalError(
           absl::StrCat("`jdbg-agent serve` ", exit->Describe(), ": ",
-                       absl::StripAsciiWhitespace(ReadFile(home.log()).value_or(""))));
+                       absl::StripAsciiWhitespace(ReadFile(home.errors()).value_or(""))));
     }
   }
   return absl::DeadlineExceededError("`jdbg-agent serve` does not answer; see " +
-                                     home.log().string());
+                                     home.errors().string());
 }
 
 }  // namespace

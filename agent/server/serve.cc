@@ -8,18 +8,22 @@
 
 #include <csignal>
 
+#include "absl/strings/str_cat.h"
 #include "agent/files/tree_switch.h"
 #include "agent/server/service_access.h"
 #include "agent/server/services.h"
 #include "agent/sessions/login_limits.h"
 #include "agent/sessions/process_tree.h"
 #include "agent/sessions/scratch_folder.h"
+#include "base/log.h"
 #include "base/signal_queue.h"
+#include "base/version.h"
 #include "proto/protocol.h"
 
 namespace jdbg::agent {
 namespace {
 
+constexpr uint64_t kLogFileBytes = 256 << 10;
 constexpr absl::Duration kIdleCheckInterval = absl::Minutes(10);
 
 std::unique_ptr<grpc::Server> Listen(const std::vector<std::unique_ptr<grpc::Service>>& services) {
@@ -56,6 +60,9 @@ absl::Status Serve(const Home& home, const System& system, bool exit_when_idle) 
                                     "\nEnd it with `jdbg-agent stop`.");
   }
   RETURN_IF_ERROR(serving.status());
+  // The agent works without its log, as on a full disk.
+  LogToFile(home.log(), kLogFileBytes).IgnoreError();
+  Log(kLogMessage, absl::StrCat("jdbg-agent ", Version(), " serves"));
   ScratchFolder::RemoveAbandoned(home.scratch_records());
   AdoptOrphans();
   const v1::LoginLimits login_limits = ReadLimits(getpid());
@@ -73,6 +80,7 @@ absl::Status Serve(const Home& home, const System& system, bool exit_when_idle) 
     return absl::UnavailableError("cannot listen on a socket in " + home.folder().string());
   }
   const Fd idle = WaitUntilTimeToStop(home, stop_signals, exit_when_idle);
+  Log(kLogMessage, idle.valid() ? "stopping, since nobody uses it" : "stopping, as asked");
   sessions.Close();
   // Long enough for a program to be killed and its client to be told.
   server->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(7));

@@ -8,7 +8,9 @@
 #include "agent/probe/processes.h"
 #include "agent/server/files_service.h"
 #include "agent/server/handle.h"
+#include "agent/server/hello.h"
 #include "agent/server/lease_service.h"
+#include "base/log.h"
 #include "jdbg/v1/agent.grpc.pb.h"
 #include "jdbg/v1/sessions.grpc.pb.h"
 
@@ -42,7 +44,7 @@ class AgentService final : public v1::Agent::Service {
       ASSIGN_OR_RETURN(*response, agent::ListProcesses(system_, *request));
       for (v1::RunningProcess& process : *response->mutable_processes()) {
         if (!process.has_access() || !process.container().empty()) continue;
-        NoteReplacedLibraries(static_cast<pid_t>(process.pid()), *process.mutable_access());
+        NoteLibraries(static_cast<pid_t>(process.pid()), *process.mutable_access());
       }
       return absl::OkStatus();
     });
@@ -79,7 +81,11 @@ class SessionsService final : public v1::Sessions::Service {
       };
       ASSIGN_OR_RETURN(claims.lease, Lease::Acquire(leases_, request, pass_on));
     }
-    return sessions_.Start(first.start(), std::move(in_use), std::move(claims));
+    ASSIGN_OR_RETURN(std::shared_ptr<Session> session,
+                     sessions_.Start(first.start(), std::move(in_use), std::move(claims)));
+    // The client never learns its id, so it would hold the board for its whole grace time.
+    if (context.IsCancelled()) session->Abort("its start was cancelled");
+    return session;
   }
 
   grpc::Status Connect(ServerContext* context, Stream* stream) override {

@@ -8,9 +8,13 @@
 namespace jdbg::agent {
 
 bool OutputLog::HasRoom() const {
-  return std::all_of(offsets_.begin(), offsets_.end(), [](const auto& entry) {
-    return entry.second.end - entry.second.acknowledged < kStreamWindowBytes;
-  });
+  return std::ranges::all_of(offsets_, [this](const auto& entry) { return HasRoomFor(entry.first); });
+}
+
+bool OutputLog::HasRoomFor(v1::Stream stream, uint64_t windows) const {
+  const auto found = offsets_.find(stream);
+  return found == offsets_.end() ||
+         found->second.end - found->second.acknowledged < windows * kStreamWindowBytes;
 }
 
 void OutputLog::Append(v1::Stream stream, std::string data) {

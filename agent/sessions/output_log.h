@@ -16,6 +16,7 @@ class OutputLog {
  public:
   // False once any stream is a whole window ahead of the client.
   bool HasRoom() const;
+  bool HasRoomFor(v1::Stream stream, uint64_t windows = 1) const;
 
   void Append(v1::Stream stream, std::string data);
   std::optional<v1::Chunk> TakeUnsent();

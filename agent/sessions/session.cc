@@ -4,8 +4,10 @@
 #include <climits>
 #include <csignal>
 
+#include "absl/strings/str_cat.h"
 #include "agent/probe/describe.h"
 #include "agent/sessions/safe_detach.h"
+#include "base/log.h"
 #include "proto/fields.h"
 
 namespace jdbg::agent {
@@ -86,6 +88,9 @@ Session::Session(const System& system, std::string id, const v1::StartSession& r
       must_finish_calls_(request.has_debugger() && !request.is_debug_server() &&
                          request.note().is_attached()),
       lease_(std::move(claims.lease)) {
+  // Not its arguments, which may hold secrets that the agent cannot recognise.
+  Log(kLogSession, absl::StrCat(id_, " starts ", subject_.arguments().empty() ? "" : subject_.arguments(0),
+                                " as process ", process_.pid(), ", for ", summary_.holder()));
   if (build_ != nullptr) build_->SetProcess(process_.pid());
   if (lease_ == nullptr) return;
   lease_->Watch(
@@ -134,12 +139,23 @@ void Session::Run() {
     if (watched.front().revents != 0) exit = Finish();
     lock.lock();
     if (exit && !abort_reason_.empty()) exit->set_failure(abort_reason_);
-    if (exit) exit_ = exit;
+    if (!exit) continue;
+    exit_ = exit;
+    Log(kLogSession, absl::StrCat(id_, " ", ExitStatus{exit->code(), exit->signal()}.Describe(),
+                                  exit->has_failure() ? ": " : "", exit->failure()));
   }
 }
 
+// After the exit, what is left in the pipes is read at once, so that the exit need not wait for a
+// slow reader. The bound is for a process that could not be killed, and writes on.
+bool Session::CanReadOutput() const {
+  constexpr uint64_t kMostWindows = 4;
+  return output_.HasRoomFor(v1::STREAM_PROGRAM_OUTPUT, kMostWindows) &&
+         output_.HasRoomFor(v1::STREAM_PROGRAM_ERRORS, kMostWindows);
+}
+
 int Session::PollTimeout() const {
-  if (exit_ && !all_output_read_ && output_.HasRoom()) return 0;
+  if (exit_ && !all_output_read_ && CanReadOutput()) return 0;
   constexpr std::chrono::milliseconds kLongest(INT_MAX);
   return static_cast<int>(
       std::min({GraceLeft().value_or(kLongest), timer_.Left().value_or(kLongest), kLongest})
@@ -161,6 +177,8 @@ std::vector<pollfd> Session::WatchList() {
   if (exit_) return watched;
   if (output_.HasRoom()) {
     for (int fd : io_.OpenOutputs()) watched.push_back({.fd = fd, .events = POLLIN});
+  } else if (output_.HasRoomFor(v1::STREAM_DEBUGGER_OUTPUT)) {
+    watched.push_back({.fd = io_.OutputFd(v1::STREAM_DEBUGGER_OUTPUT), .events = POLLIN});
   }
   for (const auto& [stream, input] : io_.inputs()) {
     if (input.has_pending()) watched.push_back({.fd = input.fd(), .events = POLLOUT});
@@ -175,8 +193,8 @@ void Session::MoveBytes() {
       *replies_.emplace_back().mutable_acknowledge() = Position(stream, *offset);
     }
   }
-  if (!all_output_read_ && output_.HasRoom()) {
-    all_output_read_ = !io_.ReadOutput(output_, timer_) && exit_.has_value();
+  if (!all_output_read_ && CanReadOutput()) {
+    all_output_read_ = !io_.ReadOutput(output_, timer_, exit_.has_value()) && exit_.has_value();
   }
   has_event_.notify_all();
 }
@@ -220,6 +238,7 @@ absl::StatusOr<Session::Attachment> Session::Attach(const v1::ResumeSession& res
     *opened.add_received() = Position(stream, input.received());
     *opened.add_taken() = Position(stream, input.taken());
   }
+  Log(kLogSession, absl::StrCat(id_, resume.id().empty() ? " has its client" : " is resumed"));
   alone_since_.reset();
   exit_sent_ = false;
   Notify();

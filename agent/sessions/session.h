@@ -72,6 +72,7 @@ class Session {
   // These need the mutex.
   void EndProcesses();
   void DetachAndEnd(std::unique_lock<std::mutex>& lock);
+  bool CanReadOutput() const;
   int PollTimeout() const;
   void MoveBytes();
   std::vector<pollfd> WatchList();

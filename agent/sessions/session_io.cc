@@ -119,7 +119,13 @@ int SessionIo::OutputFd(v1::Stream stream) const {
   return output == outputs_.end() ? -1 : output->second.get();
 }
 
-bool SessionIo::ReadOutput(OutputLog& log, RunTimer& timer) {
+bool SessionIo::ReadOutput(OutputLog& log, RunTimer& timer, bool has_exited) {
+  const bool has_room = log.HasRoom();
+  if (!has_exited && !log.HasRoomFor(v1::STREAM_DEBUGGER_OUTPUT)) return false;
+  // So that the news of a stop still follows the output before it, a stream may pass its window.
+  const auto may_read = [&](v1::Stream stream, bool is_for_order) {
+    return has_room || has_exited || (is_for_order && log.HasRoomFor(stream, /*windows=*/2));
+  };
   // Pipes have no common order. Reading by turns until the program is quiet gets all that either
   // wrote before the other's last word.
   std::string from_debugger;
@@ -130,6 +136,7 @@ bool SessionIo::ReadOutput(OutputLog& log, RunTimer& timer) {
     from_debugger += Drain(v1::STREAM_DEBUGGER_OUTPUT);
     for (v1::Stream stream :
          {v1::STREAM_PROGRAM_OUTPUT, v1::STREAM_PROGRAM_ERRORS, v1::STREAM_DEBUGGER_ERRORS}) {
+      if (!may_read(stream, !from_debugger.empty())) continue;
       const std::string data = Drain(stream);
       timer.OnOutput(data);
       others[stream] += data;

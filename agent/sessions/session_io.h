@@ -26,8 +26,9 @@ class SessionIo {
   std::map<v1::Stream, InputQueue>& inputs() { return inputs_; }
   std::vector<int> OpenOutputs() const;
 
-  // Moves what is waiting into `log`, and returns whether there was any.
-  bool ReadOutput(OutputLog& log, RunTimer& timer);
+  // Moves what is waiting into `log` as far as that has room, and returns whether there was any. A
+  // program whose output is not being read never holds the debugger's up.
+  bool ReadOutput(OutputLog& log, RunTimer& timer, bool has_exited);
   // Negative when it is closed.
   int OutputFd(v1::Stream stream) const;
 

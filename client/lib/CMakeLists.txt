@@ -1,4 +1,5 @@
 # From the lowest layer up: a folder may use only those listed before it.
+add_subdirectory(job)
 add_subdirectory(project)
 add_subdirectory(symbols)
 add_subdirectory(faults)

@@ -62,7 +62,7 @@ TEST_F(FlakyLink, InputAndOutputSurviveTwentyCuts) {
   });
   EXPECT_EQ(result.code, 0) << result.err;
   EXPECT_TRUE(result.out == input) << result.out.size();
-  EXPECT_THAT(result.err, AllOf(HasSubstr("trying again for 30 s"), HasSubstr("the link is back")));
+  EXPECT_THAT(result.err, AllOf(HasSubstr("reconnecting for up to 30 s"), HasSubstr("the link is back")));
   std::string numbers;
   for (int i = 1; i <= 100; ++i) absl::StrAppend(&numbers, i, "\n");
   EXPECT_THAT(Shell("grep -v ^jdbg: " + Write("errors", result.err).string()), Prints(numbers));
@@ -94,7 +94,7 @@ TEST_F(FlakyLink, ADebuggerIsTakenUpAtItsBreakpointAfterTheClientGaveUp) {
   first.Expect(R"((?s)value=2.*\(jdbg\) )");
   Write("down", "");
   Cut();
-  first.Expect("trying again for 10 min");
+  first.Expect("reconnecting for up to 10 min");
   kill(first.pid(), SIGTERM);
   first.Wait();
   std::filesystem::remove(At("down"));

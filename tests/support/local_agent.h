@@ -11,7 +11,7 @@ namespace jdbg::test {
 // A new connection to the real agent of the target `local`.
 inline std::unique_ptr<AgentClient> ConnectLocally(const Path& jdbg_home) {
   return AgentClient::Connect(
-             Transport(TargetStore(jdbg_home).Load(kLocalTarget).value(), jdbg_home))
+             Transport(TargetStore(jdbg_home).Load(kLocalTarget).value(), jdbg_home, Job()))
       .value();
 }
 

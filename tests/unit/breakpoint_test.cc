@@ -1,7 +1,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
-#include "client/debug/breakpoints.h"
-#include "client/debug/known_failures.h"
+#include "client/debug/control/breakpoint_advisor.h"
+#include "client/debug/backend/known_failures.h"
 #include "client/lib/mi/parser.h"
 #include "tests/support/paths.h"
 #include "tests/support/sandbox.h"
@@ -40,7 +40,7 @@ TEST(BreakCommand, TurnsABlockAndThreadIntoACondition) {
 
 // A breakpoint, after all that cuda-gdb said in a recording.
 debug::BreakpointState Replay(const char* recording, int number) {
-  debug::BreakpointBook book;
+  debug::BreakpointStore book;
   for (const std::string& line :
        SplitLines(ReadFile(SourcePath("tests/data") / recording).value())) {
     book.Add(mi::ParseLine(line));
@@ -48,7 +48,7 @@ debug::BreakpointState Replay(const char* recording, int number) {
   return book.Find(number).value();
 }
 
-TEST(BreakpointBook, KnowsAConditionThatWasNeverValidFromOneThatWaitedForItsKernel) {
+TEST(BreakpointStore, KnowsAConditionThatWasNeverValidFromOneThatWaitedForItsKernel) {
   const debug::BreakpointState waited = Replay("recordings/condition_forced.mi", 1);
   EXPECT_TRUE(waited.was_armed);
   EXPECT_EQ(waited.hits, 1);

@@ -1,5 +1,5 @@
-#include "client/frontends/console/command_text.h"
-#include "client/frontends/console/highlight.h"
+#include "client/debug/commands/command_text.h"
+#include "client/debug/commands/highlight.h"
 #include "client/lib/symbols/source_map.h"
 #include "tests/support/sandbox.h"
 

@@ -3,8 +3,8 @@
 
 #include "absl/strings/match.h"
 #include "base/text.h"
-#include "client/debug/decode.h"
-#include "client/debug/text_filter.h"
+#include "client/debug/inspect/decode.h"
+#include "client/debug/control/text_filter.h"
 #include "client/lib/mi/channel.h"
 #include "client/lib/mi/parser.h"
 #include "tests/support/sandbox.h"

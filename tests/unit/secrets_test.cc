@@ -1,4 +1,4 @@
-#include "client/lib/run/secrets.h"
+#include "base/secrets.h"
 #include "tests/support/sandbox.h"
 
 namespace jdbg::test {

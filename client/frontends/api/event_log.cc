@@ -1,6 +1,8 @@
 #include "client/frontends/api/event_log.h"
 
+#include <algorithm>
 #include <chrono>
+#include <utility>
 
 namespace jdbg::api {
 namespace {
@@ -12,18 +14,21 @@ size_t SizeOf(const v1::DebugEvent& event) { return sizeof event + event.ByteSiz
 
 }  // namespace
 
-void EventLog::Add(v1::DebugEvent event) {
+void EventLog::Add(v1::DebugEvent event, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   event.set_number(++newest_);
   bytes_ += SizeOf(event);
   events_.push_back(std::move(event));
   changed_.notify_all();
+  const auto is_unread = [this] {
+    return bytes_ > kBytesKept && !readers_.empty() && *readers_.begin() < events_.front().number();
+  };
   while (bytes_ > kBytesKept && events_.size() > 1) {
-    if (waits_ && !readers_.empty() && *readers_.begin() < events_.front().number()) {
-      changed_.wait(lock);
-    } else {
+    if (!is_unread()) {
       bytes_ -= SizeOf(events_.front());
       events_.pop_front();
+    } else if (!changed_.wait(lock, stop, std::not_fn(is_unread))) {
+      return;
     }
   }
 }
@@ -48,12 +53,6 @@ void EventLog::Follow(uint64_t after, const std::function<bool(const v1::DebugEv
     changed_.notify_all();
   }
   readers_.erase(place);
-  changed_.notify_all();
-}
-
-void EventLog::StopWaiting() {
-  const std::lock_guard lock(mutex_);
-  waits_ = false;
   changed_.notify_all();
 }
 

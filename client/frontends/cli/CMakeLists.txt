@@ -1,9 +1,9 @@
 jdbg_library(cli
-  SOURCES arguments.cc board_commands.cc command_line.cc context.cc debug_command.cc deploying.cc
-          deploys_commands.cc doctor_command.cc editor_commands.cc fault_commands.cc
-          kept_session_commands.cc launching.cc manual.cc process_commands.cc project_commands.cc
-          reporter.cc run_command.cc target_commands.cc test_command.cc up_to_date.cc
-  USES api board build ci console dap deploy doctor gdb run)
+  SOURCES board_commands.cc command_line.cc console_flags.cc debug_command.cc deploys_commands.cc
+          doctor_command.cc editor_commands.cc fault_commands.cc help.cc manual_commands.cc
+          options.cc project_commands.cc run_command.cc session_commands.cc target_commands.cc
+          test_command.cc verdict_output.cc
+  USES api console dap doctor gdb ops)
 
 add_executable(jdbg main.cc)
 target_link_libraries(jdbg PRIVATE jdbg_cli)

@@ -1,13 +1,31 @@
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <functional>
 #include <iostream>
+#include <string>
+#include <vector>
 
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
+#include "base/files.h"
+#include "base/status.h"
 #include "base/text.h"
 #include "client/frontends/cli/commands.h"
+#include "client/frontends/cli/command_line.h"
 #include "client/frontends/terminal/messages.h"
+#include "client/lib/deploy/deployer.h"
+#include "client/lib/target/agent_client.h"
+#include "client/ops/build.h"
+#include "client/ops/workspace.h"
 
 namespace jdbg::cli {
 namespace {
+
+struct DeploysFlags {
+  std::vector<std::string> deploys;
+  bool with_data = false;
+};
 
 using Listed = v1::DeployListReport::Deploy;
 
@@ -19,8 +37,8 @@ bool IsAbandoned(const v1::DeploySummary& summary, const v1::Checkout& own) {
   return owner.user_id() == own.user_id() && !owner.folder().empty() && !IsFolder(owner.folder());
 }
 
-absl::StatusOr<v1::DeployListReport> ListDeploys(const Context& context, AgentClient& agent) {
-  ASSIGN_OR_RETURN(const DeployOptions own, context.deploy());
+absl::StatusOr<v1::DeployListReport> ListDeploys(const ops::Workspace& workspace, AgentClient& agent) {
+  ASSIGN_OR_RETURN(const DeployOptions own, ops::ChooseDeployOptions(workspace, {}));
   ASSIGN_OR_RETURN(const v1::ListDeploysResponse list, agent.ListDeploys());
   v1::DeployListReport report;
   for (const v1::DeploySummary& summary : list.deploys()) {
@@ -57,46 +75,47 @@ void PrintDeploy(const Listed& deploy) {
     std::cout << "    also in " << folder << "\n";
 }
 
-absl::Status RemoveAll(const Context& context, AgentClient& agent,
+absl::Status RemoveAll(const DeploysFlags& flags, const Invocation& call, AgentClient& agent,
                        const v1::DeployListReport& chosen) {
   v1::DeployListReport removed;
   absl::Status status;
   for (const Listed& deploy : chosen.deploys()) {
     v1::RemoveDeployRequest request;
     request.set_name(deploy.name());
-    request.set_with_data(context.arguments.with_data);
+    request.set_with_data(flags.with_data);
     const absl::StatusOr<v1::RemoveDeployResponse> response = agent.RemoveDeploy(request);
     if (!response.ok() && !status.ok()) ReportError(response.status());
     status.Update(response.status());
     if (!response.ok()) continue;
     *removed.add_deploys() = deploy;
-    if (!context.arguments.json) std::cout << "Removed " << deploy.name() << "\n" << std::flush;
+    if (!call.json) std::cout << "Removed " << deploy.name() << "\n" << std::flush;
     if (response->has_data_left()) {
       Tell(absl::StrCat("what programs made stays in ",
                         Path(deploy.folder()).parent_path().string(),
                         "\n`jdbg deploys remove --with-data` deletes that too."));
     }
   }
-  context.PrintJson(removed);
+  call.PrintJson(removed);
   return status;
 }
 
-}  // namespace
 
-absl::Status DeploysList(const Context& context) {
-  ASSIGN_OR_RETURN(const auto agent, context.Connect(context.ChosenTarget()));
-  ASSIGN_OR_RETURN(const v1::DeployListReport report, ListDeploys(context, *agent));
-  if (context.PrintJson(report)) return absl::OkStatus();
+absl::Status DeploysList(const Invocation& call) {
+  ASSIGN_OR_RETURN(const ops::Workspace workspace, call.OpenWorkspace());
+  ASSIGN_OR_RETURN(const auto agent, workspace.Connect());
+  ASSIGN_OR_RETURN(const v1::DeployListReport report, ListDeploys(workspace, *agent));
+  if (call.PrintJson(report)) return absl::OkStatus();
   if (report.deploys().empty()) Tell("'" + agent->target().name() + "' has no deploy");
   for (const Listed& deploy : report.deploys()) PrintDeploy(deploy);
   return absl::OkStatus();
 }
 
-absl::Status DeploysRemove(const Context& context) {
-  ASSIGN_OR_RETURN(const auto agent, context.Connect(context.ChosenTarget()));
-  ASSIGN_OR_RETURN(const v1::DeployListReport all, ListDeploys(context, *agent));
+absl::Status DeploysRemove(const DeploysFlags& flags, const Invocation& call) {
+  ASSIGN_OR_RETURN(const ops::Workspace workspace, call.OpenWorkspace());
+  ASSIGN_OR_RETURN(const auto agent, workspace.Connect());
+  ASSIGN_OR_RETURN(const v1::DeployListReport all, ListDeploys(workspace, *agent));
   v1::DeployListReport chosen;
-  for (const std::string& name : context.arguments.deploys) {
+  for (const std::string& name : flags.deploys) {
     const auto found = std::ranges::find(all.deploys(), name, &Listed::name);
     if (found == all.deploys().end()) {
       return absl::NotFoundError(
@@ -106,12 +125,13 @@ absl::Status DeploysRemove(const Context& context) {
     if (std::ranges::count(chosen.deploys(), name, &Listed::name) == 0)
       *chosen.add_deploys() = *found;
   }
-  return RemoveAll(context, *agent, chosen);
+  return RemoveAll(flags, call, *agent, chosen);
 }
 
-absl::Status DeploysPrune(const Context& context) {
-  ASSIGN_OR_RETURN(const auto agent, context.Connect(context.ChosenTarget()));
-  ASSIGN_OR_RETURN(const v1::DeployListReport all, ListDeploys(context, *agent));
+absl::Status DeploysPrune(const DeploysFlags& flags, const Invocation& call) {
+  ASSIGN_OR_RETURN(const ops::Workspace workspace, call.OpenWorkspace());
+  ASSIGN_OR_RETURN(const auto agent, workspace.Connect());
+  ASSIGN_OR_RETURN(const v1::DeployListReport all, ListDeploys(workspace, *agent));
   v1::DeployListReport chosen;
   for (const Listed& deploy : all.deploys()) {
     const bool has_only_data = deploy.deployed_bytes() == 0 && deploy.other_files() > 0;
@@ -120,7 +140,20 @@ absl::Status DeploysPrune(const Context& context) {
   }
   if (chosen.deploys().empty())
     Tell("'" + agent->target().name() + "' has no abandoned deploy to remove");
-  return RemoveAll(context, *agent, chosen);
+  return RemoveAll(flags, call, *agent, chosen);
+}
+
+}  // namespace
+
+void AddDeploysCommands(CommandLine& line) {
+  using enum CommandLine::Takes;
+  auto& flags = line.NewFlags<DeploysFlags>();
+  CLI::App& deploys = line.AddGroup("deploys", "List and remove the deploys on the board");
+  line.AddPlain(deploys, "list", "Show them, with their owners and sizes", kTarget | kJson, DeploysList);
+  CLI::App& remove = line.AddPlain(deploys, "remove", "Remove the deployed files, and keep what programs made", kTarget | kJson, std::bind_front(DeploysRemove, std::cref(flags)));
+  remove.add_option("NAME", flags.deploys, "As `jdbg deploys list` shows it")->required();
+  remove.add_flag("--with-data", flags.with_data, "Also delete what programs made or changed there");
+  line.AddPlain(deploys, "prune", "Remove those of your deleted checkouts, and of CI jobs", kTarget | kJson, std::bind_front(DeploysPrune, std::cref(flags)));
 }
 
 }  // namespace jdbg::cli

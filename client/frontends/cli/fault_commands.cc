@@ -1,19 +1,44 @@
 #include <unistd.h>
 
+#include <CLI/CLI.hpp>
+#include <algorithm>
 #include <csignal>
+#include <cstdint>
+#include <functional>
 #include <iostream>
+#include <string>
+#include <vector>
 
+#include "absl/status/status.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/status.h"
 #include "client/frontends/cli/commands.h"
+#include "client/frontends/cli/command_line.h"
+#include "client/frontends/cli/options.h"
 #include "client/frontends/terminal/messages.h"
+#include "client/frontends/terminal/tty.h"
 #include "client/lib/faults/explanation_view.h"
 #include "client/lib/faults/fault_explainer.h"
 #include "client/lib/faults/log_filter.h"
+#include "client/lib/faults/source_finder.h"
+#include "client/lib/faults/symbolizer.h"
+#include "client/lib/symbols/source_map.h"
+#include "client/ops/explain.h"
+#include "client/ops/workspace.h"
+#include "jdbg/v1/debug.pb.h"
+#include "proto/fields.h"
 
 namespace jdbg::cli {
 namespace {
+
+struct SymbolizeFlags {
+  std::string file;
+  std::vector<std::string> places;
+  uint32_t sm = 0;
+  StringField source_roots;
+};
 
 using faults::Match;
 
@@ -42,19 +67,19 @@ std::vector<std::string> JoinOffsets(const std::vector<std::string>& words) {
   return queries;
 }
 
-absl::Status Answer(const Arguments& arguments, faults::Symbolizer& symbolizer,
+absl::Status Answer(const SymbolizeFlags& flags, const Invocation& call, faults::Symbolizer& symbolizer,
                     v1::SymbolizeReport& report) {
-  for (const std::string& query : JoinOffsets(arguments.places)) {
+  for (const std::string& query : JoinOffsets(flags.places)) {
     ASSIGN_OR_RETURN(std::vector<Match> matches, symbolizer.Find(query));
     for (Match& match : matches) match.set_query(query);
     report.mutable_matches()->Add(matches.begin(), matches.end());
-    if (!arguments.json) std::cout << query << "\n" << FormatMatches(matches, "  ");
+    if (!call.json) std::cout << query << "\n" << FormatMatches(matches, "  ");
   }
   return absl::OkStatus();
 }
 
 // Every line passes as it is. What it refers to follows it.
-void Filter(const Arguments& arguments, faults::Symbolizer& symbolizer,
+void Filter(const Invocation& call, faults::Symbolizer& symbolizer,
             v1::SymbolizeReport& report) {
   if (isatty(STDIN_FILENO) != 0)
     Tell("paste the output of cuda-gdb or compute-sanitizer, then press Ctrl-D");
@@ -65,32 +90,22 @@ void Filter(const Arguments& arguments, faults::Symbolizer& symbolizer,
     if (!matches.empty() && matches.front().is_guess())
       matches.resize(std::min(matches.size(), kMaxGuessesInLog));
     // Without --json one is enough to choose the notes by, however long the log is.
-    if (arguments.json || report.matches().empty())
+    if (call.json || report.matches().empty())
       report.mutable_matches()->Add(matches.begin(), matches.end());
-    if (!arguments.json) std::cout << line << "\n" << FormatMatches(matches, "    jdbg: ");
+    if (!call.json) std::cout << line << "\n" << FormatMatches(matches, "    jdbg: ");
   }
 }
 
-}  // namespace
 
-absl::Status ExplainCommand(const Context& context) {
-  ASSIGN_OR_RETURN(const faults::FaultInput input, context.OpenFaultInput(context.arguments.file));
-  ASSIGN_OR_RETURN(const v1::Explanation explanation, context.Explain(input));
-  if (!context.PrintJson(explanation)) {
-    std::cout << faults::FormatExplanation(explanation, Painter::For(STDOUT_FILENO));
-  }
-  return absl::OkStatus();
-}
-
-absl::Status SymbolizeCommand(const Context& context) {
-  const Arguments& arguments = context.arguments;
+absl::Status SymbolizeCommand(const SymbolizeFlags& flags, const Invocation& call) {
+  ASSIGN_OR_RETURN(const ops::Workspace workspace, call.OpenWorkspace(ToVector(flags.source_roots)));
   ASSIGN_OR_RETURN(faults::Symbolizer symbolizer,
-                   faults::Symbolizer::Open(arguments.file, arguments.sm,
-                                            faults::SourceFinder(SourceMap(context.source_roots))));
+                   faults::Symbolizer::Open(flags.file, flags.sm,
+                                            faults::SourceFinder(SourceMap(workspace.source_roots))));
   v1::SymbolizeReport report;
-  if (arguments.places.empty()) Filter(arguments, symbolizer, report);
-  RETURN_IF_ERROR(Answer(arguments, symbolizer, report));
-  context.PrintJson(report);
+  if (flags.places.empty()) Filter(call, symbolizer, report);
+  RETURN_IF_ERROR(Answer(flags, call, symbolizer, report));
+  call.PrintJson(report);
   std::cout.flush();
   const auto& matches = report.matches();
   if (std::ranges::any_of(matches, &Match::is_guess)) {
@@ -103,6 +118,32 @@ absl::Status SymbolizeCommand(const Context& context) {
   if (!symbolizer.disassembly().ok())
     Tell(absl::StrCat("no instructions are shown: ", symbolizer.disassembly().message()));
   return absl::OkStatus();
+}
+
+
+absl::Status ExplainCommand(const v1::ExplainRequest& request, const Invocation& call) {
+  ASSIGN_OR_RETURN(const v1::Explanation explanation, ops::Explain(call.caller(), request));
+  if (!call.PrintJson(explanation)) std::cout << faults::FormatExplanation(explanation, PainterFor(STDOUT_FILENO));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+void AddFaultCommands(CommandLine& line) {
+  using enum CommandLine::Takes;
+  auto& request = line.NewFlags<v1::ExplainRequest>();
+  CLI::App& explain = line.AddPlain(line.root(), "explain", "Explain a GPU dump, or the bundle of a failed run", kTarget | kJson, std::bind_front(ExplainCommand, std::cref(request)));
+  explain.add_option("FILE", *request.mutable_file(), "Here, or :/a/path on the board")->required();
+  AddSourceRoots(explain, *request.mutable_source_roots());
+
+  auto& flags = line.NewFlags<SymbolizeFlags>();
+  CLI::App& symbolize = line.AddPlain(line.root(), "symbolize", "Turn PCs and offsets of GPU code into lines", kJson, std::bind_front(SymbolizeCommand, std::cref(flags)));
+  symbolize.add_option("FILE", flags.file, "A cubin, program, library, dump or bundle")->required();
+  symbolize.add_option("PLACE", flags.places,
+                       "KERNEL+OFFSET, or a PC. With none, it annotates the output of cuda-gdb, "
+                       "compute-sanitizer or cuda-memcheck from standard input");
+  symbolize.add_option("--sm", flags.sm, "Only the code for this GPU, as in 87")->type_name("N");
+  AddSourceRoots(symbolize, flags.source_roots);
 }
 
 }  // namespace jdbg::cli

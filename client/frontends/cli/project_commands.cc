@@ -1,18 +1,37 @@
+#include <CLI/CLI.hpp>
+#include <functional>
 #include <iostream>
+#include <string>
 
-#include "absl/strings/str_cat.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/str_join.h"
+#include "base/status.h"
 #include "base/text.h"
 #include "client/frontends/cli/commands.h"
-#include "client/frontends/cli/deploying.h"
+#include "client/frontends/cli/command_line.h"
+#include "client/frontends/cli/options.h"
 #include "client/frontends/terminal/messages.h"
-#include "client/lib/build/sources.h"
-#include "client/lib/deploy/change_watcher.h"
+#include "client/lib/build/builder.h"
+#include "client/lib/build/platform.h"
+#include "client/lib/build/sysroot.h"
+#include "client/lib/deploy/file_set.h"
+#include "client/lib/project/project.h"
+#include "client/ops/build.h"
+#include "client/ops/deploy.h"
+#include "client/ops/workspace.h"
+#include "jdbg/v1/debug.pb.h"
+#include "proto/fields.h"
 
 namespace jdbg::cli {
 namespace {
 
 constexpr int kMaxProgramsNamed = 8;
+
+struct ProjectFlags {
+  v1::ProjectRequest request;
+  bool watch = false;
+};
 
 void PrintDeployed(const v1::DeployReport& report) {
   std::cout << "Deployed to " << report.target() << ":" << report.folder() << "\n  ";
@@ -32,75 +51,27 @@ void PrintDeployed(const v1::DeployReport& report) {
   }
 }
 
-absl::Status DeployOnce(const Context& context) {
-  ASSIGN_OR_RETURN(const v1::DeployReport report, DeployAsAsked(context));
-  if (!context.PrintJson(report)) PrintDeployed(report);
-  std::cout.flush();
-  return absl::OkStatus();
-}
 
-// What cannot be listed just now counts as gone.
-std::vector<std::string> ListWatched(const Context& context) {
-  std::vector<std::string> watched;
-  std::vector<std::string> ready = context.arguments.paths;
-  if (const std::optional<Project> project = ProjectToBuild(context).value_or(std::nullopt)) {
-    const Sources sources = ListSources(*project, SourceUse::kBuild).value_or(Sources());
-    for (const Root& root : sources.roots) {
-      if (!root.is_shallow) watched.push_back(root.source);
-    }
-    ready.clear();
-    for (const std::string& path : project->deploy_paths) {
-      // A build command's results are no reason to run it again.
-      const bool may_be_built = !project->build.command.empty() && !path.starts_with("..");
-      if (!may_be_built) ready.push_back(project->root / path);
-    }
-  }
-  for (const std::string& path : ready) {
-    const FileSet files =
-        FileSet::List(RootsOfPaths({path}).value_or(std::vector<Root>())).value_or(FileSet());
-    for (const auto& [name, item] : files.items()) {
-      if (!S_ISDIR(item.facts.st_mode)) watched.push_back(item.source);
-    }
-  }
-  return watched;
-}
-
-// Only a signal ends it.
-absl::Status DeployOnEachSave(Context context) {
-  RETURN_IF_ERROR(ProjectToBuild(context).status());
-  ChangeWatcher watcher([&] { return ListWatched(context); });
-  for (absl::Status status = DeployOnce(context);;) {
-    if (!status.ok()) ReportError(status);
-    Tell("watching for changes; Ctrl-C ends that");
-    Tell(Path(watcher.Wait()).filename().string() + " changed");
-    // jdbg.toml may be what changed.
-    absl::StatusOr<Context> fresh = Context::Create(context.arguments);
-    if (fresh.ok()) context = *fresh;
-    status = fresh.ok() ? DeployOnce(context) : fresh.status();
-  }
-}
-
-}  // namespace
-
-absl::Status BuildCommand(const Context& context) {
-  ASSIGN_OR_RETURN(const Built built, BuildAsAsked(context));
-  if (context.PrintJson(built.report)) return absl::OkStatus();
+absl::Status BuildCommand(const ProjectFlags& flags, const Invocation& call) {
+  ASSIGN_OR_RETURN(const Built built, ops::Build(call.caller(), flags.request));
+  if (call.PrintJson(built.report)) return absl::OkStatus();
   for (const Root& root : built.roots) std::cout << root.source.string() << "\n";
   return absl::OkStatus();
 }
 
-absl::Status SysrootCommand(const Context& context) {
-  ASSIGN_OR_RETURN(const auto agent, context.Connect(context.ChosenTarget()));
-  const Sysroot sysroot(context.home, agent->target().name());
+absl::Status SysrootCommand(const Invocation& call) {
+  ASSIGN_OR_RETURN(const ops::Workspace workspace, call.OpenWorkspace());
+  ASSIGN_OR_RETURN(const auto agent, workspace.Connect());
+  const Sysroot sysroot(workspace.home, agent->target().name());
   ASSIGN_OR_RETURN(Platform platform, Platform::Of(*agent));
   ASSIGN_OR_RETURN(
       const v1::SysrootReport report,
-      sysroot.Update(*agent, platform, context.project.value_or(Project()).build.sysroot_folders));
+      sysroot.Update(*agent, platform, workspace.project.value_or(Project()).build.sysroot_folders));
   platform.sysroot = sysroot.root();
   if (const absl::Status usable = SysrootLayout::Of(platform).status(); !usable.ok()) {
     Warn(usable.message());
   }
-  if (context.PrintJson(report)) return absl::OkStatus();
+  if (call.PrintJson(report)) return absl::OkStatus();
   std::cout << "Mirrored " << report.target() << " in " << report.folder() << "\n  "
             << Count(report.files(), "file") << ", " << FormatBytes(report.bytes()) << "; fetched "
             << report.files_fetched() << ", removed " << report.files_removed() << "\n";
@@ -108,8 +79,44 @@ absl::Status SysrootCommand(const Context& context) {
   return absl::OkStatus();
 }
 
-absl::Status DeployCommand(const Context& context) {
-  return context.arguments.watch ? DeployOnEachSave(context) : DeployOnce(context);
+
+absl::Status DeployCommand(const ProjectFlags& flags, const Invocation& call) {
+  v1::ProjectRequest request = flags.request;
+  for (const std::string& path : request.paths()) {
+    if (path.starts_with('-')) return Misuse("there is no option " + path);
+  }
+  request.mutable_paths()->MergeFrom(ToField(call.trailing));
+  const auto show = [&](const absl::StatusOr<v1::DeployReport>& report) {
+    if (!report.ok()) return ReportError(report.status());
+    if (!call.PrintJson(*report)) PrintDeployed(*report);
+    std::cout.flush();
+  };
+  if (flags.watch) return ops::DeployOnEachSave(call.caller(), request, show);
+  ASSIGN_OR_RETURN(const v1::DeployReport report, ops::Deploy(call.caller(), request));
+  show(report);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+void AddProjectCommands(CommandLine& line) {
+  using enum CommandLine::Takes;
+  auto& flags = line.NewFlags<ProjectFlags>();
+  v1::ProjectRequest& request = flags.request;
+  CLI::App& build = line.AddPlain(line.root(), "build", "Build this project, or one .cu file, for the board", kTarget | kJson, std::bind_front(BuildCommand, std::cref(flags)));
+  build.add_option_function<std::string>("FILE", [&request](const std::string& file) { request.add_paths(file); }, "A .cu file to build alone");
+
+  line.AddPlain(line.root(), "sysroot", "Mirror the board's headers and libraries, to build against", kTarget | kJson, SysrootCommand);
+
+  CLI::App& deploy = line.AddPlain(line.root(), "deploy", "Build this project and send it to the board; or send PATHs", kTarget | kJson | kTrailing, std::bind_front(DeployCommand, std::cref(flags)));
+  // As a positional option, a name in brackets would be read as a list.
+  deploy.allow_extras()->parse_complete_callback([&] { *request.mutable_paths() = ToField(deploy.remaining()); });
+  deploy.footer("Each further word is a PATH: a ready file or folder. One .cu file alone is built.\n");
+  deploy.add_flag_callback("--force", [&request] { request.set_force(true); }, "Send even what could not run there or may not fit, and replace what was edited there");
+  AddChoiceFlag(deploy, "--strip,!--no-strip", [&request](bool strips) { request.set_strip(strips); }, "Keep the host code's symbols off the board");
+  deploy.add_flag("--watch", flags.watch, "Deploy again whenever a file is saved");
+
+  for (CLI::App* command : {&build, &deploy}) AddBuildOptions(*command, *request.mutable_profile(), *request.mutable_build_on());
 }
 
 }  // namespace jdbg::cli

@@ -1,127 +1,113 @@
+#include <sys/prctl.h>
 #include <unistd.h>
 
-#include "absl/strings/str_cat.h"
-#include "base/text.h"
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "base/status.h"
 #include "client/frontends/cli/commands.h"
-#include "client/frontends/cli/launching.h"
-#include "client/frontends/cli/reporter.h"
-#include "client/frontends/terminal/messages.h"
+#include "client/frontends/cli/command_line.h"
+#include "client/frontends/cli/options.h"
+#include "client/frontends/cli/verdict_output.h"
 #include "client/frontends/terminal/signal_watcher.h"
-#include "client/lib/reports/fetch.h"
-#include "client/lib/reports/sampler.h"
-#include "client/lib/reports/wording.h"
-#include "client/lib/run/program_input.h"
-#include "client/lib/target/remote_session.h"
+#include "client/frontends/terminal/terminal_io.h"
+#include "client/frontends/terminal/tty.h"
+#include "client/lib/ci/suite_folder.h"
+#include "client/lib/ci/suite_step.h"
+#include "client/lib/job/job.h"
+#include "client/lib/target/launch.h"
 #include "client/lib/target/spare_link.h"
+#include "client/lib/target/transport.h"
+#include "client/ops/run.h"
+#include "client/ops/workspace.h"
+#include "jdbg/v1/debug.pb.h"
 
 namespace jdbg::cli {
 namespace {
 
-RunOptions ChooseRunOptions(const Context& context) {
-  const Arguments& arguments = context.arguments;
-  RunOptions options;
-  options.timeout.set_seconds(context.launch.timeout_seconds.value_or(0));
-  options.catch_faults = ChooseCatch(arguments.dump, arguments.sanitizer);
-  if (arguments.json) options.output_fd = STDERR_FILENO;
-  return options;
+struct RunFlags {
+  v1::RunRequest request;
+  std::optional<bool> terminal;
+  // From `jdbg test`: its folder, and the number of a test.
+  std::string suite;
+  uint32_t suite_test = 0;
+};
+
+// What CTest starts for one test.
+absl::StatusOr<int> RunTestOfSuite(const RunFlags& flags) {
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  // CTest would match its expressions against jdbg's messages too. The outcome has what they say.
+  const Job job;
+  const SignalWatcher signals = CancelOnSignal(job);
+  TerminalIo io({.job = job});
+  ASSIGN_OR_RETURN(const v1::TestResult result, ci::RunSuiteTest(ci::SuiteFolder(flags.suite), flags.suite_test, job, io));
+  // Only a signal is a failure that no property of a test, such as WILL_FAIL, turns into a pass.
+  if (result.verdict() != v1::TestResult::PASSED && result.verdict() != v1::TestResult::FAILED) raise(SIGKILL);
+  return result.exit_code();
 }
 
-// Keeps the board and its settings between the runs, and until their files are fetched.
-absl::StatusOr<std::unique_ptr<RemoteSession>> HoldBetweenRuns(AgentClient& agent, Launch& launch) {
-  v1::StartSession start = launch.SessionSettings();
-  start.mutable_hold();
-  start.clear_terminal();
-
-  return RemoteSession::Start(agent, start, {.on_lease = std::exchange(launch.on_lease, nullptr)});
-}
-
-// Until the first run that does not pass.
-absl::StatusOr<JudgedRun> RunRepeatedly(const Context& context, AgentClient& agent,
-                                        const Launch& launch, const Path& bundle) {
-  const uint32_t repeat = context.arguments.repeat;
-  RunOptions options = ChooseRunOptions(context);
-  std::optional<Cancellation> cancellation;
-  if (repeat > 1) options.cancel_fd = cancellation.emplace().fd();
-  // Each run gets the same input, unless a person types it.
-  const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
-  std::string piped;
-  if (repeat > 1 && input_start < 0 && isatty(STDIN_FILENO) == 0) options.input_record = &piped;
-  for (uint32_t runs = 1;; ++runs) {
-    if (piped.size() > kMaxRepeatedInputBytes) {
-      return absl::OutOfRangeError(
-          "--repeat keeps at most 64 MiB of piped input\nGive the input as a file, with <.");
-    }
-    if (runs > 1 && input_start >= 0) lseek(STDIN_FILENO, input_start, SEEK_SET);
-    ASSIGN_OR_RETURN(JudgedRun run, RunAndExplain(context, agent, launch, options, bundle));
-    if (cancellation && cancellation->signal() != 0 && !reports::IsFailure(run.result)) {
-      run.result = NotRun(run.result.name(), absl::CancelledError("was cancelled"));
-      run.result.set_exit_code(ExitStatus{.signal = cancellation->signal()}.ShellCode());
-      run.was_cancelled = true;
-    }
-    run.result.set_runs(runs);
-    const bool has_passed = run.result.verdict() == v1::TestResult::PASSED;
-    if (has_passed && runs < repeat) continue;
-    if (repeat > 1)
-      Tell(has_passed ? absl::StrCat("all ", runs, " runs passed")
-                      : absl::StrCat("stopped at run ", runs, " of ", repeat));
-    return run;
+absl::StatusOr<int> RunCommand(const RunFlags& flags, const Invocation& call) {
+  if (flags.suite_test != 0) return RunTestOfSuite(flags);
+  v1::RunRequest request = flags.request;
+  const v1::VerdictOptions& options = request.options();
+  // As a cross-compiling emulator, `jdbg run --` is given the program and its arguments together.
+  std::vector<std::string> words = call.trailing;
+  if (!request.launch().program().empty()) words.insert(words.begin(), request.launch().program());
+  if (words.empty() || words.front().empty()) return Misuse("PROGRAM is required");
+  if (!flags.suite.empty()) {
+    TerminalIo io({.job = call.job});
+    return ci::Emulate(ci::SuiteFolder(flags.suite), words, call.job, io);
   }
+  RETURN_IF_ERROR(CheckVerdictFlags(options));
+  if (!request.bundle().empty() && options.dump() == "off" && options.sanitize().empty())
+    return Misuse("--bundle has no effect with --dump off");
+  request.mutable_launch()->set_program(words.front());
+  *request.mutable_launch()->mutable_arguments() = {words.begin() + 1, words.end()};
+
+  // A signal between two runs must still leave a report.
+  const bool repeats = options.repeat() > 1;
+  const SignalWatcher signals = repeats ? CancelOnSignal(call.job) : SignalWatcher({}, nullptr);
+  TerminalIo io({.output_fd = call.json ? STDERR_FILENO : STDOUT_FILENO, .repeats = repeats, .job = repeats ? std::optional(call.job) : std::nullopt});
+  ops::RunPeer peer{.io = io, .shows_report = call.json, .leaves_spare_link = true};
+  // A terminal would merge errors into output, so any redirection means pipes.
+  if (flags.terminal.value_or(IsAtTerminal() && isatty(STDERR_FILENO) != 0)) peer.terminal = OwnTerminal();
+  if (!request.has_grace_seconds() && peer.terminal && IsAtTerminal()) request.set_grace_seconds(kInteractiveGraceSeconds);
+  ASSIGN_OR_RETURN(const v1::TestReport report, ops::Run(call.caller(), request, peer));
+  return ShowVerdicts(call, report);
 }
 
-absl::Status RunAndReport(const Context& context, Reporter& reporter) {
-  const Arguments& arguments = context.arguments;
-  const bool needs_hold = arguments.repeat > 1 || !arguments.fetch.empty();
-  const bool wants_samples =
-      reporter.writes_results() || !arguments.junit.empty() || arguments.json;
-  ASSIGN_OR_RETURN(Transport transport, context.Reach(context.ChosenTarget()));
-  transport.UseSpareLinks(!needs_hold);
-  ASSIGN_OR_RETURN(const auto agent, AgentClient::Connect(transport));
-  // A terminal would merge errors into output, so any redirection means pipes.
-  const bool with_terminal =
-      arguments.terminal.value_or(IsAtTerminal() && isatty(STDERR_FILENO) != 0);
-  ASSIGN_OR_RETURN(Launch launch,
-                   PrepareLaunch(context, *agent, context.launch.program, with_terminal));
-  RETURN_IF_ERROR(
-      AskForLease(context, *agent, "run " + launch.program.filename().string(), {}, launch));
-  ASSIGN_OR_RETURN(const std::unique_ptr<RemoteSession> hold,
-                   needs_hold ? HoldBetweenRuns(*agent, launch) : nullptr);
-
-  v1::TestReport& report = reporter.report();
-  const reports::ResultsFolder& results = reporter.results();
-  const Path bundle = arguments.bundle.empty() && reporter.writes_results()
-                          ? results.FailureFile(1, report.name(), kBundleExtension)
-                          : Path(arguments.bundle);
-  std::optional<reports::Sampler> sampler;
-  if (wants_samples) sampler.emplace(*agent);
-  ASSIGN_OR_RETURN(JudgedRun run, RunRepeatedly(context, *agent, launch, bundle));
-  run.result.set_name(report.name());
-
-  if (sampler) sampler->AddTo(run.result, run.start);
-  for (const std::string& note : run.result.notes()) Warn(note);
-  MarkIfUnchecked(run.unchecked_reason, run.result);
-  *report.add_tests() = run.result;
-  report.set_exit_code(run.result.exit_code());
-  if (run.was_cancelled) return absl::OkStatus();
-
-  ASSIGN_OR_RETURN(const std::vector<Path> files,
-                   reports::FetchMatches(*agent, launch.folder, arguments.fetch, results.files()));
-  results.NoteFetched(files, report);
-  if (!files.empty())
-    Tell(absl::StrCat("fetched ", Count(files.size(), "file"), " into ", results.files().string()));
-  return absl::OkStatus();
+absl::Status SpareLinkCommand(const std::string& target, const Invocation& call) {
+  ASSIGN_OR_RETURN(const ops::Workspace workspace, call.OpenWorkspace());
+  ASSIGN_OR_RETURN(const Transport transport, workspace.Reach(target));
+  return KeepSpareLink(transport);
 }
 
 }  // namespace
 
-absl::StatusOr<int> RunCommand(const Context& context) {
-  ASSIGN_OR_RETURN(Reporter reporter,
-                   Reporter::Begin(context, Path(context.arguments.program).filename()));
-  return reporter.Finish(RunAndReport(context, reporter));
-}
+void AddRunCommands(CommandLine& line) {
+  using enum CommandLine::Takes;
+  auto& flags = line.NewFlags<RunFlags>();
+  v1::RunRequest& request = flags.request;
+  CLI::App& run = line.Add(line.root(), "run", "Run a program on the board", kTarget | kJson | kTrailing, std::bind_front(RunCommand, std::cref(flags)));
+  run.footer("The program's own arguments follow --.\n");
+  AddLaunchOptions(run, *request.mutable_launch());
+  AddSessionOptions(run, request);
+  AddVerdictOptions(run, *request.mutable_options(), "After this long, show where the program is, end it, and exit 124");
+  run.add_option("--bundle", *request.mutable_bundle(), "Where a failure's bundle goes; else in ~/.jdbg/crashes")->type_name("FILE");
+  AddChoiceFlag(run, "--tty,!--no-tty", [&flags](bool has_one) { flags.terminal = has_one; }, "Give the program a terminal; by default, if jdbg has one");
 
-absl::Status SpareLinkCommand(const Context& context) {
-  ASSIGN_OR_RETURN(const Transport transport, context.Reach(context.arguments.name));
-  return KeepSpareLink(transport);
+  // jdbg's own processes use the rest. With no group, they are left out of the help.
+  run.add_option("--suite", flags.suite)->group("");
+  run.add_option("--test", flags.suite_test)->group("")->needs("--suite");
+  auto& target = line.NewFlags<std::string>();
+  line.AddPlain(line.root(), kSpareLinkCommand, "", 0, std::bind_front(SpareLinkCommand, std::cref(target))).group("")->add_option("NAME", target);
 }
 
 }  // namespace jdbg::cli

@@ -1,35 +1,50 @@
-#include <google/protobuf/util/message_differencer.h>
-
+#include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cstdint>
+#include <functional>
 #include <iostream>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
 
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/shell.h"
+#include "base/status.h"
 #include "base/text.h"
 #include "client/frontends/cli/commands.h"
+#include "client/frontends/cli/command_line.h"
 #include "client/frontends/terminal/messages.h"
 #include "client/lib/board/status_view.h"
 #include "client/lib/build/sysroot.h"
+#include "client/lib/target/agent_client.h"
 #include "client/lib/target/board_admin.h"
 #include "client/lib/target/installer.h"
-#include "client/lib/target/link_errors.h"
-#include "jdbg/v1/reports.pb.h"
+#include "client/lib/target/target_store.h"
+#include "client/lib/target/transport.h"
+#include "client/ops/lists.h"
+#include "client/ops/workspace.h"
 #include "proto/fields.h"
 #include "proto/protocol.h"
 
 namespace jdbg::cli {
 namespace {
 
-v1::TargetSummary Summarize(const Context& context, const v1::Target& target) {
-  v1::TargetSummary summary;
-  summary.set_name(target.name());
-  summary.set_address(DescribeAddress(target));
-  summary.set_architecture(target.architecture());
-  summary.set_selected(target.name() == context.ChosenTarget());
-  return summary;
-}
+struct TargetFlags {
+  std::string name;
+  std::string destination;
+  std::optional<std::string> via;
+  uint32_t port = 0;
+  std::string identity_file;
+  std::string ssh_config;
+  std::string agent_home;
+  bool no_root = false;
+  bool force = false;
+};
 
 absl::Status SetVia(const std::string& command, bool is_on_board, v1::Target& target) {
   ASSIGN_OR_RETURN(std::vector<std::string> words, ShellSplit(command));
@@ -47,32 +62,31 @@ absl::Status SetVia(const std::string& command, bool is_on_board, v1::Target& ta
 }
 
 // With no address, a known target keeps its settings, and so is just upgraded.
-absl::StatusOr<v1::Target> DescribeNewTarget(const Context& context) {
-  const Arguments& arguments = context.arguments;
-  RETURN_IF_ERROR(TargetStore::CheckNewName(arguments.name));
+absl::StatusOr<v1::Target> DescribeNewTarget(const ops::Workspace& workspace, const TargetFlags& flags) {
+  RETURN_IF_ERROR(TargetStore::CheckNewName(flags.name));
   v1::Target target;
-  if (!arguments.via && arguments.destination.empty()) {
-    absl::StatusOr<v1::Target> known = context.targets().Load(arguments.name);
+  if (!flags.via && flags.destination.empty()) {
+    absl::StatusOr<v1::Target> known = workspace.targets().Load(flags.name);
     if (!absl::IsNotFound(known.status())) {
       ASSIGN_OR_RETURN(target, std::move(known));
     }
   }
-  target.set_name(arguments.name);
-  if (!arguments.agent_home.empty()) target.set_agent_home(arguments.agent_home);
-  if (arguments.via)
-    RETURN_IF_ERROR(SetVia(*arguments.via, !arguments.destination.empty(), target));
+  target.set_name(flags.name);
+  if (!flags.agent_home.empty()) target.set_agent_home(flags.agent_home);
+  if (flags.via)
+    RETURN_IF_ERROR(SetVia(*flags.via, !flags.destination.empty(), target));
   if (target.has_via()) return target;
 
   v1::Target::Ssh& ssh = *target.mutable_ssh();
   if (ssh.destination().empty()) {
-    ssh.set_destination(arguments.destination.empty() ? arguments.name : arguments.destination);
+    ssh.set_destination(flags.destination.empty() ? flags.name : flags.destination);
   }
-  if (arguments.port != 0) ssh.set_port(arguments.port);
-  if (!arguments.identity_file.empty()) {
-    ssh.set_identity_file(std::filesystem::absolute(arguments.identity_file));
+  if (flags.port != 0) ssh.set_port(flags.port);
+  if (!flags.identity_file.empty()) {
+    ssh.set_identity_file(std::filesystem::absolute(flags.identity_file));
   }
-  if (!arguments.ssh_config.empty())
-    ssh.set_config_file(std::filesystem::absolute(arguments.ssh_config));
+  if (!flags.ssh_config.empty())
+    ssh.set_config_file(std::filesystem::absolute(flags.ssh_config));
   return target;
 }
 
@@ -142,7 +156,7 @@ bool IsAgentShared(const TargetStore& store, const v1::Target& target) {
 
 // A board that cannot be asked has none that we could spare.
 absl::Status CheckNoSessions(const Transport& transport) {
-  const auto agent = AgentClient::Connect(transport);
+  const auto agent = AgentClient::ConnectToAnyVersion(transport);
   const auto list = agent.ok() ? (*agent)->ListSessions() : agent.status();
   if (!list.ok()) return absl::OkStatus();
   const auto running = std::count_if(list->sessions().begin(), list->sessions().end(),
@@ -169,18 +183,20 @@ bool RemoveAgent(const Transport& transport) {
   return has_deploys.ok();
 }
 
-}  // namespace
 
-absl::Status TargetAdd(const Context& context) {
-  ASSIGN_OR_RETURN(v1::Target target, DescribeNewTarget(context));
+absl::Status TargetAdd(const TargetFlags& flags, const Invocation& call) {
+  if (flags.via && flags.destination.empty() && (flags.port != 0 || !flags.identity_file.empty() || !flags.ssh_config.empty()))
+    return Misuse("with --via, ssh's options need an ADDRESS");
+  ASSIGN_OR_RETURN(const ops::Workspace workspace, call.OpenWorkspace());
+  ASSIGN_OR_RETURN(v1::Target target, DescribeNewTarget(workspace, flags));
   // A login from before may outlive a change of key or of groups.
-  Transport(target, context.home).CloseSharedConnection();
-  ASSIGN_OR_RETURN(const InstalledAgent found, FindInstalledAgent(Transport(target, context.home)));
+  Transport(target, workspace.home, call.job).CloseSharedConnection();
+  ASSIGN_OR_RETURN(const InstalledAgent found, FindInstalledAgent(Transport(target, workspace.home, call.job)));
   target.set_architecture(found.architecture);
   target.set_agent_home(found.agent_home);
-  const Transport transport(target, context.home);
+  const Transport transport(target, workspace.home, call.job);
   ASSIGN_OR_RETURN(const bool installed, InstallAgent(transport, found));
-  if (!context.arguments.no_root) SetUpWithSudo(transport);
+  if (!flags.no_root) SetUpWithSudo(transport);
 
   ASSIGN_OR_RETURN(const auto agent, AgentClient::Connect(transport));
   v1::DescribeRequest request;
@@ -188,10 +204,10 @@ absl::Status TargetAdd(const Context& context) {
   request.set_gpus(true);
   request.set_debuggers(true);
   ASSIGN_OR_RETURN(const v1::DescribeResponse board, agent->Describe(request));
-  RETURN_IF_ERROR(context.targets().Save(target));
+  RETURN_IF_ERROR(workspace.targets().Save(target));
 
   v1::TargetAddReport report;
-  *report.mutable_target() = Summarize(context, target);
+  *report.mutable_target() = ops::SummarizeTarget(workspace, target);
   report.set_agent_version(agent->hello().agent_version());
   report.set_agent_installed(installed);
   *report.mutable_gpus() = board.gpus();
@@ -201,28 +217,13 @@ absl::Status TargetAdd(const Context& context) {
   for (const v1::Debugger& debugger : board.debuggers()) {
     debugger.problem().empty() ? report.set_debugger(debugger.path()) : Warn(debugger.problem());
   }
-  if (!context.PrintJson(report)) PrintAdded(report);
+  if (!call.PrintJson(report)) PrintAdded(report);
   return absl::OkStatus();
 }
 
-v1::TargetListReport ListTargets(const Context& context) {
-  std::vector<std::string> names = context.targets().Names();
-  names.emplace_back(kLocalTarget);
-  v1::TargetListReport report;
-  for (const std::string& name : names) {
-    const absl::StatusOr<v1::Target> target = context.targets().Load(name);
-    if (!target.ok()) {
-      Warn(target.status().message());
-      continue;
-    }
-    *report.add_targets() = Summarize(context, *target);
-  }
-  return report;
-}
-
-absl::Status TargetList(const Context& context) {
-  const v1::TargetListReport report = ListTargets(context);
-  if (context.PrintJson(report)) return absl::OkStatus();
+absl::Status TargetList(const Invocation& call) {
+  ASSIGN_OR_RETURN(const v1::TargetListReport report, ops::ListTargets(call.caller()));
+  if (call.PrintJson(report)) return absl::OkStatus();
   size_t width = 0;
   for (const v1::TargetSummary& target : report.targets())
     width = std::max(width, target.name().size());
@@ -234,9 +235,10 @@ absl::Status TargetList(const Context& context) {
   return absl::OkStatus();
 }
 
-absl::Status TargetRemove(const Context& context) {
-  const std::string& name = context.arguments.name;
-  const TargetStore store = context.targets();
+absl::Status TargetRemove(const TargetFlags& flags, const Invocation& call) {
+  ASSIGN_OR_RETURN(const ops::Workspace workspace, call.OpenWorkspace());
+  const std::string& name = flags.name;
+  const TargetStore store = workspace.targets();
   if (name == kLocalTarget) {
     return absl::InvalidArgumentError("the target 'local' is built in, and cannot be removed");
   }
@@ -246,14 +248,48 @@ absl::Status TargetRemove(const Context& context) {
   // A damaged file can still be forgotten.
   if (!absl::IsDataLoss(target.status())) RETURN_IF_ERROR(target.status());
   if (target.ok() && !IsAgentShared(store, *target)) {
-    const Transport transport(*target, context.home);
-    if (!context.arguments.force) RETURN_IF_ERROR(CheckNoSessions(transport));
+    const Transport transport(*target, workspace.home, call.job);
+    if (!flags.force) RETURN_IF_ERROR(CheckNoSessions(transport));
     report.set_agent_removed(RemoveAgent(transport));
   }
-  RETURN_IF_ERROR(Sysroot(context.home, name).Remove());
+  RETURN_IF_ERROR(Sysroot(workspace.home, name).Remove());
   RETURN_IF_ERROR(store.Remove(name));
-  if (!context.PrintJson(report)) std::cout << "Removed '" << name << "'\n";
+  if (!call.PrintJson(report)) std::cout << "Removed '" << name << "'\n";
   return absl::OkStatus();
+}
+
+}  // namespace
+
+void AddTargetCommands(CommandLine& line) {
+  using enum CommandLine::Takes;
+  auto& flags = line.NewFlags<TargetFlags>();
+  CLI::App& target = line.AddGroup("target", "Add, list and remove boards");
+  CLI::App& add = line.AddPlain(target, "add", "Install or upgrade the agent, and remember the board", kJson, std::bind_front(TargetAdd, std::cref(flags)));
+  add.add_option("NAME", flags.name, "What to call it")->required();
+  add.add_option("ADDRESS", flags.destination, "[USER@]HOST for ssh; else the known one, or NAME");
+  add.add_option("--via", flags.via,
+                 "Reach it through this command, as in 'docker exec -i NAME'. With an ADDRESS, "
+                 "the command runs there")
+      ->type_name("COMMAND");
+  add.add_option("-p,--port", flags.port, "ssh's port")->type_name("N")->check(CLI::Range(1, 65535));
+  add.add_option("-i,--identity", flags.identity_file, "ssh's key")
+      ->type_name("FILE")
+      ->check(CLI::ExistingFile);
+  add.add_option("-F,--ssh-config", flags.ssh_config, "Instead of ~/.ssh/config")
+      ->type_name("FILE")
+      ->check(CLI::ExistingFile);
+  add.add_option("--agent-home", flags.agent_home,
+                 "Where the agent and deploys go on the board; else ~/.jdbg/agent")
+      ->type_name("FOLDER");
+  add.add_flag("--no-root", flags.no_root,
+               "Do not use sudo to install the root service and join the GPU's groups");
+
+  // The list marks the chosen target.
+  line.AddPlain(target, "list", "Show the boards", kTarget | kJson, TargetList);
+
+  CLI::App& remove = line.AddPlain(target, "remove", "Remove the agent, and forget the board", kJson, std::bind_front(TargetRemove, std::cref(flags)));
+  remove.add_option("NAME", flags.name, "As `jdbg target list` shows it")->required();
+  remove.add_flag("--force", flags.force, "Even if that ends running sessions");
 }
 
 }  // namespace jdbg::cli

@@ -1,22 +1,29 @@
 #include <unistd.h>
 
-#include <algorithm>
-#include <iostream>
+#include <CLI/CLI.hpp>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <tuple>
 
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_split.h"
+#include "base/fd.h"
+#include "base/files.h"
+#include "base/status.h"
 #include "base/text.h"
 #include "client/frontends/cli/commands.h"
-#include "client/frontends/cli/deploying.h"
-#include "client/frontends/cli/reporter.h"
-#include "client/frontends/terminal/style.h"
-#include "client/lib/ci/suite.h"
-#include "client/lib/ci/suite_step.h"
-#include "client/lib/deploy/program.h"
+#include "client/frontends/cli/command_line.h"
+#include "client/frontends/cli/options.h"
+#include "client/frontends/cli/verdict_output.h"
+#include "client/frontends/terminal/signal_watcher.h"
+#include "client/frontends/terminal/tty.h"
+#include "client/lib/job/style.h"
 #include "client/lib/reports/github.h"
 #include "client/lib/reports/wording.h"
-#include "client/lib/target/launch.h"
+#include "client/ops/test.h"
+#include "jdbg/v1/debug.pb.h"
 
 namespace jdbg::cli {
 namespace {
@@ -26,7 +33,7 @@ constexpr size_t kOutputLinesShown = 40;
 // The verdicts, for people.
 class Scoreboard {
  public:
-  explicit Scoreboard(int fd) : fd_(fd), paint_(Painter::For(fd)) {}
+  explicit Scoreboard(int fd) : fd_(fd), paint_(PainterFor(fd)) {}
 
   void Show(const v1::TestResult& test, size_t done, size_t total) const {
     const bool has_passed = test.verdict() == v1::TestResult::PASSED;
@@ -77,78 +84,34 @@ class Scoreboard {
   const Painter paint_;
 };
 
-absl::StatusOr<Project> ProjectToTest(const Context& context) {
-  if (!context.project || !context.project->has_cmake() ||
-      !context.project->build.command.empty()) {
-    return absl::NotFoundError(
-        "there is no CMake project here that jdbg builds\nGo to its folder. Run other tests with "
-        "`jdbg run PROGRAM --junit FILE`.");
-  }
-  ASSIGN_OR_RETURN(const std::optional<Project> project, ProjectToBuild(context));
-  if (!project || project->build.is_on_board) {
-    return absl::InvalidArgumentError("`jdbg test` builds on the host only\nGive --build-on host.");
-  }
-  return *project;
-}
 
-absl::Status TestAndReport(const Context& context, const Project& project, Reporter& reporter) {
-  v1::TestReport& report = reporter.report();
-  const Path& results = reporter.results().path();
-  const Arguments& arguments = context.arguments;
-  const Scoreboard scoreboard(arguments.json ? STDERR_FILENO : STDOUT_FILENO);
-  ASSIGN_OR_RETURN(DeployOptions deploy, context.deploy());
-  ci::SuiteOptions options{.project = project,
-                           .settings = context.launch.board,
-                           .deploy = std::move(deploy),
-                           .selection = arguments.selection,
-                           .timeout_seconds = arguments.timeout_seconds,
-                           .repeat = arguments.repeat,
-                           .fetch = arguments.fetch,
-                           .on_result = std::bind_front(&Scoreboard::Show, &scoreboard)};
-  const std::string listed = context.ChosenTarget();
-  std::vector<std::string> names;
-  for (const absl::string_view name :
-       absl::StrSplit(listed, absl::ByAnyChar(", \n"), absl::SkipEmpty())) {
-    if (std::ranges::count(names, name) > 0) continue;
-    ASSIGN_OR_RETURN(Transport board, context.Reach(names.emplace_back(name)));
-    options.boards.push_back(std::move(board));
-  }
-  if (names.empty()) return context.Reach(listed).status();
-
-  suite::Plan& plan = options.plan;
-  plan.set_jobs(arguments.jobs);
-  *plan.mutable_environment() = ToField(context.launch.variables);
-  for (const std::string& script : context.launch.setup)
-    plan.add_setup_scripts(AsBoardPath(script).value_or(script));
-  plan.set_grace_seconds(arguments.grace_seconds.value_or(kUnattendedGraceSeconds));
-  plan.set_dump(arguments.dump);
-  plan.set_sanitizer(arguments.sanitizer);
-  plan.set_results_folder(results);
-  for (const Path& root : context.source_roots)
-    plan.add_source_roots(std::filesystem::absolute(root));
-  const absl::Status status = ci::RunSuite(options, report);
-  if (!report.tests().empty()) scoreboard.ShowTotals(report, results);
-  return status;
+absl::StatusOr<int> TestCommand(const v1::TestRequest& request, const Invocation& call) {
+  RETURN_IF_ERROR(CheckVerdictFlags(request.options()));
+  const SignalWatcher signals = CancelOnSignal(call.job);
+  const Scoreboard scoreboard(call.json ? STDERR_FILENO : STDOUT_FILENO);
+  ASSIGN_OR_RETURN(const v1::TestReport report,
+                   ops::Test(call.caller(), request, {std::bind_front(&Scoreboard::Show, &scoreboard), std::bind_front(&Scoreboard::ShowTotals, &scoreboard)}));
+  return ShowVerdicts(call, report);
 }
 
 }  // namespace
 
-absl::StatusOr<int> TestCommand(const Context& context) {
-  // Each run of the suite starts in another folder.
-  setenv("JDBG_HOME", context.home.c_str(), 1);
-  ASSIGN_OR_RETURN(const Project project, ProjectToTest(context));
-  ASSIGN_OR_RETURN(const Fd lock, ci::SuiteFolder::Of(project.root).Begin());
-  ASSIGN_OR_RETURN(Reporter reporter, Reporter::Begin(context, project.name()));
-  return reporter.Finish(TestAndReport(context, project, reporter));
-}
-
-absl::StatusOr<int> SuiteStepCommand(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(const Path home, JdbgHome());
-  const ci::SuiteFolder suite(arguments.suite);
-  if (arguments.suite_test != 0) return ci::RunSuiteTest(home, suite, arguments.suite_test);
-  std::vector<std::string> command = arguments.program_arguments;
-  command.insert(command.begin(), arguments.program);
-  return ci::Emulate(home, suite, command);
+void AddTestCommands(CommandLine& line) {
+  using enum CommandLine::Takes;
+  auto& request = line.NewFlags<v1::TestRequest>();
+  CLI::App& test = line.Add(line.root(), "test", "Run this project's CTest suite on one board or several", kTarget | kJson, std::bind_front(TestCommand, std::cref(request)));
+  test.get_option("--target")->description("The boards: repeat it, or list them with commas")->multi_option_policy(CLI::MultiOptionPolicy::Join)->delimiter(',');
+  AddBuildOptions(test, *request.mutable_profile(), *request.mutable_build_on());
+  AddEnvironmentOptions(test, *request.mutable_setup(), *request.mutable_environment());
+  AddSessionOptions(test, request);
+  test.add_option_function<uint32_t>("-j,--jobs", [&request](uint32_t jobs) { request.set_jobs(jobs); }, "How many tests a board runs at once; else 1")
+      ->type_name("N")->check(CLI::Range(1, 8).description(""));
+  AddVerdictOptions(test, *request.mutable_options(), "For a test that has no TIMEOUT; else 1500");
+  const auto add_selector = [&](const char* names, std::string* pattern, const char* help) { test.add_option(names, *pattern, help)->type_name("REGEX"); };
+  add_selector("-R,--tests-regex", request.mutable_tests_regex(), "Only the tests whose names match");
+  add_selector("-E,--exclude-regex", request.mutable_exclude_regex(), "Leave out those");
+  add_selector("-L,--label-regex", request.mutable_label_regex(), "Only the tests with a label that matches");
+  add_selector("--label-exclude", request.mutable_label_exclude(), "Leave out those");
 }
 
 }  // namespace jdbg::cli

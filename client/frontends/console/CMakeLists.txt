@@ -1,7 +1,5 @@
-pkg_check_modules(EDIT REQUIRED libedit)
-
 jdbg_library(console
-  SOURCES command_text.cc console.cc gpu_commands.cc highlight.cc host_commands.cc line_editor.cc
-          printer.cc source_view.cc
-  USES debug run symbols terminal)
+  SOURCES console.cc keyboard.cc line_editor.cc
+  USES debug terminal)
+pkg_check_modules(EDIT REQUIRED libedit)
 target_link_libraries(jdbg_console PRIVATE ${EDIT_STATIC_LIBRARIES})

@@ -1,27 +1,42 @@
 #include "client/frontends/console/console.h"
 
-#include <re2/re2.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <csignal>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <tuple>
+#include <utility>
+#include <variant>
 
+#include "absl/status/status.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
+#include "absl/strings/str_join.h"
+#include "base/fd.h"
+#include "base/status.h"
+#include "base/subprocess.h"
 #include "base/text.h"
-#include "client/frontends/console/gpu_commands.h"
-#include "client/frontends/console/host_commands.h"
+#include "client/debug/commands/command_text.h"
+#include "client/debug/control/event_queue.h"
+#include "client/debug/control/output.h"
+#include "client/debug/session/session.h"
+#include "client/frontends/console/keyboard.h"
 #include "client/frontends/console/line_editor.h"
+#include "client/frontends/terminal/input_forwarder.h"
 #include "client/frontends/terminal/signal_watcher.h"
+#include "client/frontends/terminal/terminal_io.h"
 #include "client/frontends/terminal/tty.h"
-#include "client/lib/faults/explanation_view.h"
-#include "client/lib/run/program_input.h"
+#include "client/lib/job/style.h"
+#include "client/lib/target/remote_session.h"
+#include "jdbg/v1/debug.pb.h"
+#include "proto/fields.h"
 
 namespace jdbg::console {
 namespace {
-
-constexpr int kMaxScriptDepth = 16;
 
 // A command given in advance may hold several lines.
 std::vector<std::string> AllLines(const std::vector<std::string>& commands) {
@@ -32,127 +47,112 @@ std::vector<std::string> AllLines(const std::vector<std::string>& commands) {
   return lines;
 }
 
-std::vector<std::string> CompleteHostFile(const std::string& typed, const std::string& name) {
-  const std::string folder = name.substr(0, name.rfind('/') + 1);
-  const std::string lead = typed.substr(0, typed.size() - name.size()) + folder;
-  std::vector<std::string> lines;
-  for (const Path& entry : ListFolder(folder.empty() ? "." : HostPath(folder))) {
-    lines.push_back(absl::StrCat(lead, entry.filename().string(), IsFolder(entry) ? "/" : ""));
-  }
-  return lines;
-}
 
-// Commands run on the caller's thread. Events arrive on the session's, and signals on a third.
+// The caller's thread reads commands and waits for each. Text arrives on the session's event thread,
+// and signals on a third.
 class Console {
  public:
-  explicit Console(const Options& options)
-      : options_(options),
-        printer_([this] {
-          if (editor_) editor_->MakeRoom();
-        }),
-        source_(SourceMap(options.source_roots), printer_) {
+  explicit Console(const Options& options) : options_(options) {
     if (options.mode != Mode::kInteractive) return;
-    editor_.emplace(options.history_file, std::bind_front(&Console::Complete, this),
-                    [this] { printer_.StartLine(); });
+    editor_.emplace(options.history_file, std::bind_front(&Console::Complete, this), [this] {
+      if (!at_line_start_) Write(STDOUT_FILENO, "\n");
+    });
   }
 
-  absl::StatusOr<int> Run(AgentClient& agent, debug::Debugger::Options debugger_options) {
-    const bool runs_to_start = options_.commands.empty() && !debugger_options.dump &&
-                               !debugger_options.process && !debugger_options.kept;
-    can_pause_ = debugger_options.kept.has_value();
-    debugger_options.find_source = [this](const std::string& file) {
-      return source_.map().Find(file);
-    };
-    ASSIGN_OR_RETURN(debugger_, debug::Debugger::Open(agent, std::move(debugger_options),
-                                                      std::bind_front(&Console::OnEvent, this)));
-    host_.emplace(debugger_->agent(), *debugger_, source_, printer_);
-    const SignalWatcher signals({SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGWINCH},
-                                std::bind_front(&Console::OnSignal, this));
+  absl::StatusOr<int> Run(debug::SessionPlan plan) {
+    std::vector<std::string> commands = AllLines(options_.commands);
+    if (commands.empty() && !plan.dump && !plan.process && !plan.kept && plan.replay.empty()) commands = {"run-to-kernel"};
+    can_pause_ = plan.kept.has_value();
+    debug::Session::Options options{
+        .sink = [this](const debug::Event& event, const std::stop_token& /*ending*/) { OnEvent(event); },
+        .output = {debug::Presentation::kText, PainterFor(STDOUT_FILENO), plan.source_roots.back()},
+        .lend_terminal = std::bind_front(&Console::LendTerminal, this)};
+    ASSIGN_OR_RETURN(session_, debug::Session::Open(std::move(plan), std::move(options)));
+    const SignalWatcher signals({SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGWINCH}, std::bind_front(&Console::OnSignal, this));
+    RemoteSession* const program = session_->program();
     std::unique_ptr<InputForwarder> input;
-    if (options_.mode == Mode::kBatch) input = ForwardInputTo(debugger_->session());
-    if (options_.mode == Mode::kPiped) debugger_->session().CloseInput(v1::STREAM_PROGRAM_INPUT);
+    if (program != nullptr && options_.mode == Mode::kBatch) input = ForwardInputTo(*program);
+    if (program != nullptr && options_.mode == Mode::kPiped) program->CloseInput(v1::STREAM_PROGRAM_INPUT);
 
-    const absl::Status prepared = WithKeyboard([this] { return debugger_->Prepare(); });
-    if (ending_signal_ == 0) RETURN_IF_ERROR(prepared);
+    TakeKeyboard();
+    const absl::Status started = session_->Start().status();
+    ReturnKeyboard();
+    if (ending_signal_ == 0) RETURN_IF_ERROR(started);
     can_pause_ = true;
-    if (editor_) debugger_->session().Resize(CurrentTerminalSize());
-
-    if (options_.explanation) Report(Present(*options_.explanation));
-    if (runs_to_start) Report(RunProgram([this] { return RunToStart(); }));
-    RunAll(LinesOf(AllLines(options_.commands)));
+    if (editor_ && program != nullptr) program->Resize(CurrentTerminalSize());
+    RunAll(debug::LinesOf(commands));
     if (options_.mode == Mode::kInteractive) RunAll(std::bind_front(&Console::ReadTyped, this));
     if (options_.mode == Mode::kPiped) RunAll(std::bind_front(&Console::ReadPiped, this));
 
-    debugger_->End();
+    session_->End();
     if (ending_signal_ != 0) return ExitStatus{.signal = ending_signal_}.ShellCode();
-    RETURN_IF_ERROR(end_status_);
-    return quit_code_.value_or(options_.mode == Mode::kBatch && has_failed_ ? kExitCommandFailed
-                                                                            : 0);
+    if (!end_error_.empty()) return absl::AbortedError(end_error_);
+    return quit_code_.value_or(options_.mode == Mode::kBatch && has_failed_ ? kExitCommandFailed : 0);
   }
 
  private:
   void OnEvent(const debug::Event& event) {
-    if (const auto* text = std::get_if<debug::DebuggerText>(&event)) {
-      text->is_warning ? printer_.Warn(text->text) : ShowDebuggerText(text->text);
-    } else if (const auto* line = std::get_if<debug::SourceLine>(&event)) {
-      source_.ShowLine(*line);
-    } else if (const auto* output = std::get_if<debug::ProgramText>(&event)) {
-      printer_.ShowProgramText(output->text, output->is_errors);
-    } else if (const auto* ended = std::get_if<debug::Ended>(&event)) {
-      end_status_ = ended->status;
-      Finish();
+    using Source = debug::Text::Source;
+    if (const auto* text = std::get_if<debug::Text>(&event)) {
+      if (editor_) editor_->MakeRoom();
+      if (text->source == Source::kWarning) return Write(STDERR_FILENO, text->text, Style::kYellow);
+      Write(text->source == Source::kProgramErrors ? STDERR_FILENO : STDOUT_FILENO, text->text);
+    } else if (const auto& news = std::get<v1::DebugEvent>(event); news.has_ended()) {
+      end_error_ = news.ended().error();
+      StopReading();
     }
   }
 
-  void ShowDebuggerText(const std::string& text) {
-    static const LazyRE2 kLocation = {R"((.*(?: at |: file ))(/.+?)((?::|, line )\d+\.?\n))",
-                                      RE2::Latin1};
-    std::string before;
-    std::string file;
-    std::string after;
-    if (!RE2::FullMatch(text, *kLocation, &before, &file, &after)) return printer_.Show(text);
-    const std::string root = options_.project_root / "";
-    const absl::string_view shown = absl::StripPrefix(file, root);
-    printer_.Show(absl::StrCat(before, shown, after),
-                  absl::StrCat(before, printer_.paint()(Style::kGreen, shown), after));
+  void Write(int fd, const std::string& text, std::optional<Style> style = std::nullopt) {
+    std::ignore = WriteAll(fd, style ? paint_errors_(*style, text) : text);
+    if (!text.empty()) at_line_start_ = text.ends_with('\n');
   }
 
   void OnSignal(int signal) {
     if (signal == SIGWINCH) {
-      debugger_->session().Resize(CurrentTerminalSize());
+      if (session_->program() != nullptr) session_->program()->Resize(CurrentTerminalSize());
       if (editor_) editor_->Resize();
     } else if (signal == SIGINT && can_pause_) {
       interrupted_ = true;
-      debugger_->Interrupt();
+      session_->Pause();
       if (editor_) editor_->CancelLine();
     } else {
       ending_signal_ = signal;
-      Finish();
-      debugger_->End();
+      session_->RequestEnd();
+      StopReading();
     }
   }
 
-  void Finish() {
-    is_over_ = true;
+  void StopReading() {
     over_.Raise();
     if (editor_) editor_->Close();
   }
 
-  void Report(const absl::Status& status) {
-    // The reason why the session is over is reported once, at the end.
-    if (status.ok() || is_over_) return;
-    printer_.Fail(status);
-    has_failed_ = true;
-  }
-
   // As in gdb, a failed command does not stop those after it.
-  void RunAll(const LineSource& source) {
-    while (!is_over_) {
-      const absl::StatusOr<std::vector<std::string>> command = ReadCommand(source);
+  void RunAll(const debug::LineSource& source) {
+    while (!session_->is_over()) {
+      const absl::StatusOr<std::vector<std::string>> command = debug::ReadCommand(source);
       if (command.ok() && command->empty()) return;
       interrupted_ = false;
-      Report(command.ok() ? Execute(*command, 0) : command.status());
+      const absl::Status status = command.ok() ? Execute(absl::StrJoin(*command, "\n")) : command.status();
+      // The reason why the session is over is reported once, at the end.
+      if (status.ok() || session_->is_over()) continue;
+      Write(STDERR_FILENO, std::string(status.message()), Style::kRed);
+      Write(STDERR_FILENO, "\n");
+      has_failed_ = true;
     }
+  }
+
+  absl::Status Execute(const std::string& command) {
+    if (absl::StripAsciiWhitespace(command).empty()) return absl::OkStatus();
+    v1::CommandRequest request;
+    request.set_command(command);
+    request.set_wait(true);
+    TakeKeyboard();
+    const absl::StatusOr<v1::CommandResponse> response = session_->Execute(request);
+    ReturnKeyboard();
+    if (response.ok() && response->has_exit_code()) quit_code_ = response->exit_code();
+    return response.status();
   }
 
   absl::StatusOr<std::optional<std::string>> ReadTyped(int depth) {
@@ -161,7 +161,7 @@ class Console {
         editor_->ReadLine(depth == 0 ? "(jdbg) " : std::string(2 * depth - 2, ' ') + "> "));
     if (!line || depth > 0) return line;
     if (line->empty()) return repeat_;
-    repeat_ = RepeatOf(*line);
+    repeat_ = debug::RepeatOf(*line);
     return line;
   }
 
@@ -177,117 +177,36 @@ class Console {
     return lines.empty() ? std::nullopt : std::optional(lines.front());
   }
 
+
   std::vector<std::string> Complete(const std::string& typed) {
-    const CommandText command(typed);
-    if ((command.Is("source", 2) || command.Is("directory", 3)) && typed != command.word) {
-      return CompleteHostFile(typed, typed.substr(typed.rfind(' ') + 1));
-    }
-    if (command.word == "gpu" && typed != command.word) return CompleteGpuCommand(typed);
-    return debugger_->Complete(typed).value_or(std::vector<std::string>());
+    v1::CommandRequest request;
+    request.set_command(typed);
+    return ToVector(session_->Complete(request).value_or(v1::Completions()).lines());
   }
 
-  absl::Status RunToStart() {
-    ASSIGN_OR_RETURN(const debug::Stop stop, debugger_->RunToStart());
-    if (stop.reason == debug::Stop::Reason::kExited) {
-      printer_.Warn("The program ended before any stop. To see why, type `start` and step.\n");
-    }
-    return absl::OkStatus();
+  void TakeKeyboard() {
+    if (editor_ && session_->program() != nullptr) keyboard_.emplace(*session_, *session_->program());
   }
 
-  absl::Status Execute(const std::vector<std::string>& lines, int script_depth) {
-    const CommandText command(lines.front());
-    if (command.word.empty() || command.word == "#") return absl::OkStatus();
-    if (command.Is("quit", 1) || command.word == "exit") return Quit(command.rest);
-    if (command.Is("source", 2)) return RunScript(command.rest, script_depth + 1);
-    if (std::optional<absl::Status> status = host_->TryRun(command)) return *status;
-    if (std::optional<absl::Status> status =
-            TryGpuCommand(command, *debugger_, printer_, source_)) {
-      return *status;
-    }
-    return RunProgram([&] { return debugger_->Execute(lines); });
+  // The text so far is shown first.
+  void ReturnKeyboard() {
+    const std::string unread = keyboard_ ? keyboard_->TakeUnread() : "";
+    keyboard_.reset();
+    if (editor_ && !interrupted_) editor_->PushInput(unread);
+    session_->Flush();
   }
 
-  absl::Status Quit(const std::string& expression) {
-    if (!expression.empty()) {
-      ASSIGN_OR_RETURN(const std::string value, debugger_->Evaluate(expression));
-      int code = 0;
-      if (!absl::SimpleAtoi(value, &code)) {
-        return absl::InvalidArgumentError(
-            absl::StrCat("An exit code is a number, not ", value, "."));
-      }
-      quit_code_ = code;
-    }
-    Finish();
-    return absl::OkStatus();
-  }
-
-  // As in gdb, a script stops at its first failure.
-  absl::Status RunScript(const std::string& name, int depth) {
-    if (name.empty()) return absl::InvalidArgumentError("Usage: source FILE");
-    if (depth > kMaxScriptDepth)
-      return absl::OutOfRangeError("Scripts source each other without end.");
-    const Path file = HostPath(name);
-    if (file.extension() == ".py") return host_->RunWithInputFile("source", file, "");
-    ASSIGN_OR_RETURN(const std::vector<std::string> script, ReadTextLines(file));
-    const LineSource lines = LinesOf(script);
-    int number = 0;
-    const LineSource counted = [&](int open_blocks) { return ++number, lines(open_blocks); };
-    while (!is_over_ && !interrupted_) {
-      const std::string place = absl::StrCat(file.string(), ":", number + 1);
-      const absl::StatusOr<std::vector<std::string>> command = ReadCommand(counted);
-      if (command.ok() && command->empty()) break;
-      const absl::Status status = command.ok() ? Execute(*command, depth) : command.status();
-      RETURN_IF_ERROR(WithContext(status, place));
-    }
-    return absl::OkStatus();
-  }
-
-  // For whatever may resume the program.
-  absl::Status RunProgram(const std::function<absl::Status()>& action) {
-    RETURN_IF_ERROR(WithKeyboard(action));
-    ASSIGN_OR_RETURN(const std::optional<v1::Explanation> explanation,
-                     debugger_->ExplainNewFault(faults::SourceFinder(source_.map())));
-    return explanation ? Present(*explanation) : absl::OkStatus();
-  }
-
-  absl::Status Present(const v1::Explanation& explanation) {
-    const auto format = [&](const Painter& paint) {
-      return "\n" + faults::FormatExplanation(explanation, paint) + "\n";
-    };
-    printer_.Show(format(Painter(false)), format(printer_.paint()));
-    return debugger_->FocusOn(explanation.fault());
-  }
-
-  // Gives the keyboard to the program while it runs. What it leaves unread comes back to the
-  // prompt, as it would if the two shared a terminal, so that commands can be typed ahead.
-  absl::Status WithKeyboard(const std::function<absl::Status()>& action) {
-    if (!editor_) return action();
-    RemoteSession& session = debugger_->session();
-    const KeyPassthrough keys(KeyPassthrough::Signals::kHere);
-    bool has_typed = false;
-    std::optional<InputForwarder> forwarder(
-        std::in_place,
-        [&] { return debugger_->is_running() && session.HasRoom(v1::STREAM_PROGRAM_INPUT); },
-        [&](absl::string_view typed) {
-          has_typed = true;
-          session.Send(v1::STREAM_PROGRAM_INPUT, typed);
-        });
-    absl::Status status = action();
-    forwarder.reset();
-    if (has_typed) {
-      std::string unread = session.ReclaimInput();
-      // The terminal stores an unread Ctrl-D as a zero byte.
-      std::erase(unread, '\0');
-      if (!interrupted_) editor_->PushInput(unread);
-    }
+  // On the session's thread, while the console's own waits for the command.
+  absl::Status LendTerminal(const std::function<absl::Status()>& use) {
+    ReturnKeyboard();
+    absl::Status status = use();
+    TakeKeyboard();
     return status;
   }
 
   const Options& options_;
+  const Painter paint_errors_ = PainterFor(STDERR_FILENO);
   std::optional<LineEditor> editor_;
-  Printer printer_;
-  SourceView source_;
-  std::optional<HostCommands> host_;
   std::string repeat_;
   bool has_failed_ = false;
   std::optional<int> quit_code_;
@@ -295,21 +214,21 @@ class Console {
   // Until then, Ctrl-C leaves.
   std::atomic<bool> can_pause_ = false;
   std::atomic<bool> interrupted_ = false;
+  std::atomic<bool> at_line_start_ = true;
   std::atomic<int> ending_signal_ = 0;
-  std::atomic<bool> is_over_ = false;
   const Wakeup over_;
   // Read only after the session's end.
-  absl::Status end_status_;
+  std::string end_error_;
 
-  // Last, so that events stop before the rest is destroyed.
-  std::unique_ptr<debug::Debugger> debugger_;
+  // After the rest, so that events stop before that is destroyed.
+  std::unique_ptr<debug::Session> session_;
+  std::optional<ProgramKeyboard> keyboard_;
 };
 
 }  // namespace
 
-absl::StatusOr<int> RunConsole(AgentClient& agent, debug::Debugger::Options debugger_options,
-                               const Options& options) {
-  return Console(options).Run(agent, std::move(debugger_options));
+absl::StatusOr<int> RunConsole(debug::SessionPlan plan, const Options& options) {
+  return Console(options).Run(std::move(plan));
 }
 
 }  // namespace jdbg::console

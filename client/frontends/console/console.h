@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "client/debug/debugger.h"
+#include "absl/status/statusor.h"
+#include "base/files.h"
+#include "client/debug/backend/session_plan.h"
 
 namespace jdbg::console {
 
@@ -21,17 +23,11 @@ struct Options {
   Mode mode = Mode::kInteractive;
   // With none, a program is run to its start.
   std::vector<std::string> commands;
-  std::vector<Path> source_roots;
-  // Locations are shown relative to this folder, if they are in it.
-  Path project_root;
   Path history_file;
-  // Of the dump that is opened, if there is one.
-  std::optional<v1::Explanation> explanation;
 };
 
-// Runs a debugging session on jdbg's standard streams, and returns the code to exit with.
-absl::StatusOr<int> RunConsole(AgentClient& agent, debug::Debugger::Options debugger_options,
-                               const Options& options);
+// Runs a debug session on jdbg's standard streams, and returns the code to exit with.
+absl::StatusOr<int> RunConsole(debug::SessionPlan plan, const Options& options);
 
 }  // namespace jdbg::console
 

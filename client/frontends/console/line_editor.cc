@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <clocale>
 #include <tuple>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -13,7 +14,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
-#include "client/frontends/terminal/style.h"
+#include "absl/time/time.h"
 #include "client/frontends/terminal/tty.h"
 
 namespace jdbg::console {
@@ -101,7 +102,7 @@ LineEditor& LineEditor::From(EditLine* editor) {
 
 absl::StatusOr<std::optional<std::string>> LineEditor::ReadLine(const std::string& prompt) {
   prompt_ = prompt;
-  if (Painter::For(STDOUT_FILENO).enabled()) {
+  if (PainterFor(STDOUT_FILENO).enabled()) {
     // libedit loses an escape sequence that ends the prompt, so the space stays outside.
     prompt_ = absl::StrFormat("%c\033[1m%c%s%c\033[0m%c ", kInvisible, kInvisible,
                               absl::StripSuffix(prompt, " "), kInvisible, kInvisible);

@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/statusor.h"
+#include "base/fd.h"
 #include "base/files.h"
 
 namespace jdbg::console {

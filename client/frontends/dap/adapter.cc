@@ -1,22 +1,41 @@
 #include "client/frontends/dap/adapter.h"
 
-#include <map>
+#include <unistd.h>
 
+#include <csignal>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <thread>
+#include <utility>
+
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "base/fd.h"
+#include "base/status.h"
 #include "base/text.h"
+#include "client/debug/session/session.h"
 #include "client/frontends/dap/control.h"
 #include "client/frontends/dap/framing.h"
 #include "client/frontends/dap/gpu_requests.h"
 #include "client/frontends/dap/inspection.h"
-#include "client/frontends/editor/exit_after.h"
+#include "client/frontends/dap/peer.h"
+#include "client/frontends/dap/request_queue.h"
+#include "client/frontends/dap/stop_state.h"
+#include "client/frontends/editor/session_host.h"
 #include "client/frontends/terminal/signal_watcher.h"
+#include "jdbg/v1/debug.pb.h"
 
 namespace jdbg::dap {
 namespace {
 
-using editor::Session;
+using debug::Session;
 
-constexpr size_t kMaxRequestsWaiting = 1000;
 
 const char* NameOfReason(const v1::Stopped& stopped) {
   switch (stopped.reason()) {
@@ -37,39 +56,38 @@ const char* NameOfReason(const v1::Stopped& stopped) {
   }
 }
 
-// The caller's thread reads requests, so that an end or a pause gets through whatever is under way.
-// A second thread answers them in order. Events arrive on the session's threads.
+// The caller's thread reads requests, so that a disconnect, a cancel or a pause gets through whatever
+// is under way. A second thread answers them in order. Events arrive on the session's event thread.
 class Adapter {
  public:
-  explicit Adapter(Fd output) : peer_(std::move(output)) {}
+  explicit Adapter(const std::string& target)
+      : peer_(STDOUT_FILENO),
+        host_(target, [this](const v1::DebugEvent& event, const std::stop_token& /*stop*/) { OnEvent(event); }) {}
 
-  absl::Status Run(editor::Host& host, const Fd& input) {
+  absl::Status Run() {
     const Wakeup stop;
     const SignalWatcher signals({SIGINT, SIGTERM, SIGHUP}, [&](int) { stop.Raise(); });
-    ASSIGN_OR_RETURN(workbench_,
-                     editor::Workbench::Create(host, std::bind_front(&Adapter::OnEvent, this)));
-    control_.emplace(*workbench_, peer_);
     std::jthread worker(&Adapter::AnswerAll, this);
-
-    const absl::StatusOr<std::optional<Request>> farewell = ReadAll(input, stop);
+    const absl::StatusOr<std::optional<Request>> farewell = ReadAll(stop);
     if (!farewell.ok()) peer_.Respond({}, farewell.status());
-    Enqueue(std::nullopt);
-    workbench_->End();
-    const editor::ExitAfter last_resort;
-    if (farewell.ok() && *farewell) peer_.Respond(**farewell, Json());
+    requests_.Close();
+    host_.End();
     worker.join();
+    // A launch may have been about to succeed.
+    host_.End();
+    if (farewell.ok() && *farewell) peer_.Respond(**farewell, Json());
     return farewell.status();
   }
 
  private:
   // Returns the request to disconnect, if there is one.
-  absl::StatusOr<std::optional<Request>> ReadAll(const Fd& input, const Wakeup& stop) {
+  absl::StatusOr<std::optional<Request>> ReadAll(const Wakeup& stop) {
     for (MessageReader reader;;) {
       const absl::StatusOr<std::optional<std::string>> text = reader.Next();
       if (!text.ok() && !absl::IsResourceExhausted(text.status())) return text.status();
       if (text.ok() && !*text) {
-        if (WaitReadable({stop.fd(), input.get()}) == stop.fd()) return std::nullopt;
-        const std::string bytes = ReadSome(input.get()).value_or("");
+        if (WaitReadable({stop.fd(), STDIN_FILENO}) == stop.fd()) return std::nullopt;
+        const std::string bytes = ReadSome(STDIN_FILENO).value_or("");
         if (bytes.empty()) return std::nullopt;
         reader.Add(bytes);
         continue;
@@ -79,39 +97,19 @@ class Adapter {
         peer_.Respond(request, read);
       } else if (request.command == "disconnect") {
         return request;
-      } else if (request.command == "pause" && is_evaluating_) {
-        peer_.Respond(request, AnswerInSession(request));
-      } else {
-        Enqueue(std::move(request));
+      } else if (request.command == "cancel") {
+        requests_.Cancel(request.arguments);
+        peer_.Respond(request, Json());
+      } else if (const absl::Status added = requests_.Add(request); !added.ok()) {
+        peer_.Respond(request, added);
       }
     }
   }
 
-  // Nothing says that no more will come.
-  void Enqueue(std::optional<Request> request) {
-    std::unique_lock lock(mutex_);
-    if (request && waiting_.size() >= kMaxRequestsWaiting) {
-      lock.unlock();
-      return peer_.Respond(*request,
-                           absl::ResourceExhaustedError("Too many requests are waiting."));
-    }
-    is_ending_ = !request;
-    waiting_.push_back(std::move(request));
-    enqueued_.notify_one();
-  }
-
   void AnswerAll() {
-    while (true) {
-      std::unique_lock lock(mutex_);
-      enqueued_.wait(lock, [this] { return !waiting_.empty(); });
-      const std::optional<Request> request = std::move(waiting_.front());
-      waiting_.pop_front();
-      lock.unlock();
-      if (!request) return;
+    while (const std::optional<Request> request = requests_.Next()) {
       const std::lock_guard in_order(order_);
-      is_evaluating_ = request->command == "evaluate";
       Answer(*request);
-      is_evaluating_ = false;
     }
   }
 
@@ -126,7 +124,7 @@ class Adapter {
     }
     peer_.Respond(request, result);
     if (!result.ok()) return;
-    if (request.command == "launch" || request.command == "attach") peer_.Send("initialized");
+    if (request.is_start()) peer_.Send("initialized");
     if (first_stop_) Announce(*std::exchange(first_stop_, std::nullopt));
   }
 
@@ -138,9 +136,8 @@ class Adapter {
       return Control::Capabilities();
     }
     if (!is_initialized_) return absl::FailedPreconditionError("`initialize` must come first.");
-    if (request.command != "launch" && request.command != "attach") return AnswerInSession(request);
-    if (is_ending_) return absl::CancelledError("The adapter is ending.");
-    return control_->Start(request);
+    if (!request.is_start()) return AnswerInSession(request);
+    return control_.Start(request);
   }
 
   Result AnswerInSession(const Request& request) {
@@ -163,20 +160,20 @@ class Adapter {
         {"setFunctionBreakpoints", &Control::SetFunctionBreakpoints},
         {"setExceptionBreakpoints", &Control::SetExceptionBreakpoints}};
     const std::string& command = request.command;
-    ASSIGN_OR_RETURN(const std::shared_ptr<Session> session, workbench_->session());
+    ASSIGN_OR_RETURN(const std::shared_ptr<Session> session, host_.session());
     if (const auto look = kLooks->find(command); look != kLooks->end()) {
-      return std::invoke(look->second, Inspection(*session, state_, peer_), request.arguments);
+      return std::invoke(look->second, Inspection(*session, state_, peer_, request.cancel.get_token()), request.arguments);
     }
     if (const auto setting = kSettings->find(command); setting != kSettings->end()) {
-      return std::invoke(setting->second, *control_, *session, request.arguments);
+      return std::invoke(setting->second, control_, *session, request.arguments);
     }
     if (command == "continue" || command == "next" || command == "stepIn" || command == "stepOut") {
       return Move(*session, request);
     }
     if (command == "pause") {
-      RETURN_IF_ERROR(session->Pause());
+      session->Pause();
     } else if (command == "configurationDone") {
-      ASSIGN_OR_RETURN(first_stop_, control_->FinishConfiguration(*session));
+      ASSIGN_OR_RETURN(first_stop_, control_.FinishConfiguration(*session));
     } else if (command == "source") {
       return absl::NotFoundError(
           "This machine lacks that file. Add its folder to \"sourceRoots\" in the launch "
@@ -247,8 +244,7 @@ class Adapter {
 
   Peer peer_;
   StopState state_;
-  std::atomic<bool> is_evaluating_ = false;
-  std::atomic<bool> is_ending_ = false;
+  RequestQueue requests_;
 
   // Held while a request is answered, so that the stop which it causes comes after its response.
   std::mutex order_;
@@ -256,20 +252,15 @@ class Adapter {
   bool is_terminated_ = false;
   int stopped_thread_ = 1;
   std::optional<v1::Stopped> first_stop_;
-  std::optional<Control> control_;
-
-  std::mutex mutex_;
-  std::condition_variable enqueued_;
-  std::deque<std::optional<Request>> waiting_;
-
+  Control control_{host_, peer_};
   // Last, so that events stop before the rest is destroyed.
-  std::unique_ptr<editor::Workbench> workbench_;
+  editor::SessionHost host_;
 };
 
 }  // namespace
 
-absl::Status RunAdapter(editor::Host& host) {
-  return Adapter(editor::Duplicate(STDOUT_FILENO)).Run(host, editor::Duplicate(STDIN_FILENO));
+absl::Status RunAdapter(const std::string& target) {
+  return Adapter(target).Run();
 }
 
 }  // namespace jdbg::dap

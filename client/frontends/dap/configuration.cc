@@ -1,9 +1,16 @@
 #include "client/frontends/dap/configuration.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
 
+#include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "base/shell.h"
+#include "base/status.h"
 #include "proto/fields.h"
 
 namespace jdbg::dap {
@@ -103,6 +110,10 @@ absl::StatusOr<Configuration> Configuration::Read(const Request& request) {
     configuration.ignores_breakpoints = true;
     start.mutable_dump()->set_file(file);
     start.mutable_dump()->set_program(keys.Text("program"));
+  } else if (object.contains("replay")) {
+    start.set_replay(keys.Text("replay"));
+  } else if (request.command == "attach" && object.contains("session")) {
+    start.set_resume(keys.Text("session"));
   } else if (request.command == "attach") {
     const bool is_pid = object.contains("processId") && object["processId"].is_number_unsigned();
     start.mutable_attach()->set_process(is_pid ? object["processId"].dump()

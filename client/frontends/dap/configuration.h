@@ -1,8 +1,10 @@
 #ifndef JDBG_CLIENT_FRONTENDS_DAP_CONFIGURATION_H_
 #define JDBG_CLIENT_FRONTENDS_DAP_CONFIGURATION_H_
 
+#include "absl/status/statusor.h"
 #include "base/files.h"
 #include "client/frontends/dap/peer.h"
+#include "jdbg/v1/debug.pb.h"
 
 namespace jdbg::dap {
 

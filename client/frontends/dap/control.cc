@@ -1,8 +1,14 @@
 #include "client/frontends/dap/control.h"
 
-#include <unistd.h>
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/files.h"
+#include "base/status.h"
+#include "client/debug/backend/backend.h"
 
 namespace jdbg::dap {
 namespace {
@@ -10,12 +16,19 @@ namespace {
 constexpr const char* kLaunchFilter = "kernel-launch";
 constexpr const char* kApiErrorFilter = "api-error";
 
+std::string TitleOf(const v1::StartRequest& start) {
+  if (start.has_dump()) return "Opening " + start.dump().file();
+  if (start.has_attach()) return "Attaching to " + start.attach().process();
+  if (start.has_replay()) return "Replaying " + start.replay();
+  return start.has_resume() ? "Resuming a session" : "Starting " + start.launch().program();
+}
+
 }  // namespace
 
 Json Control::Capabilities() {
   Json capabilities;
   for (const char* name :
-       {"supportsConfigurationDoneRequest", "supportsFunctionBreakpoints",
+       {"supportsCancelRequest", "supportsConfigurationDoneRequest", "supportsFunctionBreakpoints",
         "supportsConditionalBreakpoints", "supportsLogPoints", "supportsEvaluateForHovers",
         "supportsSetVariable", "supportsSetExpression", "supportsCompletionsRequest",
         "supportsExceptionInfoRequest", "supportsDelayedStackTraceLoading",
@@ -34,16 +47,12 @@ Result Control::Start(const Request& request) {
         "this adapter has had its session\nStart another `jdbg dap`.");
   }
   ASSIGN_OR_RETURN(Configuration configuration, Configuration::Read(request));
-  if (!configuration.project.empty() && chdir(configuration.project.c_str()) != 0) {
-    return WithNextStep(ErrnoError("enter " + configuration.project.string()),
-                        "Fix \"project\" in the launch configuration.");
+  if (!configuration.project.empty() && !IsFolder(configuration.project)) {
+    return absl::NotFoundError(configuration.project.string() + " is not a folder\nFix \"project\" in the launch configuration.");
   }
   const v1::StartRequest& start = configuration.start;
-  peer_.SendProgress("progressStart",
-                     {{"title", start.has_dump()     ? "Opening " + start.dump().file()
-                                : start.has_attach() ? "Attaching to " + start.attach().process()
-                                                     : "Starting " + start.launch().program()}});
-  const absl::StatusOr<v1::StartResponse> started = workbench_.Start(start);
+  peer_.SendProgress("progressStart", {{"title", TitleOf(start)}, {"cancellable", true}});
+  const absl::StatusOr<v1::StartResponse> started = host_.Start(start, configuration.project, request.cancel.get_token());
   peer_.SendProgress("progressEnd", {});
   RETURN_IF_ERROR(started.status());
   started_ = *started;
@@ -51,17 +60,17 @@ Result Control::Start(const Request& request) {
   return Json();
 }
 
-Result Control::SetBreakpoints(editor::Session& session, const Json& arguments) {
+Result Control::SetBreakpoints(debug::Session& session, const Json& arguments) {
   const auto file = Required<std::string>(arguments.at("source"), "path");
   if (file.empty()) return absl::InvalidArgumentError("The source has no path.");
   return Replace(session, file, arguments.value("breakpoints", Json::array()));
 }
 
-Result Control::SetFunctionBreakpoints(editor::Session& session, const Json& arguments) {
+Result Control::SetFunctionBreakpoints(debug::Session& session, const Json& arguments) {
   return Replace(session, "", arguments.at("breakpoints"));
 }
 
-Result Control::Replace(editor::Session& session, const std::string& file,
+Result Control::Replace(debug::Session& session, const std::string& file,
                         const Json& breakpoints) {
   v1::SetBreakpointsRequest request;
   request.set_file(file);
@@ -86,7 +95,7 @@ Result Control::Replace(editor::Session& session, const std::string& file,
   return Json{{"breakpoints", described}};
 }
 
-Result Control::SetExceptionBreakpoints(editor::Session& session, const Json& arguments) {
+Result Control::SetExceptionBreakpoints(debug::Session& session, const Json& arguments) {
   const auto filters = Required<std::vector<std::string>>(arguments, "filters");
   v1::CudaStops ticked;
   ticked.set_on_kernel_launch(std::ranges::count(filters, kLaunchFilter) > 0);
@@ -97,7 +106,7 @@ Result Control::SetExceptionBreakpoints(editor::Session& session, const Json& ar
   return Json{{"breakpoints", std::vector(filters.size(), outcome)}};
 }
 
-absl::Status Control::ApplyStops(editor::Session& session, const v1::CudaStops& ticked) {
+absl::Status Control::ApplyStops(debug::Session& session, const v1::CudaStops& ticked) {
   has_applied_stops_ = true;
   if (configuration_->ignores_breakpoints) {
     return absl::OkStatus();
@@ -112,17 +121,17 @@ absl::Status Control::ApplyStops(editor::Session& session, const v1::CudaStops& 
   return status;
 }
 
-absl::StatusOr<std::optional<v1::Stopped>> Control::FinishConfiguration(editor::Session& session) {
+absl::StatusOr<std::optional<v1::Stopped>> Control::FinishConfiguration(debug::Session& session) {
   if (std::exchange(is_configured_, true)) {
     return absl::FailedPreconditionError("The configuration was done already.");
   }
   if (!has_applied_stops_) ApplyStops(session, {}).IgnoreError();
   const v1::StartRequest& start = configuration_->start;
-  if (start.has_dump() || (start.has_attach() && configuration_->stays_stopped)) {
-    return started_.stopped();
-  }
+  if (started_.is_running()) return std::nullopt;
+  const bool goes_on = session.subject().kind == debug::Subject::Kind::kAttach && !configuration_->stays_stopped;
+  if (started_.has_stopped() && !start.has_launch() && !goes_on) return started_.stopped();
   v1::ResumeRequest resume;
-  if (start.has_launch()) resume.set_motion(v1::ResumeRequest::RUN);
+  if (!started_.has_stopped()) resume.set_motion(v1::ResumeRequest::RUN);
   if (const absl::Status resumed = session.Resume(resume); !resumed.ok()) {
     // Editors do not show this request's error, and would wait for ever.
     peer_.Print("important", absl::StrCat(resumed.message(), "\n"));

@@ -2,7 +2,10 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
+#include "re2/re2.h"
 
 namespace jdbg::dap {
 

@@ -1,10 +1,13 @@
 #ifndef JDBG_CLIENT_FRONTENDS_DAP_FRAMING_H_
 #define JDBG_CLIENT_FRONTENDS_DAP_FRAMING_H_
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
-#include "base/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "proto/protocol.h"
 
 namespace jdbg::dap {
 

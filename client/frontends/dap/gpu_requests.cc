@@ -2,7 +2,13 @@
 
 #include <google/protobuf/util/json_util.h>
 
+#include <cstdint>
+#include <stop_token>
+#include <string>
+
+#include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
+#include "base/status.h"
 #include "proto/json.h"
 
 namespace jdbg::dap {
@@ -14,7 +20,7 @@ absl::StatusOr<Message> ReadMessage(const Json& arguments) {
   const auto parsed = google::protobuf::util::JsonStringToMessage(arguments.dump(), &message);
   if (parsed.ok()) return message;
   return absl::InvalidArgumentError(absl::StrCat("the arguments are no ", message.GetTypeName(),
-                                                 ": ", parsed.message().as_string()));
+                                                 ": ", std::string(parsed.message())));
 }
 
 template <typename Message>
@@ -36,9 +42,10 @@ Result AsBody(const absl::StatusOr<Message>& message) {
 
 }  // namespace
 
-Result AnswerGpuRequest(editor::Session& session, const StopState& state, const Request& request) {
+Result AnswerGpuRequest(debug::Session& session, const StopState& state, const Request& request) {
   const Json& arguments = request.arguments;
-  if (request.command == "jdbg/groupGpuThreads") return AsBody(session.GroupGpuThreads());
+  const std::stop_token cancel = request.cancel.get_token();
+  if (request.command == "jdbg/groupGpuThreads") return AsBody(session.GroupGpuThreads({}, cancel));
   if (request.command == "jdbg/focus") {
     ASSIGN_OR_RETURN(const auto thread, ReadMessage<v1::ThreadId>(arguments));
     RETURN_IF_ERROR(session.Focus(thread));
@@ -46,11 +53,11 @@ Result AnswerGpuRequest(editor::Session& session, const StopState& state, const 
   }
   if (request.command == "jdbg/compareGpuThreads") {
     ASSIGN_OR_RETURN(const auto wanted, ReadWithFrame<v1::CompareRequest>(arguments, state));
-    return AsBody(session.CompareGpuThreads(wanted));
+    return AsBody(session.CompareGpuThreads(wanted, cancel));
   }
   if (request.command == "jdbg/readArray") {
     ASSIGN_OR_RETURN(const auto wanted, ReadWithFrame<v1::ArrayRequest>(arguments, state));
-    return AsBody(session.ReadArray(wanted));
+    return AsBody(session.ReadArray(wanted, cancel));
   }
   return absl::UnimplementedError("jdbg has no request '" + request.command + "'.");
 }

@@ -3,15 +3,23 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <cstdint>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "base/files.h"
+#include "base/status.h"
 #include "base/text.h"
+#include "client/debug/session/reader.h"
 #include "client/lib/faults/explanation_view.h"
 #include "client/lib/symbols/names.h"
+#include "jdbg/v1/debug.pb.h"
+#include "re2/re2.h"
 
 namespace jdbg::dap {
 namespace {
@@ -50,7 +58,7 @@ absl::StatusOr<uint64_t> AddressIn(const Json& arguments) {
 }  // namespace
 
 Result Inspection::Threads(const Json& /*arguments*/) {
-  ASSIGN_OR_RETURN(const v1::ThreadList list, session_.ListThreads());
+  ASSIGN_OR_RETURN(const v1::ThreadList list, session_.ListThreads({}, cancel_));
   Json threads = Json::array();
   if (list.focus().has_gpu()) {
     threads.push_back(
@@ -70,7 +78,7 @@ void Inspection::AddGpuGroups(Json& threads) {
   // Finding them takes several round trips, and a look at every warp.
   if (session_.is_running() || state_.stopped().reason() == v1::Stopped::STEP) return;
   if (!state_.groups())
-    state_.SetGroups(session_.GroupGpuThreads().value_or(v1::GpuThreadGroups()));
+    state_.SetGroups(session_.GroupGpuThreads({}, cancel_).value_or(v1::GpuThreadGroups()));
   const v1::GpuThreadGroups groups = state_.groups().value_or(v1::GpuThreadGroups());
   for (int i = 0; i < std::min(groups.groups_size(), kMaxGroupsListed); ++i) {
     const v1::GpuThreadGroups::Group& group = groups.groups(i);
@@ -84,51 +92,23 @@ void Inspection::AddGpuGroups(Json& threads) {
   }
 }
 
-// A warp runs on past its fault. So the guilty line goes on top, with the variables of the nearest
-// frame in its file.
-absl::StatusOr<v1::Stack> Inspection::StackWithFault(const v1::Fault& fault) {
-  ASSIGN_OR_RETURN(const v1::Stack real, session_.GetStack({}));
-  const auto nearest = std::ranges::find_if(real.frames(), [&](const v1::Stack::Entry& frame) {
-    return Path(frame.place().file()).filename() == Path(fault.location().file()).filename();
-  });
-  if (real.frames().empty() ||
-      (nearest == real.frames().begin() && nearest->place().line() == fault.location().line())) {
-    return real;
-  }
-  v1::Stack stack;
-  v1::Stack::Entry& top = *stack.add_frames();
-  if (nearest != real.frames().end()) top = *nearest;
-  top.set_function("[fault] " + (top.function().empty() ? fault.kernel() : top.function()));
-  top.set_address(fault.frames().empty() ? "" : fault.frames(0).pc());
-  top.mutable_place()->set_file(fault.has_source()
-                                    ? std::filesystem::absolute(fault.source().path()).string()
-                                    : fault.location().file());
-  top.mutable_place()->set_line(fault.location().line());
-  top.mutable_place()->set_is_here(fault.has_source());
-  stack.MergeFrom(real);
-  return stack;
-}
-
 Result Inspection::StackTrace(const Json& arguments) {
   const auto id = Required<int64_t>(arguments, "threadId");
   v1::StackRequest request;
   ASSIGN_OR_RETURN(*request.mutable_thread(), state_.Thread(id));
   request.set_start(CountIn(arguments, "startFrame"));
   request.set_count(CountIn(arguments, "levels"));
-  const v1::Fault fault = state_.stopped().explanation().fault();
-  const bool has_fault = id == StopState::kGpuFocusId && fault.has_location();
-  ASSIGN_OR_RETURN(const v1::Stack stack,
-                   has_fault ? StackWithFault(fault) : session_.GetStack(request));
+  request.set_with_fault_frame(true);
+  ASSIGN_OR_RETURN(const v1::Stack stack, session_.GetStack(request, cancel_));
+
   Json frames = Json::array();
-  for (int i = has_fault ? static_cast<int>(request.start()) : 0;
-       i < stack.frames_size() && (request.count() == 0 || frames.size() < request.count()); ++i) {
-    const v1::Stack::Entry& entry = stack.frames(i);
+  for (const v1::Stack::Entry& entry : stack.frames()) {
     v1::VariablesRequest locals;
     *locals.mutable_frame()->mutable_thread() = request.thread();
     locals.mutable_frame()->set_level(entry.level());
     const bool is_nameless = entry.function().empty() || entry.function() == "??";
     Json frame = {{"id", state_.Add(locals)},
-                  {"name", is_nameless ? entry.address() : Shorten(entry.function())},
+                  {"name", (entry.is_fault() ? "[fault] " : "") + (is_nameless ? entry.address() : Shorten(entry.function()))},
                   {"line", 0},
                   {"column", 0}};
     if (!entry.address().empty()) frame["instructionPointerReference"] = entry.address();
@@ -204,7 +184,7 @@ Result Inspection::Variables(const Json& arguments) {
   const std::string filter = arguments.value("filter", "");
   // An array has no names. One element tells that it is one.
   if (filter == "named") request.set_count(1);
-  ASSIGN_OR_RETURN(const v1::VariableList list, session_.ListVariables(request));
+  ASSIGN_OR_RETURN(const v1::VariableList list, session_.ListVariables(request, cancel_));
   state_.Remember(reference, list);
   Json variables = Json::array();
   for (const v1::Variable& variable : list.variables()) {
@@ -230,11 +210,12 @@ absl::StatusOr<std::optional<v1::FrameId>> Inspection::FrameIn(const Json& argum
 }
 
 absl::StatusOr<v1::Variable> Inspection::ValueIn(const std::optional<v1::FrameId>& frame,
-                                                 const std::string& expression) {
+                                                 const std::string& expression, bool is_hover) {
   v1::EvaluateRequest request;
+  request.set_has_no_side_effects(is_hover);
   if (frame) *request.mutable_frame() = *frame;
   request.set_expression(expression);
-  return session_.Evaluate(request);
+  return session_.Evaluate(request, cancel_);
 }
 
 Result Inspection::Assign(const std::optional<v1::FrameId>& frame, const std::string& expression,
@@ -261,50 +242,25 @@ Result Inspection::SetExpression(const Json& arguments) {
 
 Result Inspection::Evaluate(const Json& arguments) {
   const auto expression = Required<std::string>(arguments, "expression");
-  const bool is_typed = arguments.value("context", "") == "repl";
-  static const LazyRE2 kSideEffect = {R"(\+\+|--|(?:^|[^=!<>]|<<|>>)=(?:[^=]|$)|[\w\])]\s*\()",
-                                      RE2::Latin1};
-  if (arguments.value("context", "") == "hover" && RE2::PartialMatch(expression, *kSideEffect)) {
-    return absl::InvalidArgumentError("A hover neither assigns nor calls. Use the debug console.");
-  }
-  if (is_typed && session_.is_running() && !RE2::PartialMatch(expression, *kCommandMark)) {
-    v1::WriteInputRequest input;
-    input.set_data(expression + "\n");
-    RETURN_IF_ERROR(session_.WriteInput(input));
-    return Json{{"result", ""}, {"variablesReference", 0}};
-  }
+  const std::string context = arguments.value("context", "");
+  if (context == "repl") return EvaluateRepl(arguments, expression);
   ASSIGN_OR_RETURN(const std::optional<v1::FrameId> frame, FrameIn(arguments));
-  if (is_typed) return Converse(frame, expression);
-  ASSIGN_OR_RETURN(const v1::Variable value, ValueIn(frame, expression));
+  ASSIGN_OR_RETURN(const v1::Variable value, ValueIn(frame, expression, context == "hover"));
   return Describe(value, frame.value_or(v1::FrameId()), "result");
 }
 
-// An expression comes first, so that typing the variable `n` does not step.
-Result Inspection::Converse(const std::optional<v1::FrameId>& frame, const std::string& typed) {
-  // `step` and `kill` are functions of the C library too.
-  static const LazyRE2 kFunction = {R"(\{.*\} 0x[0-9a-f]+ <.*>)"};
+Result Inspection::EvaluateRepl(const Json& arguments, const std::string& typed) {
   v1::CommandRequest request;
-  if (frame) *request.mutable_frame() = *frame;
   request.set_command(typed);
-  absl::StatusOr<v1::Variable> value = absl::UnknownError("");
-  const bool is_marked = RE2::Replace(request.mutable_command(), *kCommandMark, "");
-  if (!is_marked) value = ValueIn(frame, typed);
-  Json body;
-  if (!value.ok() || RE2::FullMatch(value->value(), *kFunction)) {
-    const absl::StatusOr<v1::CommandResponse> done = session_.Execute(request);
-    static const LazyRE2 kNoCommand = {R"(^(?:Undefined|Ambiguous) command)"};
-    if (is_marked || !RE2::PartialMatch(std::string(done.status().message()), *kNoCommand)) {
-      RETURN_IF_ERROR(done.status());
-      body = {{"result", std::string(absl::StripTrailingAsciiWhitespace(done->output()))},
+  if (!session_.is_running()) {
+    ASSIGN_OR_RETURN(const std::optional<v1::FrameId> frame, FrameIn(arguments));
+    if (frame) *request.mutable_frame() = *frame;
+  }
+  ASSIGN_OR_RETURN(const v1::ReplResponse response, session_.EvaluateRepl(request, cancel_));
+  if (absl::StrContains(typed, '=') && !session_.is_running()) peer_.InvalidateVariables();
+  if (response.has_value()) return Describe(response.value(), request.frame(), "result");
+  return Json{{"result", std::string(absl::StripTrailingAsciiWhitespace(response.command().output()))},
               {"variablesReference", 0}};
-    }
-  }
-  if (body.is_null()) {
-    RETURN_IF_ERROR(value.status());
-    body = Describe(*value, frame.value_or(v1::FrameId()), "result");
-  }
-  if (typed.find('=') != std::string::npos) peer_.InvalidateVariables();
-  return body;
 }
 
 Result Inspection::Completions(const Json& arguments) {
@@ -326,7 +282,7 @@ Result Inspection::Completions(const Json& arguments) {
     return Json{{"targets", targets}};
   for (const std::string& line : {typed, "print " + typed}) {
     request.set_command(line);
-    const v1::Completions found = session_.Complete(request).value_or(v1::Completions());
+    const v1::Completions found = session_.Complete(request, cancel_).value_or(v1::Completions());
     for (const std::string& whole : found.lines()) {
       if (whole.starts_with(line))
         targets.push_back({{"label", whole.substr(line.size() - word.size())},
@@ -343,14 +299,14 @@ Result Inspection::ReadMemory(const Json& arguments) {
   v1::MemoryRequest request;
   request.set_address(Hex(address));
   request.set_size(CountIn(arguments, "count"));
-  const absl::StatusOr<v1::Memory> memory = session_.ReadMemory(request);
+  const absl::StatusOr<v1::Memory> memory = session_.ReadMemory(request, cancel_);
   if (!memory.ok() &&
-      (session_.is_running() || request.size() > editor::Session::kMaxMemoryBytes)) {
+      (absl::IsCancelled(memory.status()) || session_.is_running() || request.size() > debug::kMaxMemoryBytes)) {
     return memory.status();
   }
   // The next page may be readable.
   const uint64_t unreadable =
-      std::min<uint64_t>(request.size(), editor::Session::RestOfPage(address));
+      std::min<uint64_t>(request.size(), debug::RestOfPage(address));
   if (!memory.ok()) return Json{{"address", Hex(address)}, {"unreadableBytes", unreadable}};
   return Json{{"address", Hex(address)}, {"data", absl::Base64Escape(memory->data())}};
 }
@@ -366,7 +322,7 @@ Result Inspection::Disassemble(const Json& arguments) {
   }
   v1::DisassembleRequest request;
   request.set_address(Hex(address));
-  ASSIGN_OR_RETURN(const v1::Disassembly code, session_.Disassemble(request));
+  ASSIGN_OR_RETURN(const v1::Disassembly code, session_.Disassemble(request, cancel_));
   std::vector<uint64_t> addresses;
   for (const auto& one : code.instructions()) {
     addresses.push_back(std::strtoull(one.address().c_str(), nullptr, 16));

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
+#include "base/fd.h"
 #include "client/frontends/dap/framing.h"
 
 namespace jdbg::dap {
@@ -49,13 +51,14 @@ void Peer::Respond(const Request& request, const Result& result) {
     response["body"] = result->is_null() ? Json::object() : *result;
   } else {
     const std::string text(result.status().message());
-    response["message"] = text;
+    // The protocol has this word for the answer to a request that was cancelled.
+    response["message"] = absl::IsCancelled(result.status()) && request.cancel.stop_requested() ? "cancelled" : text;
     // As a variable, since braces in a format name variables.
     response["body"]["error"] = {
         {"id", static_cast<int>(result.status().code())},
         {"format", "{text}"},
         {"variables", {{"text", text}}},
-        {"showUser", request.command == "launch" || request.command == "attach"}};
+        {"showUser", request.is_start() && !request.cancel.stop_requested()}};
   }
   Write(std::move(response));
 }
@@ -97,7 +100,7 @@ void Peer::Write(Json message) {
   const std::lock_guard lock(mutex_);
   message["seq"] = ++last_seq_;
   std::ignore = WriteAll(
-      output_.get(), FrameMessage(message.dump(-1, ' ', false, Json::error_handler_t::replace)));
+      output_, FrameMessage(message.dump(-1, ' ', false, Json::error_handler_t::replace)));
 }
 
 }  // namespace jdbg::dap

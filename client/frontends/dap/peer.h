@@ -2,12 +2,14 @@
 #define JDBG_CLIENT_FRONTENDS_DAP_PEER_H_
 
 #include <atomic>
+#include <cstdint>
 #include <mutex>
 #include <nlohmann/json.hpp>
+#include <stop_token>
 #include <string>
 
-#include "base/fd.h"
-#include "jdbg/v1/debug.pb.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 
 namespace jdbg::dap {
 
@@ -19,10 +21,13 @@ using Result = absl::StatusOr<Json>;
 struct Request {
   // Even on failure, it fills in what the answer needs, as far as that can be read.
   absl::Status Parse(const std::string& text);
+  bool is_start() const { return command == "launch" || command == "attach"; }
 
   int64_t seq = 0;
   std::string command;
   Json arguments = Json::object();
+  // Copies share it.
+  std::stop_source cancel;
 };
 
 // A field that the protocol requires.
@@ -34,7 +39,7 @@ Value Required(const Json& object, const char* name) {
 // The editor at the other end. Thread-safe; writing waits while the editor does not read.
 class Peer {
  public:
-  explicit Peer(Fd output) : output_(std::move(output)) {}
+  explicit Peer(int output) : output_(output) {}
 
   // From the arguments of `initialize`.
   absl::Status Learn(const Json& abilities);
@@ -55,7 +60,7 @@ class Peer {
  private:
   void Write(Json message);
 
-  const Fd output_;
+  const int output_;
   std::atomic<int> first_line_ = 1;
   std::atomic<int> first_column_ = 1;
   std::atomic<bool> shows_progress_ = false;

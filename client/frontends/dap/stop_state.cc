@@ -1,5 +1,7 @@
 #include "client/frontends/dap/stop_state.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 
 namespace jdbg::dap {

@@ -1,12 +1,14 @@
 #ifndef JDBG_CLIENT_FRONTENDS_DAP_STOP_STATE_H_
 #define JDBG_CLIENT_FRONTENDS_DAP_STOP_STATE_H_
 
+#include <cstdint>
 #include <map>
 #include <mutex>
 #include <optional>
-#include <vector>
+#include <string>
+#include <utility>
 
-#include "base/status.h"
+#include "absl/status/statusor.h"
 #include "jdbg/v1/debug.pb.h"
 
 namespace jdbg::dap {

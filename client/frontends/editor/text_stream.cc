@@ -2,23 +2,14 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "base/text.h"
+#include "re2/re2.h"
 
 namespace jdbg::editor {
-
-std::string ValidUtf8(absl::string_view bytes) {
-  static const LazyRE2 kValid = {R"([\x{0}-\x{d7ff}\x{e000}-\x{10ffff}]*)"};
-  std::string text;
-  for (re2::StringPiece rest(bytes.data(), bytes.size()); !rest.empty(); rest.remove_prefix(1)) {
-    const char* start = rest.data();
-    RE2::Consume(&rest, *kValid);
-    text.append(start, rest.data());
-    if (rest.empty()) break;
-    text += "\uFFFD";
-  }
-  return text;
-}
 
 v1::DebugEvent OutputEvent(v1::DebugEvent::Output::Source source, absl::string_view text) {
   v1::DebugEvent event;
@@ -27,7 +18,7 @@ v1::DebugEvent OutputEvent(v1::DebugEvent::Output::Source source, absl::string_v
   return event;
 }
 
-void TextStream::Add(absl::string_view bytes) {
+void TextStream::Add(absl::string_view bytes, const std::stop_token& stop) {
   static const LazyRE2 kUnfinished = {
       R"((\r|[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})$)", RE2::Latin1};
   constexpr size_t kLongestUnfinished = 3;
@@ -35,14 +26,14 @@ void TextStream::Add(absl::string_view bytes) {
   std::string unfinished;
   RE2::PartialMatch(held_.substr(held_.size() - std::min(held_.size(), kLongestUnfinished)),
                     *kUnfinished, &unfinished);
-  Send(held_.size() - unfinished.size());
+  Send(held_.size() - unfinished.size(), stop);
 }
 
-void TextStream::Flush() { Send(held_.size()); }
+void TextStream::Flush(const std::stop_token& stop) { Send(held_.size(), stop); }
 
-void TextStream::Send(size_t size) {
+void TextStream::Send(size_t size, const std::stop_token& stop) {
   if (size == 0) return;
-  sink_(OutputEvent(source_, absl::StrReplaceAll(held_.substr(0, size), {{"\r\n", "\n"}})));
+  sink_(OutputEvent(source_, absl::StrReplaceAll(held_.substr(0, size), {{"\r\n", "\n"}})), stop);
   held_.erase(0, size);
 }
 

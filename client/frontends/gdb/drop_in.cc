@@ -1,11 +1,15 @@
 #include "client/frontends/gdb/drop_in.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "absl/strings/str_split.h"
+#include "base/environment.h"
+#include "base/fd.h"
+#include "base/files.h"
+#include "base/status.h"
 #include "base/subprocess.h"
 
 namespace jdbg::gdb {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "base/fd.h"
+#include "absl/status/statusor.h"
 
 namespace jdbg::gdb {
 

@@ -3,25 +3,38 @@
 #include <fcntl.h>
 #include <re2/re2.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include <csignal>
+#include <memory>
+#include <optional>
+#include <string>
 #include <tuple>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "base/environment.h"
+#include "base/fd.h"
 #include "base/shell.h"
+#include "base/status.h"
 #include "base/temp_folder.h"
 #include "base/text.h"
-#include "client/debug/known_failures.h"
-#include "client/debug/setup.h"
+#include "client/debug/backend/known_failures.h"
+#include "client/debug/backend/remote_server.h"
+#include "client/debug/backend/setup.h"
 #include "client/frontends/gdb/drop_in.h"
 #include "client/frontends/terminal/input_forwarder.h"
 #include "client/frontends/terminal/messages.h"
 #include "client/frontends/terminal/tty.h"
 #include "client/lib/mi/record.h"
-#include "client/lib/remote/tunnel.h"
+#include "client/lib/target/remote_session.h"
+#include "re2/re2.h"
 
 namespace jdbg::gdb {
 namespace {
@@ -67,7 +80,7 @@ class RunServer {
 
   ~RunServer() {
     // Without its debugger, the server quits by itself, and the last output arrives.
-    if (tunnel_ != nullptr) tunnel_->session().WaitFor(absl::Seconds(1));
+    if (server_ != nullptr) server_->session().WaitFor(absl::Seconds(1));
   }
 
   // Returns gdb's commands.
@@ -86,19 +99,20 @@ class RunServer {
 
     ASSIGN_OR_RETURN(Launch launch, options_.prepare(program, isatty(STDOUT_FILENO) != 0));
     std::vector<std::string> commands;
-    if (!absl::StrContains(request, "extended-remote") || tunnel_ == nullptr ||
-        tunnel_->session().WaitFor(absl::ZeroDuration())) {
+    if (!absl::StrContains(request, "extended-remote") || server_ == nullptr ||
+        server_->session().WaitFor(absl::ZeroDuration())) {
       ASSIGN_OR_RETURN(commands, Connect(launch));
     }
     if (launch.pin) {
       ASSIGN_OR_RETURN(const Path pinned,
-                       board_.Repin(tunnel_->session().opened().id(), launch.pin));
+                       board_.Repin(server_->session().opened().id(), launch.pin));
       RETURN_IF_ERROR(debug::MoveLaunch(pinned, /*has_server=*/true, launch));
     }
-    RETURN_IF_ERROR(root_->ProvideProgram(launch.program).status());
+    RETURN_IF_ERROR(server_->root().ProvideProgram(launch.program).status());
     ASSIGN_OR_RETURN(commands.emplace_back(), debug::RemoteProgramCommand(launch.program));
 
-    RemoteSession& session = tunnel_->session();
+    commands.emplace_back(debug::kStartWithShell);
+    RemoteSession& session = server_->session();
     if (!terminal.empty()) {
       input_.emplace(
           [&session] { return session.HasRoom(v1::STREAM_PROGRAM_INPUT); },
@@ -120,25 +134,13 @@ class RunServer {
   }
 
   absl::StatusOr<std::vector<std::string>> Connect(Launch& launch) {
-    tunnel_.reset();
+    server_.reset();
     const Environment& login = board_.login_environment();
     debug::AddToLibraryPath(options_.choice.back_end_folder, login, launch);
     RETURN_IF_ERROR(options_.ask_for_lease(launch));
-    root_.emplace(board_, remote::BoardRoot::Options{.folder = folder_ / "root",
-                                                     .working_folder = launch.folder,
-                                                     .jdbg_home = options_.jdbg_home});
-    remote::Tunnel::Options tunnel{
-        .start = launch.SessionSettings(),
-        .handlers = {.on_output = ShowOutput, .on_end = ShowEnd, .on_lease = launch.on_lease},
-        .socket = folder_ / "server",
-        .on_missing_library = [](const absl::Status& error) {
-          Warn(WithContext(error, "a library will lack its symbols").message());
-        }};
-    *tunnel.start.mutable_debugger() =
-        debug::ServerProcess(options_.choice.server.path(), login, launch);
-    ASSIGN_OR_RETURN(tunnel.word_bytes, root_->ProvideProgram(launch.program));
-    ASSIGN_OR_RETURN(tunnel_, remote::Tunnel::Start(board_, *root_, tunnel));
-    return debug::ConnectCommands(launch, login, root_->folder(), tunnel.socket);
+    ASSIGN_OR_RETURN(server_, debug::RemoteServer::Start(board_, options_.choice, launch,
+        {.folder = folder_, .jdbg_home = options_.jdbg_home, .handlers = {.on_output = ShowOutput, .on_end = ShowEnd}, .on_warning = Warn}));
+    return debug::ConnectCommands(launch, login, server_->root().folder(), server_->socket());
   }
 
   static void ShowOutput(v1::Stream stream, absl::string_view data) {
@@ -158,8 +160,7 @@ class RunServer {
   AgentClient& board_;
   const RunServerOptions& options_;
   const Path folder_;
-  std::optional<remote::BoardRoot> root_;
-  std::unique_ptr<remote::Tunnel> tunnel_;
+  std::unique_ptr<debug::RemoteServer> server_;
   std::optional<KeyPassthrough> keys_;
   std::optional<InputForwarder> input_;
 };

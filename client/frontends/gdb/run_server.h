@@ -3,7 +3,11 @@
 
 #include <functional>
 
-#include "client/debug/debugger_choice.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "base/files.h"
+#include "client/debug/backend/debugger_choice.h"
+#include "client/lib/target/agent_client.h"
 #include "client/lib/target/launch.h"
 
 namespace jdbg::gdb {

@@ -2,6 +2,10 @@
 
 #include <unistd.h>
 
+#include <utility>
+
+#include "absl/time/time.h"
+
 namespace jdbg {
 
 InputForwarder::InputForwarder(std::function<bool()> is_wanted,

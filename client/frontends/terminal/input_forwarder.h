@@ -5,6 +5,7 @@
 #include <string>
 #include <thread>
 
+#include "absl/strings/string_view.h"
 #include "base/fd.h"
 
 namespace jdbg {

@@ -5,12 +5,16 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
+#include "client/lib/job/job.h"
 
 namespace jdbg {
 
 void Tell(absl::string_view message);
 void Warn(absl::string_view message);
 void ReportError(const absl::Status& error);
+
+// Shows a job's messages, tools and progress on standard error, and asks there if a person can answer.
+JobReporter TerminalReporter();
 
 }  // namespace jdbg
 

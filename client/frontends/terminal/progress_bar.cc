@@ -3,16 +3,17 @@
 #include <unistd.h>
 
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <tuple>
 
 #include "absl/strings/str_format.h"
-#include "absl/time/clock.h"
+#include "absl/time/time.h"
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/text.h"
-#include "client/frontends/terminal/style.h"
+#include "client/frontends/terminal/tty.h"
 
 namespace jdbg {
 namespace {
@@ -25,6 +26,7 @@ class ProgressBar {
   ~ProgressBar() { Erase(); }
 
   void Update(uint64_t done, uint64_t total) {
+    const std::lock_guard lock(mutex_);
     if (done >= total) return Erase();
     const absl::Time now = MonotonicNow();
     if (drawn_ && now - *drawn_ < absl::Milliseconds(100)) return;
@@ -47,6 +49,7 @@ class ProgressBar {
     drawn_.reset();
   }
 
+  std::mutex mutex_;
   absl::Time started_;
   std::optional<absl::Time> drawn_;
 };

@@ -1,8 +1,14 @@
 #include "client/frontends/terminal/signal_watcher.h"
 
-#include <array>
+#include <algorithm>
 #include <atomic>
+#include <cerrno>
 #include <cstdint>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "base/fd.h"
 
 namespace jdbg {
 namespace {
@@ -11,54 +17,62 @@ struct Inbox {
   // One bit for each signal that has arrived.
   std::atomic<uint64_t> arrived = 0;
   Wakeup arrival;
+
+  // Held during each call.
+  std::mutex mutex;
+  std::vector<const SignalWatcher*> watchers;
+  bool has_thread = false;
 };
 
-// How many watchers exist.
-std::atomic<int> depth = 0;
-
 // Never destroyed: a handler may be running on another thread at any time.
-Inbox& InboxAt(int level) {
-  static auto* const kInboxes = new std::array<Inbox, 2>;
-  return kInboxes->at(level);
+Inbox& TheInbox() {
+  static auto* const kInbox = new Inbox;
+  return *kInbox;
 }
 
 void Handle(int signal) {
   const int saved_errno = errno;
-  for (int level = 0; level < depth; ++level) {
-    InboxAt(level).arrived |= uint64_t{1} << signal;
-    InboxAt(level).arrival.Raise();
-  }
+  TheInbox().arrived |= uint64_t{1} << signal;
+  TheInbox().arrival.Raise();
   errno = saved_errno;
 }
 
 }  // namespace
 
-SignalWatcher::SignalWatcher(const std::vector<int>& signals, std::function<void(int)> on_signal) {
-  Inbox& inbox = InboxAt(depth);
-  inbox.arrived = 0;
-  ++depth;
+SignalWatcher::SignalWatcher(const std::vector<int>& signals, std::function<void(int)> on_signal)
+    : on_signal_(std::move(on_signal)) {
+  Inbox& inbox = TheInbox();
+  const std::lock_guard lock(inbox.mutex);
+  if (!std::exchange(inbox.has_thread, true)) std::thread(Dispatch).detach();
+  inbox.watchers.push_back(this);
   struct sigaction action {};
   action.sa_handler = Handle;
   action.sa_flags = SA_RESTART;
-  for (int signal : signals) {
+  for (const int signal : signals) {
     sigaction(signal, nullptr, &previous_[signal]);
     if (previous_[signal].sa_handler != SIG_IGN) sigaction(signal, &action, nullptr);
   }
-  thread_ = std::jthread([this, &inbox, signals, on_signal = std::move(on_signal)] {
-    while (WaitReadable({stop_.fd(), inbox.arrival.fd()}) == inbox.arrival.fd()) {
-      inbox.arrival.Clear();
-      const uint64_t bits = inbox.arrived.exchange(0);
-      for (int signal : signals) {
-        if ((bits >> signal & 1) != 0) on_signal(signal);
-      }
-    }
-  });
 }
 
 SignalWatcher::~SignalWatcher() {
+  Inbox& inbox = TheInbox();
+  const std::lock_guard lock(inbox.mutex);
   for (const auto& [signal, action] : previous_) sigaction(signal, &action, nullptr);
-  --depth;
-  stop_.Raise();
+  std::erase(inbox.watchers, this);
+}
+
+void SignalWatcher::Dispatch() {
+  Inbox& inbox = TheInbox();
+  while (WaitReadable({inbox.arrival.fd()})) {
+    inbox.arrival.Clear();
+    const uint64_t arrived = inbox.arrived.exchange(0);
+    const std::lock_guard lock(inbox.mutex);
+    for (int signal = 1; signal < SIGRTMIN; ++signal) {
+      const auto newest = std::find_if(inbox.watchers.rbegin(), inbox.watchers.rend(),
+                                       [&](const SignalWatcher* watcher) { return watcher->previous_.contains(signal); });
+      if ((arrived >> signal & 1) != 0 && newest != inbox.watchers.rend()) (*newest)->on_signal_(signal);
+    }
+  }
 }
 
 }  // namespace jdbg

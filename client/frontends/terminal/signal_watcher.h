@@ -1,20 +1,18 @@
 #ifndef JDBG_CLIENT_FRONTENDS_TERMINAL_SIGNAL_WATCHER_H_
 #define JDBG_CLIENT_FRONTENDS_TERMINAL_SIGNAL_WATCHER_H_
 
-#include <atomic>
 #include <csignal>
 #include <functional>
 #include <map>
-#include <thread>
 #include <vector>
 
-#include "base/fd.h"
+#include "client/lib/job/job.h"
 
 namespace jdbg {
 
-// While it exists, turns signals into calls on a thread of its own. A second may exist within its
-// life, and then both are called. A signal that the process was started ignoring, as under nohup,
-// stays ignored.
+// While it exists, turns signals into calls on one thread that all watchers share. A signal goes to
+// the newest watcher that names it. One that the process was started ignoring, as under nohup, stays
+// ignored. Watchers must end in the reverse order of their beginning.
 class SignalWatcher {
  public:
   SignalWatcher(const std::vector<int>& signals, std::function<void(int)> on_signal);
@@ -23,27 +21,16 @@ class SignalWatcher {
   ~SignalWatcher();
 
  private:
+  static void Dispatch();
+
+  const std::function<void(int)> on_signal_;
   std::map<int, struct sigaction> previous_;
-  Wakeup stop_;
-  std::jthread thread_;
 };
 
-// While it exists, the signals that ask jdbg to stop are only noted.
-class Cancellation {
- public:
-  // The latest, or zero.
-  int signal() const { return signal_; }
-  // It can be read once there has been one.
-  int fd() const { return wakeup_.fd(); }
-
- private:
-  std::atomic<int> signal_ = 0;
-  Wakeup wakeup_;
-  SignalWatcher watcher_{{SIGINT, SIGTERM, SIGHUP}, [this](int signal) {
-                           signal_ = signal;
-                           wakeup_.Raise();
-                         }};
-};
+// While it exists, the signals that ask jdbg to stop cancel the job, and do not end the process.
+inline SignalWatcher CancelOnSignal(const Job& job) {
+  return SignalWatcher({SIGINT, SIGTERM, SIGHUP}, [job](int signal) { job.Cancel(signal); });
+}
 
 }  // namespace jdbg
 

@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "absl/strings/ascii.h"
+#include "base/environment.h"
 
 namespace jdbg {
 
@@ -40,5 +41,11 @@ KeyPassthrough::KeyPassthrough(Signals signals)
 KeyPassthrough::~KeyPassthrough() {
   if (is_terminal_) tcsetattr(STDIN_FILENO, TCSADRAIN, &saved_);
 }
+
+bool IsCapableTerminal(int fd) { return isatty(fd) != 0 && GetEnv("TERM") != "dumb"; }
+
+Painter PainterFor(int fd) { return Painter(IsCapableTerminal(fd) && GetEnv("NO_COLOR").empty()); }
+
+bool IsAtTerminal() { return isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0; }
 
 }  // namespace jdbg

@@ -5,6 +5,7 @@
 
 #include <string>
 
+#include "client/lib/job/style.h"
 #include "jdbg/v1/sessions.pb.h"
 
 namespace jdbg {
@@ -33,6 +34,12 @@ class KeyPassthrough {
   termios saved_{};
   bool is_terminal_;
 };
+
+// It can show colour and move its cursor.
+bool IsCapableTerminal(int fd);
+Painter PainterFor(int fd);
+// Standard input and output both are.
+bool IsAtTerminal();
 
 }  // namespace jdbg
 

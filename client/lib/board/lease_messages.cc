@@ -2,7 +2,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "client/frontends/terminal/messages.h"
 #include "proto/lease_text.h"
 
 namespace jdbg {
@@ -10,7 +9,7 @@ namespace {
 
 class LeaseMessages {
  public:
-  explicit LeaseMessages(const std::string& target) : target_("'" + target + "'") {}
+  explicit LeaseMessages(const AgentClient& agent) : job_(agent.job()), target_("'" + agent.target().name() + "'") {}
 
   void operator()(const v1::LeaseEvent& event) {
     if (event.has_waiting()) ShowWaiting(event.waiting());
@@ -19,36 +18,37 @@ class LeaseMessages {
   }
 
  private:
-  // The agent repeats itself each second, and a log should not.
+  // The agent repeats itself, and a log should not.
   void ShowWaiting(const v1::LeaseEvent::Waiting& waiting) {
     const std::string place = absl::StrCat(waiting.holder().name(), " ", waiting.ahead());
     if (!waiting.has_holder() || std::exchange(place_shown_, place) == place) return;
-    Tell(absl::StrCat("waiting for ", target_, ": ", Describe(waiting)));
+    job_.Tell(absl::StrCat("waiting for ", target_, ": ", Describe(waiting)));
   }
 
   void ShowGranted(const v1::LeaseEvent::Granted& granted) const {
-    for (const std::string& warning : granted.warnings()) Warn(warning);
+    for (const std::string& warning : granted.warnings()) job_.Warn(warning);
     if (!granted.changes().empty()) {
-      Tell(absl::StrCat("changed on ", target_, ": ", Describe(granted.changes())));
+      job_.Tell(absl::StrCat("changed on ", target_, ": ", Describe(granted.changes())));
     }
   }
 
   void ShowRestored(const v1::Restored& restored) const {
     if (!restored.changes().empty()) {
-      Tell(absl::StrCat("put back on ", target_, ": ", SettingNames(restored)));
+      job_.Tell(absl::StrCat("put back on ", target_, ": ", SettingNames(restored)));
     }
     if (restored.problems().empty()) return;
-    Warn(absl::StrCat(absl::StrJoin(restored.problems(), "\n"),
+    job_.Warn(absl::StrCat(absl::StrJoin(restored.problems(), "\n"),
                       "\nThe service keeps trying. `jdbg board status` shows what is left."));
   }
 
+  Job job_;
   std::string target_;
   std::string place_shown_;
 };
 
 }  // namespace
 
-LeaseListener ShowLeaseEvents(const std::string& target) { return LeaseMessages(target); }
+LeaseListener ShowLeaseEvents(const AgentClient& agent) { return LeaseMessages(agent); }
 
 std::string SettingNames(const v1::Restored& restored) {
   return absl::StrJoin(restored.changes(), ", ", [](std::string* text, const v1::Change& change) {

@@ -3,12 +3,13 @@
 
 #include <string>
 
+#include "client/lib/target/agent_client.h"
 #include "client/lib/target/launch.h"
 
 namespace jdbg {
 
 // Tells the user whom they wait for, what was changed on the board, and what was put back.
-LeaseListener ShowLeaseEvents(const std::string& target);
+LeaseListener ShowLeaseEvents(const AgentClient& agent);
 
 // "display manager, CPU clock"
 std::string SettingNames(const v1::Restored& restored);

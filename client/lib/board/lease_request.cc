@@ -9,7 +9,6 @@
 #include "absl/strings/str_replace.h"
 #include "base/desktop.h"
 #include "base/text.h"
-#include "client/frontends/terminal/messages.h"
 #include "proto/protocol.h"
 
 namespace jdbg {
@@ -75,7 +74,7 @@ absl::StatusOr<v1::LeaseRequest> MakeLeaseRequest(const AgentClient& agent,
   if (options.software_preemption && !debugged.empty()) {
     request.set_software_preemption(std::ranges::any_of(debugged, can_use_software_preemption));
     if (!request.software_preemption()) {
-      Warn(absl::StrCat(
+      agent.job().Warn(absl::StrCat(
           "left software preemption off: it is for sm_35 to sm_53, and this GPU is sm_",
           debugged.front().sm()));
     }
@@ -91,10 +90,6 @@ absl::StatusOr<v1::LeaseRequest> MakeLeaseRequest(const AgentClient& agent,
   settings.set_pin_memory_clock(options.pin_memory);
   settings.set_power_mode(options.power_mode);
   settings.set_disable_rail_gating(options.disable_rail_gating);
-  // An agent that has no leases would run the program and ignore these.
-  if (settings.ByteSizeLong() > 0 || request.software_preemption()) {
-    RETURN_IF_ERROR(agent.Require(kFeatureLeases));
-  }
   return request;
 }
 

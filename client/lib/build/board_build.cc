@@ -5,8 +5,6 @@
 #include <tuple>
 
 #include "absl/strings/str_cat.h"
-#include "client/frontends/terminal/messages.h"
-#include "client/frontends/terminal/progress_bar.h"
 #include "client/lib/build/cmake_build.h"
 #include "client/lib/build/command_rebuild.h"
 #include "client/lib/build/profiles.h"
@@ -88,25 +86,25 @@ absl::StatusOr<BoardBuild> BoardBuild::Run(AgentClient& agent, const Project& pr
   *start.mutable_program()->mutable_arguments() = ToField(words);
   *start.mutable_program()->mutable_environment() = ToField(environment);
   start.mutable_program()->set_folder(source);
-  const auto show = [](v1::Stream /*stream*/, absl::string_view text) {
-    std::ignore = WriteAll(STDERR_FILENO, text);
+  const auto show = [&](v1::Stream /*stream*/, absl::string_view text) {
+    agent.job().ShowOutput(text);
   };
   ASSIGN_OR_RETURN(const auto session, RemoteSession::Start(agent, start, {.on_output = show}));
   session->CloseInput(v1::STREAM_PROGRAM_INPUT);
-  ASSIGN_OR_RETURN(const ExitStatus exit, session->Wait());
+  ASSIGN_OR_RETURN(const ExitStatus exit, session->WaitUnlessCancelled());
   if (exit.code == kCommandNotFound && !cmake_source.empty()) {
     return absl::NotFoundError(absl::StrCat("cmake is not installed on '", platform.target,
                                             "'\nInstall the packages cmake and g++ there."));
   }
   if (!exit.ok() && !sources.left_out.empty())
-    Tell(DescribeLeftOut(project.root, sources.left_out));
+    agent.job().Tell(DescribeLeftOut(project.root, sources.left_out));
   if (!exit.ok()) return BuildFailed();
   RETURN_IF_ERROR(rebuild.Finish());
   return build;
 }
 
 absl::StatusOr<Path> BoardBuild::Fetch(const Path& path, const Path& into, bool only_code) const {
-  MirrorOptions options{.folder = into, .on_progress = ShowProgress()};
+  MirrorOptions options{.folder = into, .on_progress = agent_->job().progress()};
   v1::SurveyRequest::Root& root = *options.survey.add_roots();
   root.set_path(path);
   root.set_only_executable(only_code);

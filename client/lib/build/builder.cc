@@ -8,7 +8,6 @@
 #include "absl/strings/strip.h"
 #include "base/elf_image.h"
 #include "base/subprocess.h"
-#include "client/frontends/terminal/messages.h"
 #include "client/lib/build/board_build.h"
 #include "client/lib/build/cmake_artifacts.h"
 #include "client/lib/build/cmake_build.h"
@@ -71,6 +70,8 @@ class Builder {
     }
     const Path ignore = project_.root / ".jdbg/.gitignore";
     if (!IsFile(ignore)) RETURN_IF_ERROR(ReplaceFile(ignore, "*\n"));
+    ASSIGN_OR_RETURN(const Fd lock, agent_.job().Lock(project_.root / ".jdbg/locks" / name_,
+                                                      "another build of this checkout"));
     const SourceStamp stamp(project_);
     Path cmake_source;
     if (!project_.lone_file.empty()) {
@@ -111,7 +112,7 @@ class Builder {
 
   void Announce() const {
     const BuildSettings& settings = project_.build;
-    Tell(absl::StrCat(
+    agent_.job().Tell(absl::StrCat(
         "building ",
         project_.lone_file.empty() ? project_.name() : project_.lone_file.filename().string(),
         settings.is_on_board ? " on '" : " for '", platform_.target, "' (", platform_.Describe(),
@@ -127,7 +128,7 @@ class Builder {
     // The mirror's files have the board's times, so no build would notice that they changed.
     const Path identity = folder_ / "jdbg-toolchain.txt";
     if (has_backdated_source) {
-      Tell("building everything again, because a source was replaced by one with an older time");
+      agent_.job().Tell("building everything again, because a source was replaced by one with an older time");
       RETURN_IF_ERROR(ReplaceFile(LastBuildFile(), ""));
     }
     if (has_backdated_source || ReadFile(identity).value_or("") != toolchain.identity) {
@@ -138,24 +139,23 @@ class Builder {
     const absl::Status status =
         cmake_source.empty()
             ? RunCommand(toolchain)
-            : BuildWithCmake(cmake_source, project_.build.cmake_options, toolchain, folder_);
+            : BuildWithCmake(cmake_source, project_.build.cmake_options, toolchain, folder_, agent_.job());
     if (project_.build.is_for_tests) return status;
     // An editor is most wanted when the build fails.
     LinkCompileCommands();
     if (!status.ok() || cmake_source.empty()) return status;
-    RETURN_IF_ERROR(StageInstall(folder_, folder_ / "jdbg-install"));
+    RETURN_IF_ERROR(StageInstall(folder_, folder_ / "jdbg-install", agent_.job()));
     return AddCmakeResults(folder_ / "jdbg-install", [&] { return ListArtifacts(folder_); });
   }
 
   absl::Status RunCommand(const Toolchain& toolchain) const {
     Command command{.arguments = {"/bin/sh", "-c", project_.build.command},
                     .environment = toolchain.for_command,
-                    .folder = project_.root,
-                    .fds = {kNullFd, STDERR_FILENO, STDERR_FILENO}};
+                    .folder = project_.root};
     (*command.environment)["JDBG_BUILD_FOLDER"] = folder_;
     const CommandRebuild rebuild(project_, LastBuildFile(), name_ + toolchain.identity);
     RETURN_IF_ERROR(rebuild.Begin(*command.environment));
-    ASSIGN_OR_RETURN(const ExitStatus exit, jdbg::Run(command));
+    ASSIGN_OR_RETURN(const ExitStatus exit, agent_.job().RunTool(command));
     return exit.ok() ? rebuild.Finish() : toolchain.Explain(BuildFailed());
   }
 
@@ -199,7 +199,7 @@ class Builder {
       const Path& stage, const std::function<absl::StatusOr<std::vector<Path>>()>& list_artifacts) {
     for (const Path& top : ListFolder(stage)) {
       if (top.filename() != kInstallFolder || !S_ISDIR(Lstat(top).st_mode)) {
-        Warn(absl::StrCat("what the project installs under /", top.filename().string(),
+        agent_.job().Warn(absl::StrCat("what the project installs under /", top.filename().string(),
                           " is not deployed\nGive install() a relative DESTINATION."));
         continue;
       }

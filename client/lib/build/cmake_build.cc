@@ -30,7 +30,7 @@ absl::Status ExplainConfigureFailure(const std::string& errors, const Toolchain&
 
 // CMake keeps its first choice of compilers and flags, so any change needs a fresh start.
 absl::Status Configure(const std::vector<std::string>& arguments, const Toolchain& toolchain,
-                       const Path& folder) {
+                       const Path& folder, const Job& job) {
   std::string settings = absl::StrJoin(arguments, "\n") + "\n";
   for (const char* name :
        {"CC", "CXX", "CUDAHOSTCXX", "CFLAGS", "CXXFLAGS", "CUDAFLAGS", "LDFLAGS"}) {
@@ -44,21 +44,20 @@ absl::Status Configure(const std::vector<std::string>& arguments, const Toolchai
   }
   RETURN_IF_ERROR(RequestArtifactList(folder));
   ASSIGN_OR_RETURN(const CommandResult result,
-                   RunAndCapture({.arguments = arguments, .environment = toolchain.for_cmake}));
+                   job.CaptureTool({.arguments = arguments, .environment = toolchain.for_cmake}));
   RETURN_IF_ERROR(ReplaceFile(folder / "jdbg-configure.log", result.output + result.errors));
   if (!result.exit.ok()) return ExplainConfigureFailure(result.errors, toolchain);
   return ReplaceFile(settings_file, settings);
 }
 
-absl::Status Compile(const Toolchain& toolchain, const Path& folder) {
+absl::Status Compile(const Toolchain& toolchain, const Path& folder, const Job& job) {
   Command command{.arguments = {"cmake", "--build", folder},
-                  .environment = toolchain.for_cmake,
-                  .fds = {kNullFd, STDERR_FILENO, STDERR_FILENO}};
+                  .environment = toolchain.for_cmake};
   if (GetEnv("CMAKE_BUILD_PARALLEL_LEVEL").empty()) {
     command.arguments.push_back(
         absl::StrCat("-j", std::max(1U, std::thread::hardware_concurrency())));
   }
-  ASSIGN_OR_RETURN(const ExitStatus exit, Run(command));
+  ASSIGN_OR_RETURN(const ExitStatus exit, job.RunTool(command));
   return exit.ok() ? absl::OkStatus() : BuildFailed();
 }
 
@@ -69,7 +68,7 @@ absl::Status BuildFailed() {
 }
 
 absl::Status BuildWithCmake(const Path& source, const std::vector<std::string>& options,
-                            const Toolchain& toolchain, const Path& folder) {
+                            const Toolchain& toolchain, const Path& folder, const Job& job) {
   if (!IsOnPath("cmake")) {
     return absl::NotFoundError("cmake is not installed\nInstall the package cmake.");
   }
@@ -84,8 +83,8 @@ absl::Status BuildWithCmake(const Path& source, const std::vector<std::string>& 
                                         "-DCMAKE_TOOLCHAIN_FILE=" + toolchain.cmake_file.string(),
                                         absl::StrCat("-DCMAKE_INSTALL_PREFIX=/", kInstallFolder)};
   arguments.insert(arguments.end(), options.begin(), options.end());
-  RETURN_IF_ERROR(Configure(arguments, toolchain, folder));
-  return Compile(toolchain, folder);
+  RETURN_IF_ERROR(Configure(arguments, toolchain, folder, job));
+  return Compile(toolchain, folder, job);
 }
 
 }  // namespace jdbg

@@ -31,7 +31,7 @@ void RemoveWithEmptyFolders(const Path& stage, const Path& relative) {
 
 }  // namespace
 
-absl::Status StageInstall(const Path& build_folder, const Path& stage) {
+absl::Status StageInstall(const Path& build_folder, const Path& stage, const Job& job) {
   // CMake's own list is replaced even by an install that fails. Without ours, nothing is trusted.
   const Path list = stage.string() + ".txt";
   if (!IsFile(list)) RETURN_IF_ERROR(RemoveTree(stage));
@@ -46,7 +46,7 @@ absl::Status StageInstall(const Path& build_folder, const Path& stage) {
   environment["DESTDIR"] = stage;
   environment.erase("CMAKE_INSTALL_MODE");
   ASSIGN_OR_RETURN(const CommandResult result,
-                   RunAndCapture({.arguments = {"cmake", "--install", build_folder, "--prefix",
+                   job.CaptureTool({.arguments = {"cmake", "--install", build_folder, "--prefix",
                                                 absl::StrCat("/", kInstallFolder)},
                                   .environment = environment}));
   if (!result.exit.ok()) {

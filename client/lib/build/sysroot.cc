@@ -9,8 +9,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/text.h"
-#include "client/frontends/terminal/messages.h"
-#include "client/frontends/terminal/progress_bar.h"
 #include "client/lib/deploy/mirror.h"
 #include "jdbg/v1/storage.pb.h"
 #include "proto/json.h"
@@ -95,10 +93,10 @@ absl::StatusOr<v1::SysrootReport> Sysroot::Update(
            std::ranges::any_of(folders, holds_it);
   };
   ASSIGN_OR_RETURN(const Mirrored mirrored, Mirror(agent, {MakeSurvey(platform.cpu, folders),
-                                                           root(), is_wanted, ShowProgress()}));
+                                                           root(), is_wanted, agent.job().progress()}));
   for (const std::string& folder : more_folders) {
     if (std::filesystem::exists(root() / Path(folder).relative_path())) continue;
-    Warn(absl::StrCat("'", platform.target, "' has no ", folder,
+    agent.job().Warn(absl::StrCat("'", platform.target, "' has no ", folder,
                       "\nCheck sysroot_folders in jdbg.toml."));
   }
   if (!was_complete || mirrored.files_fetched + mirrored.files_removed > 0) {
@@ -137,7 +135,7 @@ absl::StatusOr<Path> Sysroot::ForBuild(AgentClient& agent, const Platform& platf
       std::ranges::all_of(more_folders, is_mirrored)) {
     return root();
   }
-  Tell(absl::StrCat("mirroring the headers and libraries of '", platform.target, "'",
+  agent.job().Tell(absl::StrCat("mirroring the headers and libraries of '", platform.target, "'",
                     is_old ? ", since its glibc is " + platform.glibc : "",
                     "; `jdbg sysroot` keeps them up to date"));
   RETURN_IF_ERROR(Update(agent, platform, more_folders).status());

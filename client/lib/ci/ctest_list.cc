@@ -142,11 +142,11 @@ absl::StatusOr<std::vector<ListedTest>> ListTests(const Path& build_folder,
                                                   const std::vector<std::string>& selection,
                                                   std::optional<double> timeout_seconds,
                                                   const SuiteFolder& suite,
-                                                  const AliasPath& alias) {
+                                                  const AliasPath& alias, const Job& job) {
   RETURN_IF_ERROR(GiveDiscoveryTime(build_folder));
   Command ctest{.arguments = {"ctest", "--show-only=json-v1"}, .folder = build_folder};
   ctest.arguments.insert(ctest.arguments.end(), selection.begin(), selection.end());
-  ASSIGN_OR_RETURN(const CommandResult result, RunAndCapture(ctest));
+  ASSIGN_OR_RETURN(const CommandResult result, job.CaptureTool(ctest));
   // A project's own scripts may print before the list.
   const size_t start = result.output.rfind("\n{\n") + 1;
   const nlohmann::json list = nlohmann::json::parse(result.output.substr(start), nullptr, false);

@@ -4,7 +4,6 @@
 #include <future>
 
 #include "absl/strings/str_cat.h"
-#include "client/frontends/terminal/messages.h"
 #include "client/lib/board/lease_messages.h"
 #include "client/lib/board/lease_request.h"
 #include "proto/protocol.h"
@@ -16,7 +15,6 @@ absl::StatusOr<Platform> ConnectAndAsk(Transport transport, bool may_ask,
                                        std::unique_ptr<AgentClient>* agent) {
   if (!may_ask) transport.NeverAsk();
   ASSIGN_OR_RETURN(*agent, AgentClient::Connect(transport));
-  RETURN_IF_ERROR((*agent)->Require(kFeatureBuilds));
   return Platform::Of(**agent);
 }
 
@@ -98,7 +96,7 @@ absl::Status Rack::Join(Board& board) {
   ASSIGN_OR_RETURN(*start.mutable_lease(),
                    MakeLeaseRequest(*board.agent, provisions_->settings, "test", {}));
   const auto on_lease = [&board,
-                         show = ShowLeaseEvents(board.target)](const v1::LeaseEvent& event) {
+                         show = ShowLeaseEvents(*board.agent)](const v1::LeaseEvent& event) {
     board.is_queued = event.has_waiting() && event.waiting().has_holder();
     show(event);
   };
@@ -133,7 +131,7 @@ void Rack::WarnIfFaultsGoUnseen(Board& board) const {
   *start.mutable_program() = launch.Process(board.agent->login_environment());
   *start.mutable_catch_faults() = *provisions_->catch_faults;
   const auto warn = [&](const std::string& warning) {
-    Warn(absl::StrCat("on '", board.target, "', ", warning));
+    board.agent->job().Warn(absl::StrCat("on '", board.target, "', ", warning));
   };
   const auto session = RemoteSession::Start(*board.agent, start, {.on_warning = warn});
   // Ending it early would shorten the wait for a lost link. The tests report any failure.
@@ -154,8 +152,8 @@ absl::Status Rack::SendFiles(Board& board) {
   unchecked.preflight.reset();
   unchecked.provenance.Clear();
   unchecked.clears_leftovers = false;
-  std::call_once(has_told_left_out_, [this] {
-    if (!provisions_->left_out.empty()) Tell(provisions_->left_out);
+  std::call_once(has_told_left_out_, [&] {
+    if (!provisions_->left_out.empty()) agent.job().Tell(provisions_->left_out);
   });
   absl::StatusOr<v1::DeployReport> sent;
   RETURN_IF_ERROR(agent.WithReconnect([&] {

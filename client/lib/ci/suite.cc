@@ -1,14 +1,12 @@
 #include "client/lib/ci/suite.h"
 
 #include <algorithm>
-#include <csignal>
 #include <set>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "base/secrets.h"
 #include "base/text.h"
-#include "client/frontends/terminal/messages.h"
-#include "client/frontends/terminal/signal_watcher.h"
 #include "client/lib/build/builder.h"
 #include "client/lib/build/source_stamp.h"
 #include "client/lib/ci/ctest_run.h"
@@ -18,7 +16,6 @@
 #include "client/lib/reports/fetch.h"
 #include "client/lib/reports/results_folder.h"
 #include "client/lib/reports/wording.h"
-#include "client/lib/run/secrets.h"
 #include "client/lib/run/verdict.h"
 #include "proto/fields.h"
 #include "proto/rewrite.h"
@@ -55,26 +52,20 @@ class Suite {
     const absl::Cleanup remove = [this] { alias_.RemoveFromHost(); };
     Rack rack(folder_, alias_);
     absl::Status status = Build(rack);
-    const Cancellation& cancellation = cancellation_.emplace();
-    if (status.ok()) status = RunTests(rack, cancellation);
+    if (status.ok()) status = RunTests(rack);
     NoteLostBoards();
     const int of_tests = ExitCodeOf(report_);
     report_.set_exit_code(of_tests == 0 && !status.ok() ? kExitFailed : of_tests);
-    if (cancellation.signal() == 0) return status;
-    report_.set_exit_code(ExitStatus{.signal = cancellation.signal()}.ShellCode());
+    if (!job_.is_cancelled()) return status;
+    report_.set_exit_code(job_.cancelled_exit_code());
     return absl::CancelledError("the tests were cancelled\nThe boards have been given back.");
   }
 
  private:
   absl::Status Build(Rack& rack) {
-    // No board is held yet, so a signal may end jdbg at once.
-    const SignalWatcher signals({SIGINT, SIGTERM, SIGHUP}, [this](int signal) {
-      alias_.RemoveFromHost();
-      std::signal(signal, SIG_DFL);
-      raise(signal);
-    });
     ASSIGN_OR_RETURN(AgentClient* const first, rack.Connect(options_.boards));
     NoteLostBoards();
+    plan_.set_jdbg_home(options_.boards.front().jdbg_home());
     plan_.set_project_root(options_.project.root);
     plan_.add_targets(first->target().name());
     RETURN_IF_ERROR(Save(plan_, folder_.plan()));
@@ -105,7 +96,7 @@ class Suite {
         ForScratchDeploy(options_.deploy, options_.deploy.tests_name, v1::Manifest::PURPOSE_TESTS);
     deploy.clears_leftovers = true;
     deploy.provenance = provenance_;
-    if (options_.boards.size() > 1) deploy.on_progress = [](uint64_t, uint64_t) {};
+    deploy.shows_progress = options_.boards.size() == 1;
     ASSIGN_OR_RETURN(Sources sources, ListDataFiles(options_.project, plan_.results_folder()));
     *plan_.mutable_left_out() = ToField(sources.left_out);
     ASSIGN_OR_RETURN(PreparedFiles data, PrepareFiles(sources.roots, deploy));
@@ -121,10 +112,10 @@ class Suite {
                       ToEnvironment(plan_.environment())};
   }
 
-  absl::Status RunTests(Rack& rack, const Cancellation& cancellation) {
+  absl::Status RunTests(Rack& rack) {
     ASSIGN_OR_RETURN(Provisions provisions, ListProvisions());
 
-    RETURN_IF_ERROR(rack.Prepare(std::move(provisions), cancellation.fd()));
+    RETURN_IF_ERROR(rack.Prepare(std::move(provisions), job_.cancel_fd()));
     NoteLostBoards();
     plan_.clear_targets();
     for (const Transport& board : options_.boards) plan_.add_targets(board.target().name());
@@ -132,7 +123,7 @@ class Suite {
     RETURN_IF_ERROR(Save(plan_, folder_.plan()));
     ASSIGN_OR_RETURN(std::vector<ListedTest> tests,
                      ListTests(alias_.Enter(build_folder_), options_.selection,
-                               options_.timeout_seconds, folder_, alias_));
+                               options_.timeout_seconds, folder_, alias_, job_));
     RETURN_IF_ERROR(HideSecrets(tests));
     for (const ListedTest& listed : tests) {
       *report_.add_tests() =
@@ -142,9 +133,9 @@ class Suite {
         tests, folder_,
         {.parallel = options_.boards.size() * plan_.jobs(),
          .repeat = options_.repeat,
-         .cancel_fd = cancellation.fd()},
+         .cancel_fd = job_.cancel_fd()},
         [&](uint32_t number, const suite::Outcome& outcome) { Record(rack, number, outcome); }));
-    return cancellation.signal() == 0 ? Fetch(rack) : absl::OkStatus();
+    return job_.is_cancelled() ? absl::OkStatus() : Fetch(rack);
   }
 
   // A parameter may be part of a test's name, and that name is part of a file's. And one test may
@@ -195,6 +186,8 @@ class Suite {
   }
 
   void NoteLostBoards() {
+    // A cancelled call says nothing of its board.
+    if (job_.is_cancelled()) return;
     for (const Transport& board : options_.boards) {
       const std::string& target = board.target().name();
       const std::optional<std::string> cause = folder_.WhyLost(target);
@@ -205,11 +198,12 @@ class Suite {
       lost.set_target(target);
       lost.set_cause(*cause);
       // The loss of the only board before any test is the suite's own error.
-      if (options_.boards.size() > 1 || !report_.tests().empty()) Warn(reports::Describe(lost));
+      if (options_.boards.size() > 1 || !report_.tests().empty()) job_.Warn(reports::Describe(lost));
     }
   }
 
   const SuiteOptions& options_;
+  const Job& job_ = options_.deploy.job;
   v1::TestReport& report_;
   suite::Plan plan_;
   const SuiteFolder folder_;
@@ -217,9 +211,7 @@ class Suite {
   std::string build_folder_;
   v1::Provenance provenance_;
   std::set<uint32_t> done_;
-  // Outlives the rack, so that a second signal does not cut the giving back short.
-  std::optional<Cancellation> cancellation_;
-};
+  };
 
 }  // namespace
 

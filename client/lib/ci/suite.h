@@ -18,6 +18,7 @@ struct SuiteOptions {
   Project project;
   std::vector<Transport> boards;
   BoardOptions settings;
+  // Its job is the suite's.
   DeployOptions deploy;
   // But for its targets and the project's root.
   suite::Plan plan;

@@ -4,19 +4,11 @@
 #include "absl/time/clock.h"
 #include "base/shell.h"
 #include "base/text.h"
-#include "client/frontends/terminal/messages.h"
 
 namespace jdbg::ci {
 
-absl::StatusOr<Fd> SuiteFolder::Begin() const {
-  const Path lock_file = Path(folder_) += ".lock";
-  RETURN_IF_ERROR(MakeFolders(folder_.parent_path()));
-  absl::StatusOr<Fd> lock = LockFile(lock_file, LOCK_EX | LOCK_NB);
-  if (absl::IsUnavailable(lock.status())) {
-    Tell("waiting for another `jdbg test` of this checkout");
-    lock = LockFile(lock_file, LOCK_EX);
-  }
-  RETURN_IF_ERROR(lock.status());
+absl::StatusOr<Fd> SuiteFolder::Begin(const Job& job) const {
+  ASSIGN_OR_RETURN(Fd lock, job.Lock(Path(folder_) += ".lock", "another `jdbg test` of this checkout"));
   RETURN_IF_ERROR(RemoveTree(folder_));
   RETURN_IF_ERROR(MakeFolders(folder_, S_IRWXU));
   RETURN_IF_ERROR(ReplaceFile(marker(), absl::StrCat(getpid(), " ", absl::GetCurrentTimeNanos())));

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/files.h"
+#include "client/lib/job/job.h"
 #include "jdbg/suite/suite.pb.h"
 
 namespace jdbg::ci {
@@ -22,7 +23,7 @@ class SuiteFolder {
   explicit SuiteFolder(Path folder) : folder_(std::move(folder)) {}
 
   // Waits for any other `jdbg test` of this checkout, and empties the folder. Returns the lock.
-  absl::StatusOr<Fd> Begin() const;
+  absl::StatusOr<Fd> Begin(const Job& job) const;
 
   const Path& path() const { return folder_; }
   // It has another content in each run.

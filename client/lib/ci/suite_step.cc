@@ -1,14 +1,11 @@
 #include "client/lib/ci/suite_step.h"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
 
 #include <algorithm>
-#include <csignal>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "client/frontends/terminal/signal_watcher.h"
 #include "client/lib/board/lease_request.h"
 #include "client/lib/ci/alias_path.h"
 #include "client/lib/ci/test_environment.h"
@@ -28,25 +25,54 @@ namespace {
 constexpr int kMaxAttempts = 3;
 constexpr double kEmulatedSeconds = 300;
 
-absl::StatusOr<std::unique_ptr<AgentClient>> ConnectForStep(const Path& jdbg_home,
-                                                            const std::string& name) {
-  ASSIGN_OR_RETURN(v1::Target target, TargetStore(jdbg_home).Load(name));
-  Transport transport(std::move(target), jdbg_home);
+absl::StatusOr<std::unique_ptr<AgentClient>> ConnectForStep(const suite::Plan& plan,
+                                                            const std::string& name,
+                                                            const Job& job) {
+  ASSIGN_OR_RETURN(v1::Target target, TargetStore(plan.jdbg_home()).Load(name));
+  Transport transport(std::move(target), plan.jdbg_home(), job);
   transport.UseSpareLinks(true);
   return AgentClient::Connect(transport);
 }
 
+// Keeps a program's output in a file, since CTest must see that of the last attempt alone.
+class OutputSpool : public ProgramIo {
+ public:
+  // `destination` gets the program's errors at once. A test has none apart from its output.
+  OutputSpool(Fd file, ProgramIo& destination)
+      : file_(std::move(file)), destination_(destination) {}
+
+  int Write(v1::Stream stream, absl::string_view data) override {
+    if (stream == v1::STREAM_PROGRAM_ERRORS) return destination_.Write(stream, data);
+    return WriteAll(file_.get(), data) ? 0 : errno;
+  }
+
+  absl::Status Rewind() override {
+    const bool is_empty = ftruncate(file_.get(), 0) == 0 && lseek(file_.get(), 0, SEEK_SET) == 0;
+    return is_empty ? absl::OkStatus() : ErrnoError("keep the output");
+  }
+
+  void PassOn() {
+    lseek(file_.get(), 0, SEEK_SET);
+    for (std::string data; !(data = ReadSome(file_.get()).value_or("")).empty();)
+      destination_.Write(v1::STREAM_PROGRAM_OUTPUT, data);
+  }
+
+ private:
+  const Fd file_;
+  ProgramIo& destination_;
+};
+
 // One test, or one program of the discovery, on its way through the boards.
 class Step {
  public:
-  // The program's output goes to `output`, and its errors there too unless `number` is zero.
-  Step(const Path& jdbg_home, const SuiteFolder& suite, const suite::Plan& plan, uint32_t number,
-       suite::Test test, int output)
-      : jdbg_home_(jdbg_home),
-        suite_(suite),
+  // `number` is zero for a program of the discovery.
+  Step(const SuiteFolder& suite, const suite::Plan& plan, uint32_t number, suite::Test test,
+       const Job& job, OutputSpool& output)
+      : suite_(suite),
         plan_(plan),
         number_(number),
         test_(std::move(test)),
+        job_(job),
         output_(output) {}
 
   absl::StatusOr<JudgedRun> Run() {
@@ -61,7 +87,7 @@ class Step {
       // A board that shuts down kills its programs first.
       const bool has_passed = run.ok() && run->result.verdict() == v1::TestResult::PASSED;
       const absl::Status held =
-          has_passed || cancellation_.signal() != 0 ? absl::OkStatus() : CheckHold();
+          has_passed || job_.is_cancelled() ? absl::OkStatus() : CheckHold();
       if (held.ok() && !absl::IsUnavailable(run.status())) return run;
       const absl::Status cause = run.ok() ? held : run.status();
       if (!held.ok()) suite_.MarkLost(target_, cause.message());
@@ -99,7 +125,7 @@ class Step {
       if (std::ranges::count(targets, pinned) > 0) targets = {pinned};
       if (TakeSlot(targets)) return absl::OkStatus();
       group_lock_.Close();
-    } while (!WaitReadable({cancellation_.fd()}, absl::Milliseconds(20)));
+    } while (!WaitReadable({job_.cancel_fd()}, absl::Milliseconds(20)));
     return absl::CancelledError("the suite ended before it");
   }
 
@@ -125,7 +151,7 @@ class Step {
   absl::StatusOr<JudgedRun> RunHere() {
     const Fd group_lock = std::move(group_lock_);
     agent_.reset();
-    ASSIGN_OR_RETURN(agent_, ConnectForStep(jdbg_home_, target_));
+    ASSIGN_OR_RETURN(agent_, ConnectForStep(plan_, target_, job_));
     if (group_lock.valid()) {
       RETURN_IF_ERROR(BringGroupHere());
       flock(group_lock.get(), LOCK_UN);
@@ -157,9 +183,7 @@ class Step {
   }
 
   absl::StatusOr<JudgedRun> RunOnce(uint32_t number, const suite::Test& test) {
-    // CTest must see the output of the last attempt alone.
-    if (ftruncate(output_, 0) != 0 || lseek(output_, 0, SEEK_SET) != 0)
-      return ErrnoError("keep the output");
+    RETURN_IF_ERROR(output_.Rewind());
     Launch launch{.program = test.command(0),
                   .arguments = {test.command().begin() + 1, test.command().end()},
                   .variables = ToEnvironment(plan_.environment()),
@@ -185,7 +209,7 @@ class Step {
   absl::StatusOr<JudgedRun> RunOnHost(uint32_t number, const suite::Test& test, Launch launch) {
     // Two builds in one folder would get in each other's way.
     ASSIGN_OR_RETURN(const Fd lock, LockFile(suite_.path() / "host.lock", LOCK_EX));
-    ASSIGN_OR_RETURN(const auto host, ConnectForStep(jdbg_home_, kLocalTarget));
+    ASSIGN_OR_RETURN(const auto host, ConnectForStep(plan_, kLocalTarget, job_));
     RETURN_IF_ERROR(AddTestEnvironment(test, host->login_environment(), launch));
     ASSIGN_OR_RETURN(JudgedRun run, Judge(*host, number, test, launch));
     run.result.add_notes("It ran on the host, because its command is a compiler or a build tool.");
@@ -194,7 +218,7 @@ class Step {
 
   absl::StatusOr<JudgedRun> Judge(AgentClient& agent, uint32_t number, const suite::Test& test,
                                   const Launch& launch) {
-    RunOptions options{.output_fd = output_, .cancel_fd = cancellation_.fd()};
+    RunOptions options;
     options.timeout.set_seconds(test.timeout_seconds());
     options.timeout.set_seconds_after_match(test.seconds_after_match());
     *options.timeout.mutable_patterns() = test.timeout_patterns();
@@ -203,10 +227,10 @@ class Step {
     return RunAndJudge(agent, launch, options,
                        {.sources = faults::SourceFinder(
                             SourceMap({plan_.source_roots().begin(), plan_.source_roots().end()})),
-                        .symbols = SymbolStore(jdbg_home_),
+                        .symbols = SymbolStore(plan_.jdbg_home()),
                         .bundle = reports::ResultsFolder(plan_.results_folder())
                                       .FailureFile(number, test.name(), ".jdbg"),
-                        .other_words = ToVector(plan_.secret_words())});
+                        .other_words = ToVector(plan_.secret_words())}, output_);
   }
 
   absl::Status FindFiles(const suite::Test& test, Launch& launch) const {
@@ -241,7 +265,7 @@ class Step {
     absl::StatusOr<v1::ListSessionsResponse> list =
         agent_ != nullptr ? agent_->ListSessions() : absl::UnavailableError("");
     if (!list.ok()) {
-      ASSIGN_OR_RETURN(agent_, ConnectForStep(jdbg_home_, target_));
+      ASSIGN_OR_RETURN(agent_, ConnectForStep(plan_, target_, job_));
       list = agent_->ListSessions();
     }
     RETURN_IF_ERROR(list.status());
@@ -254,13 +278,13 @@ class Step {
                : absl::AbortedError("its agent was stopped, or the board was taken away");
   }
 
-  const Path& jdbg_home_;
+  
   const SuiteFolder& suite_;
   const suite::Plan& plan_;
   const uint32_t number_;
   const suite::Test test_;
-  const int output_;
-  const Cancellation cancellation_;
+  const Job& job_;
+  OutputSpool& output_;
   // From the choice of a board until the group is there.
   Fd group_lock_;
   Fd slot_;
@@ -276,20 +300,16 @@ absl::StatusOr<Fd> OpenSpool(const SuiteFolder& suite) {
   return spool;
 }
 
-void PrintSpool(const Fd& spool) {
-  lseek(spool.get(), 0, SEEK_SET);
-  CopyUntilEnd(spool.get(), STDOUT_FILENO);
-}
-
 // Before the suite has its boards, the program goes to the first by itself.
-absl::StatusOr<int> EmulateForBuild(const Path& jdbg_home, const SuiteFolder& suite,
+absl::StatusOr<int> EmulateForBuild(const SuiteFolder& suite,
                                     const suite::Plan& plan,
-                                    const std::vector<std::string>& command) {
+                                    const std::vector<std::string>& command, const Job& job, ProgramIo& io) {
+  const Path jdbg_home = plan.jdbg_home();
   ASSIGN_OR_RETURN(const v1::Checkout checkout,
-                   IdentifyCheckout(jdbg_home, Project{.root = plan.project_root()}));
+                   IdentifyCheckout(jdbg_home, Project{.root = plan.project_root()}, plan.project_root()));
   // The build may run several at once, and each replaces the deploy.
   ASSIGN_OR_RETURN(const Fd lock, LockFile(suite.SlotFile(plan.targets(0), 0), LOCK_EX));
-  ASSIGN_OR_RETURN(const auto agent, ConnectForStep(jdbg_home, plan.targets(0)));
+  ASSIGN_OR_RETURN(const auto agent, ConnectForStep(plan, plan.targets(0), job));
   const std::vector<Root> roots =
       ListToolFiles(plan.project_root(), std::filesystem::canonical(command.front()));
   ASSIGN_OR_RETURN(const v1::DeployReport sent,
@@ -300,7 +320,7 @@ absl::StatusOr<int> EmulateForBuild(const Path& jdbg_home, const SuiteFolder& su
                            .clears_leftovers = true,
                            .symbols = SymbolStore(jdbg_home),
                            .digest_cache = jdbg_home / "cache/digests",
-                           .on_progress = [](uint64_t, uint64_t) {}}));
+                           .job = job, .shows_progress = false}));
   const Path program = Path(sent.folder()) / roots.back().destination;
   RunOptions options;
   options.timeout.set_seconds(kEmulatedSeconds);
@@ -309,26 +329,23 @@ absl::StatusOr<int> EmulateForBuild(const Path& jdbg_home, const SuiteFolder& su
                               {.program = program,
                                .arguments = {command.begin() + 1, command.end()},
                                .variables = ToEnvironment(plan.environment()),
-                               .folder = program.parent_path()},
-                              options));
+                               .folder = program.parent_path()}, options, io));
   return result.code;
 }
 
 }  // namespace
 
-absl::StatusOr<int> RunSuiteTest(const Path& jdbg_home, const SuiteFolder& suite, uint32_t number) {
-  prctl(PR_SET_PDEATHSIG, SIGTERM);
+absl::StatusOr<v1::TestResult> RunSuiteTest(const SuiteFolder& suite, uint32_t number,
+                                            const Job& job, ProgramIo& io) {
   ASSIGN_OR_RETURN(const suite::Plan plan, Load<suite::Plan>(suite.plan()));
   ASSIGN_OR_RETURN(const suite::Test test, Load<suite::Test>(suite.TestFile(number)));
-  ASSIGN_OR_RETURN(const Fd spool, OpenSpool(suite));
-  // CTest would match its expressions against jdbg's messages too. The outcome has what they say.
-  ASSIGN_OR_RETURN(const Fd nowhere, OpenFile("/dev/null", O_WRONLY));
-  dup2(nowhere.get(), STDERR_FILENO);
+  ASSIGN_OR_RETURN(Fd file, OpenSpool(suite));
+  OutputSpool spool(std::move(file), io);
 
   suite::Outcome outcome;
   v1::TestResult& result = *outcome.mutable_result();
   // It keeps its slot until the outcome is there.
-  Step step(jdbg_home, suite, plan, number, test, spool.get());
+  Step step(suite, plan, number, test, job, spool);
   const absl::StatusOr<JudgedRun> run = step.Run();
   result = run.ok() ? run->result : NotRun(test.name(), run.status());
   result.set_name(test.name());
@@ -342,25 +359,25 @@ absl::StatusOr<int> RunSuiteTest(const Path& jdbg_home, const SuiteFolder& suite
   while (IsFile(suite.OutcomeFile(number, runs))) ++runs;
   result.set_runs(runs);
   RETURN_IF_ERROR(Save(outcome, suite.OutcomeFile(number, runs)));
-  if (result.verdict() != v1::TestResult::PASSED && result.verdict() != v1::TestResult::FAILED)
-    raise(SIGKILL);
-  PrintSpool(spool);
-  return result.exit_code();
+  if (result.verdict() == v1::TestResult::PASSED || result.verdict() == v1::TestResult::FAILED)
+    spool.PassOn();
+  return result;
 }
 
-absl::StatusOr<int> Emulate(const Path& jdbg_home, const SuiteFolder& suite,
-                            const std::vector<std::string>& command) {
+absl::StatusOr<int> Emulate(const SuiteFolder& suite, const std::vector<std::string>& command,
+                            const Job& job, ProgramIo& io) {
   ASSIGN_OR_RETURN(const suite::Plan plan, Load<suite::Plan>(suite.plan()));
-  if (!plan.is_deployed()) return EmulateForBuild(jdbg_home, suite, plan, command);
+  if (!plan.is_deployed()) return EmulateForBuild(suite, plan, command, job, io);
   const AliasPath alias(plan.project_root());
   suite::Test test;
   for (const std::string& word : command) test.add_command(alias.Enter(word));
   test.set_name("discovery");
   test.set_folder(alias.Enter(std::filesystem::current_path()));
   test.set_timeout_seconds(kEmulatedSeconds);
-  ASSIGN_OR_RETURN(const Fd spool, OpenSpool(suite));
-  ASSIGN_OR_RETURN(const JudgedRun run, Step(jdbg_home, suite, plan, 0, test, spool.get()).Run());
-  PrintSpool(spool);
+  ASSIGN_OR_RETURN(Fd file, OpenSpool(suite));
+  OutputSpool spool(std::move(file), io);
+  ASSIGN_OR_RETURN(const JudgedRun run, Step(suite, plan, 0, test, job, spool).Run());
+  spool.PassOn();
   return run.result.exit_code();
 }
 

@@ -7,17 +7,19 @@
 #include <vector>
 
 #include "client/lib/ci/suite_folder.h"
+#include "client/lib/run/program_io.h"
+#include "jdbg/v1/tests.pb.h"
 
 namespace jdbg::ci {
 
 // Runs a test on a free board, and on another if that one drops out. It leaves the outcome in the
-// suite's folder. Returns the test's exit code, or kills the process if no property of the test may
-// make a pass of it.
-absl::StatusOr<int> RunSuiteTest(const Path& jdbg_home, const SuiteFolder& suite, uint32_t number);
+// suite's folder, and returns the result. If that is PASSED or FAILED, `io` has got the output.
+absl::StatusOr<v1::TestResult> RunSuiteTest(const SuiteFolder& suite, uint32_t number,
+                                            const Job& job, ProgramIo& io);
 
 // As the cross-compiling emulator: runs a program that the build or the discovery of tests needs.
-absl::StatusOr<int> Emulate(const Path& jdbg_home, const SuiteFolder& suite,
-                            const std::vector<std::string>& command);
+absl::StatusOr<int> Emulate(const SuiteFolder& suite, const std::vector<std::string>& command,
+                            const Job& job, ProgramIo& io);
 
 }  // namespace jdbg::ci
 

@@ -5,7 +5,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/clock.h"
-#include "client/frontends/terminal/messages.h"
 
 namespace jdbg {
 namespace {
@@ -38,14 +37,14 @@ std::vector<std::string> ChangeWatcher::TakeChanges() {
   return paths;
 }
 
-std::string ChangeWatcher::Wait() {
+std::string ChangeWatcher::Wait(const Job& job) {
   std::string changed;
   const std::map<std::string, int> streaks = std::exchange(streaks_, {});
   for (const std::string& path : TakeChanges()) {
     streaks_[path] = 1 + (streaks.contains(path) ? streaks.at(path) : 0);
     if (streaks_[path] < kStreakOfAnOutput) changed = path;
     if (streaks_[path] != kStreakOfAnOutput) continue;
-    Warn(path +
+    job.Warn(path +
          " changes during each build, so that change is not deployed\nIf it was yours, save it "
          "again.");
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/files.h"
+#include "client/lib/job/job.h"
 
 namespace jdbg {
 
@@ -20,7 +21,7 @@ class ChangeWatcher {
   explicit ChangeWatcher(List list) : list_(std::move(list)), known_(Look()) {}
 
   // Returns a file that has changed, come or gone since the last call, once all have settled.
-  std::string Wait();
+  std::string Wait(const Job& job);
 
  private:
   // For each file, something that changes when it does.

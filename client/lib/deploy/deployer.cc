@@ -7,7 +7,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
-#include "client/frontends/terminal/messages.h"
 #include "client/lib/deploy/patcher.h"
 #include "client/lib/deploy/stripper.h"
 #include "proto/fields.h"
@@ -24,10 +23,12 @@ constexpr uint64_t kMinSignedBytes = uint64_t{128} << 10;
 
 // A deploy works without them, so a failure is only a warning.
 void KeepSymbols(const std::vector<Path>& builds, const SymbolStore& store,
-                 const Path& project_root) {
+                 const Path& project_root, const Job& job) {
   absl::Status status;
-  for (const Path& build : builds) status.Update(store.Add(build, project_root));
-  if (!status.ok()) Warn(status.message());
+  for (const Path& build : builds) {
+ if (!job.is_cancelled()) status.Update(store.Add(build, project_root));
+}
+  if (!status.ok()) job.Warn(status.message());
 }
 
 // One Files.Deploy call.
@@ -56,7 +57,7 @@ class Transfer {
     report_.set_build(response_.done().build());
     if (options_.purpose == v1::Manifest::PURPOSE_PROGRAMS)
       *report_.mutable_notes() = response_.done().notes();
-    for (const std::string& note : report_.notes()) Warn(note);
+    for (const std::string& note : report_.notes()) options_.job.Warn(note);
     report_.set_files_removed(response_.done().removed());
     for (const auto& [path, item] : files_.items()) {
       if (item.entry.kind() == v1::FileEntry::KIND_FILE) report_.set_files(report_.files() + 1);
@@ -142,7 +143,7 @@ class Transfer {
       if (finding.severity() == v1::Finding::SEVERITY_ERROR && !options_.is_forced) {
         absl::StrAppend(&refusal, text, "\n");
       } else if (!is_retry_) {
-        Warn(text);
+        options_.job.Warn(text);
       }
     }
     if (refusal.empty()) return absl::OkStatus();
@@ -190,7 +191,7 @@ class Transfer {
     PieceWriter out([&](const v1::DeployRequest& request, uint64_t covered) {
       while (sent - response_.taken() > kContentWindowBytes) RETURN_IF_ERROR(Read());
       sent += request.ByteSizeLong();
-      options_.on_progress(covered, total);
+      if (options_.shows_progress) options_.job.progress()(covered, total);
       return Write(request);
     });
     for (Job& job : jobs) RETURN_IF_ERROR(SendFile(job, out));
@@ -200,7 +201,7 @@ class Transfer {
     RETURN_IF_ERROR(Ask(commit));
     while (!response_.has_done()) RETURN_IF_ERROR(Read());
     report_.set_bytes_on_link(report_.bytes_on_link() + sent);
-    options_.on_progress(total, total);
+    if (options_.shows_progress) options_.job.progress()(total, total);
     return absl::OkStatus();
   }
 
@@ -262,14 +263,14 @@ DeployOptions ForScratchDeploy(DeployOptions options, const std::string& name,
 
 absl::StatusOr<PreparedFiles> PrepareFiles(const std::vector<Root>& roots,
                                            const DeployOptions& options) {
-  ASSIGN_OR_RETURN(FileSet files, FileSet::Read(roots, options.digest_cache));
-  if (options.strips) RETURN_IF_ERROR(Strip(options.symbols, files));
+  ASSIGN_OR_RETURN(FileSet files, FileSet::Read(roots, options.digest_cache, options.job));
+  if (options.strips) RETURN_IF_ERROR(Strip(options.symbols, options.job, files));
   std::vector<Path> builds;
   for (const auto& [path, item] : files.items()) {
     if (!item.entry.build_id().empty()) builds.emplace_back(item.original);
   }
   return PreparedFiles{std::move(files), std::async(std::launch::async, KeepSymbols, builds,
-                                                    options.symbols, options.project_root)};
+                                                    options.symbols, options.project_root, options.job)};
 }
 
 absl::StatusOr<v1::DeployReport> Deploy(AgentClient& agent, const PreparedFiles& prepared,

@@ -31,7 +31,10 @@ struct DeployOptions {
   Path digest_cache;
   // Empty outside any project.
   Path project_root;
-  ProgressCallback on_progress;
+  // Where the relative paths of the user begin. Empty for the working folder.
+  Path working_folder;
+  Job job;
+  bool shows_progress = true;
   bool strips = false;
   // Unset for files that are not to be run.
   std::optional<PreflightOptions> preflight;

@@ -47,13 +47,14 @@ absl::StatusOr<FileSet> FileSet::List(const std::vector<Root>& roots) {
   return files;
 }
 
-absl::StatusOr<FileSet> FileSet::Read(const std::vector<Root>& roots, const Path& cache_folder) {
+absl::StatusOr<FileSet> FileSet::Read(const std::vector<Root>& roots, const Path& cache_folder, const Job& job) {
   // A project's roots come and go, so only the first names the cache.
   const std::string name = DigestOf(roots.empty() ? "" : roots.front().source.string());
   DigestCache cache(cache_folder / absl::BytesToHexString(name));
   ASSIGN_OR_RETURN(FileSet files, List(roots));
   for (auto& [path, item] : files.items_) {
     if (item.entry.kind() != v1::FileEntry::KIND_FILE) continue;
+    RETURN_IF_ERROR(job.CheckCancelled());
     RETURN_IF_ERROR(cache.Fill(item.source, item.facts, item.entry));
   }
   cache.Save();

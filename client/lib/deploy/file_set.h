@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/files.h"
+#include "client/lib/job/job.h"
 #include "jdbg/v1/files.pb.h"
 #include "proto/manifest.h"
 
@@ -38,7 +39,7 @@ class FileSet {
   // The entries get no digests.
   static absl::StatusOr<FileSet> List(const std::vector<Root>& roots);
   // `cache_folder` remembers the digests for the next time.
-  static absl::StatusOr<FileSet> Read(const std::vector<Root>& roots, const Path& cache_folder);
+  static absl::StatusOr<FileSet> Read(const std::vector<Root>& roots, const Path& cache_folder, const Job& job);
 
   // In order of path, so a folder comes before what it holds.
   const std::map<std::string, Item>& items() const { return items_; }

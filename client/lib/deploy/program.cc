@@ -46,11 +46,11 @@ void Prefer(Matches& matches, const Predicate& is_preferred) {
 
 absl::StatusOr<BoardProgram> SendHostFile(AgentClient& agent, const std::string& file,
                                           DeployOptions deploy) {
-  if (!IsExecutableFile(file)) {
+  if (!IsExecutableFile(deploy.working_folder / file)) {
     return absl::InvalidArgumentError(absl::StrCat(
         "'", file, "' is not executable\nName the built program, or fix that with chmod +x."));
   }
-  ASSIGN_OR_RETURN(const std::vector<Root> roots, RootsOfPaths({file}));
+  ASSIGN_OR_RETURN(const std::vector<Root> roots, RootsOfPaths({deploy.working_folder / file}));
   deploy.will_run = true;
   deploy.provenance.set_is_for_one_run(true);
   ASSIGN_OR_RETURN(const v1::DeployReport report, Deploy(agent, roots, deploy));
@@ -107,7 +107,7 @@ absl::StatusOr<BoardProgram> ResolveProgram(AgentClient& agent, const std::strin
     return BoardProgram{*path, BoardHome(agent)};
   }
   // No deployed name looks like this, so the board need not be asked.
-  if (!IsPlainRelativePath(program) && IsFile(program)) return SendHostFile(agent, program, deploy);
+  if (!IsPlainRelativePath(program) && IsFile(deploy.working_folder / program)) return SendHostFile(agent, program, deploy);
   ASSIGN_OR_RETURN(const v1::FindProgramResponse found,
                    agent.FindProgram(MakeSearch(program, deploy)));
   Matches matches(found.matches().begin(), found.matches().end());
@@ -118,7 +118,7 @@ absl::StatusOr<BoardProgram> ResolveProgram(AgentClient& agent, const std::strin
            IsBuiltOrigin(match.entry().origin());
   };
   Prefer(matches, is_built_by_us);
-  if (IsFile(program) && (matches.empty() || !is_built_by_us(matches.front()))) {
+  if (IsFile(deploy.working_folder / program) && (matches.empty() || !is_built_by_us(matches.front()))) {
     return SendHostFile(agent, program, deploy);
   }
   if (matches.empty()) return NotFound(program, agent.target().name(), found, is_in_project);

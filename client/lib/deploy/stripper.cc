@@ -6,13 +6,12 @@
 #include "base/elf_image.h"
 #include "base/subprocess.h"
 #include "base/temp_folder.h"
-#include "client/frontends/terminal/messages.h"
 #include "client/lib/project/resources.h"
 
 namespace jdbg {
 namespace {
 
-absl::Status RunStrip(const Cpu& cpu, const std::string& original, const Path& copy) {
+absl::Status RunStrip(const Cpu& cpu, const std::string& original, const Path& copy, const Job& job) {
   const std::string tool = cpu.Tool("strip");
   if (!FindExecutable(tool, GetEnv("PATH"))) {
     return absl::NotFoundError(absl::StrCat("--strip needs ", tool, "\nInstall the package ",
@@ -22,7 +21,7 @@ absl::Status RunStrip(const Cpu& cpu, const std::string& original, const Path& c
   ASSIGN_OR_RETURN(const TempFolder folder, TempFolder::Create(copy.parent_path()));
   const Path draft = folder.path() / "draft";
   ASSIGN_OR_RETURN(const CommandResult result,
-                   RunAndCapture({.arguments = {tool, "-o", draft, "--", original}}));
+                   job.CaptureTool({.arguments = {tool, "-o", draft, "--", original}}));
   if (!result.exit.ok()) {
     return absl::FailedPreconditionError(absl::StrCat("cannot strip ", original, ": ",
                                                       absl::StripAsciiWhitespace(result.errors),
@@ -34,7 +33,7 @@ absl::Status RunStrip(const Cpu& cpu, const std::string& original, const Path& c
 
 }  // namespace
 
-absl::Status Strip(const SymbolStore& store, FileSet& files) {
+absl::Status Strip(const SymbolStore& store, const Job& job, FileSet& files) {
   for (const auto& [path, item] : files.items()) {
     if (!MayBeCode(item.entry)) continue;
     const absl::StatusOr<ElfImage> image = ElfImage::Open(item.original);
@@ -43,9 +42,9 @@ absl::Status Strip(const SymbolStore& store, FileSet& files) {
     const std::string digest = absl::BytesToHexString(item.entry.digest());
     const Path copy = store.StrippedCopy(item.entry.build_id(), digest);
     if (!IsFile(copy)) {
-      RETURN_IF_ERROR(RunStrip(*cpu, item.original, copy));
+      RETURN_IF_ERROR(RunStrip(*cpu, item.original, copy, job));
       if (item.entry.build_id().empty()) {
-        Warn(path +
+        job.Warn(path +
              " has no build-id, so its symbols will not be found again\nLink it with "
              "-Wl,--build-id.");
       }

@@ -8,7 +8,7 @@ namespace jdbg {
 
 // Puts copies without host symbols in the place of the set's programs and libraries. The copies are
 // kept in the store. GPU code stays as it is.
-absl::Status Strip(const SymbolStore& store, FileSet& files);
+absl::Status Strip(const SymbolStore& store, const Job& job, FileSet& files);
 
 }  // namespace jdbg
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "client/frontends/terminal/style.h"
+#include "client/lib/job/style.h"
 #include "jdbg/v1/faults.pb.h"
 
 namespace jdbg::faults {

@@ -1,17 +1,28 @@
 #include "client/lib/mi/channel.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/log.h"
+#include "base/status.h"
 #include "client/lib/mi/parser.h"
+#include "re2/re2.h"
 
 namespace jdbg::mi {
 namespace {
 
 // Any request would do. Its answer shows that the debugger is reading again.
 constexpr const char* kBarrier = "-list-features";
+// Enough to keep the debugger busy over a slow link, and few enough to finish soon after a
+// cancellation.
+constexpr size_t kMaxRequestsInFlight = 256;
+// SIGINT is for a request that hangs. Sent to a debugger that has just finished, it would hit the
+// next request instead.
+constexpr absl::Duration kTimeBeforeInterrupt = absl::Milliseconds(200);
+constexpr absl::Duration kTimeAfterInterrupt = absl::Milliseconds(600);
 
 // Within a block, the debugger asks for each line with ">", indented by the depth.
 bool IsLinePrompt(const Record& record) {
@@ -21,10 +32,19 @@ bool IsLinePrompt(const Record& record) {
 
 }  // namespace
 
+std::string MaskRequest(std::string request) {
+  static const LazyRE2 kPrivate = {
+      R"((?m)^((?:\d*-interpreter-exec console ")?\s*set\s+(?:args|exec-wrapper|env\w*\s+\w+)).*$)",
+      RE2::Latin1};
+  RE2::GlobalReplace(&request, *kPrivate, R"(\1 ***)");
+  return request;
+}
+
 void Channel::Feed(absl::string_view bytes) {
   for (size_t end = 0; (end = bytes.find('\n')) != absl::string_view::npos;
        bytes.remove_prefix(end + 1)) {
     partial_line_.append(bytes.data(), end);
+    if (!partial_line_.starts_with("(gdb)")) Log(kLogFromDebugger, partial_line_);
     Dispatch(std::exchange(partial_line_, ""));
   }
   partial_line_.append(bytes.data(), bytes.size());
@@ -32,23 +52,22 @@ void Channel::Feed(absl::string_view bytes) {
 
 void Channel::Dispatch(absl::string_view line) {
   const Record record = ParseLine(line);
-  std::unique_lock lock(mutex_);
   if (const std::optional<size_t> start = FindBuriedResult(record, line)) {
-    lock.unlock();
     listener_({.kind = Record::Kind::kRaw, .text = absl::StrCat(line.substr(0, *start), "\n")});
     return Dispatch(line.substr(*start));
   }
   if (Claim(record)) return;
-
-  // The listener goes first, so that a request returns only after its effects have been seen.
-  lock.unlock();
   listener_(record);
-  lock.lock();
   const auto pending = pending_.find(record.token.value_or(0));
   if (record.kind != Record::Kind::kResult || pending == pending_.end()) return;
+  // The debugger answers in order. So SIGINT has made it drop any earlier request that is open.
+  for (auto earlier = pending_.begin(); earlier != pending; ++earlier) {
+    if (!earlier->second.result) earlier->second.result = ParseLine(R"(^error,msg="Quit")");
+  }
   // A user-defined command can answer ^running, and fail later.
   if (!pending->second.result || record.name == "error") pending->second.result = record;
-  changed_.notify_all();
+  std::erase_if(pending_,
+                [](const auto& entry) { return entry.second.is_abandoned && entry.second.result; });
 }
 
 // A child of the debugger that ends its output without a newline runs into the next result.
@@ -67,42 +86,50 @@ std::optional<size_t> Channel::FindBuriedResult(const Record& record,
   return std::nullopt;
 }
 
+
 bool Channel::Claim(const Record& record) {
-  const auto current = std::find_if(pending_.begin(), pending_.end(),
-                                    [](const auto& entry) { return !entry.second.result; });
+  const auto current =
+      std::ranges::find_if(pending_, [](const auto& entry) { return !entry.second.result; });
   if (current == pending_.end()) return false;
-  if (typing_ && IsLinePrompt(record) && current == pending_.begin()) {
+  Pending& pending = current->second;
+  if (pending.is_typed && !pending.is_barrier && IsLinePrompt(record)) {
     wants_line_ = true;
-    changed_.notify_all();
     return true;
   }
-  if (!current->second.claims_text) return false;
-  if (record.kind == Record::Kind::kConsole) current->second.printed += record.text;
-  if (record.kind == Record::Kind::kLog) current->second.logged += record.text;
+  if (!pending.claims_text) return false;
+  if (record.kind == Record::Kind::kConsole) pending.printed += record.text;
+  if (record.kind == Record::Kind::kLog) pending.logged += record.text;
   return record.kind == Record::Kind::kConsole || record.kind == Record::Kind::kLog;
 }
 
-void Channel::Close(const absl::Status& reason) {
-  const std::lock_guard lock(mutex_);
-  closed_ = reason;
-  changed_.notify_all();
+uint64_t Channel::Add(const std::string& request, Pending pending, std::string& lines) {
+  absl::StrAppend(&lines, next_token_, request, "\n");
+  pending_[next_token_] = std::move(pending);
+  return next_token_++;
 }
 
-// The writer may wait for the far end, which may be waiting for Feed.
-void Channel::Send(std::unique_lock<std::mutex>& lock, const std::string& text) {
-  lock.unlock();
-  Write(text);
-  lock.lock();
+uint64_t Channel::Send(const std::string& request, Pending pending) {
+  std::string line;
+  const uint64_t token = Add(request, std::move(pending), line);
+  Write(line);
+  return token;
 }
 
-void Channel::Write(const std::string& text) {
-  const std::lock_guard lock(write_mutex_);
-  writer_(text);
+void Channel::Write(const std::string& lines) {
+  if (IsLogging()) Log(kLogToDebugger, MaskRequest(lines));
+  transport_.Write(lines);
 }
 
-Channel::Reply Channel::Collect(uint64_t token) {
+void Channel::Post(const std::string& request, Text text) {
+  Send(request, {.claims_text = text == Text::kDropped, .is_abandoned = true});
+}
+
+Channel::Reply Channel::Collect(uint64_t token, const absl::Status& failure) {
+  if (!IsAnswered(token)) {
+    pending_.at(token).is_abandoned = true;
+    return {.status = failure};
+  }
   Pending pending = std::move(pending_.extract(token).mapped());
-  if (!pending.result) return {.status = closed_};
   if (pending.result->name == "error") {
     return {.status = absl::FailedPreconditionError(pending.result->results["msg"].text)};
   }
@@ -111,21 +138,37 @@ Channel::Reply Channel::Collect(uint64_t token) {
           .logged = std::move(pending.logged)};
 }
 
+void Channel::FinishCancelled(uint64_t last_token) {
+  const auto is_answered = [&] { return IsAnswered(last_token); };
+  const auto count_open = [this] {
+    return std::ranges::count_if(pending_, [](const auto& entry) { return !entry.second.result; });
+  };
+  const auto open = count_open();
+  if (!absl::IsDeadlineExceeded(transport_.WaitUntil(is_answered, kTimeBeforeInterrupt))) return;
+  if (count_open() == open) transport_.Interrupt();
+  transport_.WaitUntil(is_answered, kTimeAfterInterrupt).IgnoreError();
+}
+
 std::vector<Channel::Reply> Channel::CallAll(const std::vector<std::string>& requests) {
-  const std::lock_guard turn(turn_);
-  std::unique_lock lock(mutex_);
-  const uint64_t first = next_token_;
-  std::string text;
-  for (const std::string& request : requests) {
-    pending_[next_token_].claims_text = true;
-    absl::StrAppend(&text, next_token_++, request, "\n");
+  std::vector<uint64_t> tokens;
+  absl::Status status = transport_.CheckMaySend();
+  for (size_t answered = 0; status.ok() && answered < requests.size(); ++answered) {
+    if (tokens.size() < requests.size() && tokens.size() - answered <= kMaxRequestsInFlight / 2) {
+      std::string lines;
+      while (tokens.size() < std::min(requests.size(), answered + kMaxRequestsInFlight))
+        tokens.push_back(Add(requests[tokens.size()], {.claims_text = true}, lines));
+      Write(lines);
+    }
+    status = transport_.WaitUntil(
+        [&] { return IsAnswered(tokens[answered]) || !transport_.CheckMaySend().ok(); },
+        absl::InfiniteDuration());
+    if (!IsAnswered(tokens[answered])) status.Update(transport_.CheckMaySend());
   }
-  Send(lock, text);
+  if (!status.ok() && !tokens.empty()) FinishCancelled(tokens.back());
   std::vector<Reply> replies;
-  for (uint64_t token = first; token < next_token_; ++token) {
-    changed_.wait(lock, [&] { return pending_[token].result || !closed_.ok(); });
-    replies.push_back(Collect(token));
-  }
+  replies.reserve(requests.size());
+  for (const uint64_t token : tokens) replies.push_back(Collect(token, status));
+  if (!status.ok()) replies.assign(requests.size(), {.status = status});
   return replies;
 }
 
@@ -141,44 +184,48 @@ absl::StatusOr<std::string> Channel::Capture(absl::string_view command) {
   return std::move(reply.printed);
 }
 
+absl::Status Channel::Sync(absl::Duration timeout) {
+  const uint64_t token = Send(kBarrier, {});
+  return Collect(token, transport_.WaitUntil([&] { return IsAnswered(token); }, timeout)).status;
+}
+
 absl::Status Channel::Type(const std::vector<std::string>& lines) {
   const auto has_break = [](const std::string& line) { return absl::StrContains(line, '\n'); };
   if (lines.empty() || std::any_of(lines.begin() + 1, lines.end(), has_break)) {
     return absl::InvalidArgumentError("a block must be given one line at a time");
   }
-  const std::lock_guard turn(turn_);
-  std::unique_lock lock(mutex_);
-  typing_ = true;
+  RETURN_IF_ERROR(transport_.CheckMaySend());
   wants_line_ = false;
-  const uint64_t token = next_token_++;
-  const Pending& command = pending_[token];
-  Send(lock, absl::StrCat(token, ConsoleRequest(lines.front()), "\n"));
+  const uint64_t token = Send(ConsoleRequest(lines.front()), {.is_typed = true});
+  absl::Status waited;
   for (size_t next = 1;; ++next) {
-    changed_.wait(lock, [&] { return command.result || wants_line_ || !closed_.ok(); });
-    if (command.result || !closed_.ok()) break;
+    waited = transport_.WaitUntil([&] { return IsAnswered(token) || wants_line_; },
+                                  absl::InfiniteDuration());
+    if (!waited.ok() || IsAnswered(token)) break;
     wants_line_ = false;
     // Out of lines, the block must still be closed, or it would swallow every later request.
-    Send(lock, (next < lines.size() ? lines[next] : "end") + "\n");
+    Write((next < lines.size() ? lines[next] : "end") + "\n");
   }
-  absl::Status barrier_status;
   // Nothing marks the end of a command that has resumed the program: it may do so many times.
-  if (command.result && command.result->name == "running") {
-    const uint64_t barrier_token = next_token_++;
-    const Pending& barrier = pending_[barrier_token];
-    Send(lock, absl::StrCat(barrier_token, kBarrier, "\n"));
-    changed_.wait(lock, [&] { return barrier.result || !closed_.ok(); });
-    if (!barrier.result) barrier_status = closed_;
-    pending_.erase(barrier_token);
+  if (const std::optional<Record>& result = pending_.at(token).result;
+      result && result->name == "running") {
+    const uint64_t barrier = Send(kBarrier, {.is_typed = true, .is_barrier = true});
+    waited = transport_.WaitUntil([&] { return IsAnswered(barrier); }, absl::InfiniteDuration());
+    Collect(barrier, waited);
   }
-  typing_ = false;
-  absl::Status status = Collect(token).status;
-  status.Update(barrier_status);
+  absl::Status status = Collect(token, waited).status;
+  status.Update(waited);
   return status;
 }
 
 bool Channel::is_typing() const {
-  const std::lock_guard lock(mutex_);
-  return typing_;
+  return std::ranges::any_of(
+      pending_, [](const auto& entry) { return entry.second.is_typed && !entry.second.result; });
+}
+
+bool Channel::awaits_answer() const {
+  return std::ranges::any_of(
+      pending_, [](const auto& entry) { return !entry.second.result && !entry.second.is_barrier; });
 }
 
 }  // namespace jdbg::mi

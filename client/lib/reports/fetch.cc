@@ -7,7 +7,6 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "client/frontends/terminal/messages.h"
 
 namespace jdbg::reports {
 namespace {
@@ -62,7 +61,7 @@ absl::Status FetchGlob(AgentClient& agent, const Path& folder, const std::string
     return absl::OkStatus();
   }));
   if (found.empty())
-    Warn(absl::StrCat("no file on '", agent.target().name(), "' matches ",
+    agent.job().Warn(absl::StrCat("no file on '", agent.target().name(), "' matches ",
                       (folder / glob).string()));
   // Whatever the glob says, nothing is written outside the destination.
   const Path inside = destination / ("/" / start).lexically_normal().relative_path();

@@ -1,3 +1,3 @@
 jdbg_library(run
-  SOURCES failure_report.cc program_input.cc runner.cc secrets.cc setup_script.cc verdict.cc
-  USES faults target terminal test_proto)
+  SOURCES failure_report.cc runner.cc setup_script.cc verdict.cc
+  USES faults target job test_proto)

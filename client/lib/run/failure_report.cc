@@ -6,12 +6,12 @@
 #include "base/shell.h"
 #include "base/text.h"
 #include "base/zstd.h"
-#include "client/frontends/terminal/messages.h"
 #include "client/lib/faults/bundle.h"
 #include "client/lib/faults/explanation_view.h"
 #include "client/lib/faults/fault_input.h"
 #include "client/lib/faults/sanitizer_log.h"
 #include "proto/fields.h"
+#include "proto/rewrite.h"
 
 namespace jdbg {
 namespace {
@@ -93,21 +93,21 @@ absl::Status Report(AgentClient& agent, const RunResult& result, const FailureOp
   ASSIGN_OR_RETURN(faults::BundleParts parts, FetchParts(agent, result, secrets));
   const faults::FaultInput input = faults::FaultInput::FromParts(bundle, parts);
   ASSIGN_OR_RETURN(*bundle.mutable_explanation(), input.Explain(options.sources, options.symbols));
-  secrets.Hide(bundle);
+  HideSecrets(secrets, bundle);
   diagnosis.explanation = bundle.explanation();
   diagnosis.gpu_faulted |= bundle.explanation().has_fault();
 
   // The user has just typed the command.
   v1::Explanation shown = bundle.explanation();
   shown.mutable_run()->clear_program();
-  std::ignore = WriteAll(
-      STDERR_FILENO, "\n" + faults::FormatExplanation(shown, Painter::For(STDERR_FILENO)) + "\n");
-  RETURN_IF_ERROR(MakeFolders(options.bundle.parent_path()));
+  agent.job().ShowOutput("\n" + faults::FormatExplanation(shown, agent.job().reporter().paint) + "\n");
+
+RETURN_IF_ERROR(MakeFolders(options.bundle.parent_path()));
   if (!options.is_bundle_private)
     HideSecretsInDumps(secrets, result.evidence.value_or(v1::Evidence()), parts, bundle);
   RETURN_IF_ERROR(faults::WriteBundle(bundle, parts, options.bundle));
   diagnosis.bundle = options.bundle;
-  Tell(absl::StrCat("saved ", options.bundle.string(), "\n`jdbg explain` ",
+  agent.job().Tell(absl::StrCat("saved ", options.bundle.string(), "\n`jdbg explain` ",
                     input.dump().empty() ? "opens" : "and `jdbg debug --core` open",
                     " it, on any machine."));
   return absl::OkStatus();
@@ -129,19 +129,19 @@ absl::StatusOr<Diagnosis> Diagnose(AgentClient& agent, const Launch& launch,
   }
   v1::Bundle bundle =
       MakeBundle(evidence, sanitizer, DescribeRun(agent.target().name(), launch, result));
-  secrets.Hide(bundle);
+  HideSecrets(secrets, bundle);
   Diagnosis diagnosis{.explanation = bundle.explanation(),
                       .gpu_faulted = evidence.gpu_faulted() || !evidence.gpu_errors().empty()};
   const bool is_clean = evidence.has_sanitizer_log() && sanitizer.findings.empty() &&
                         !diagnosis.gpu_faulted && !evidence.has_cpu_crash();
   if (is_clean) {
-    for (const std::string& note : bundle.notes()) Warn(note);
+    for (const std::string& note : bundle.notes()) agent.job().Warn(note);
   }
   if (!result.evidence || is_clean) return diagnosis;
   const absl::Status reported =
       Report(agent, result, options, secrets, std::move(bundle), diagnosis);
   if (!reported.ok()) {
-    Warn(absl::StrCat(diagnosis.gpu_faulted ? "the GPU faulted, but " : "", reported.message()));
+    agent.job().Warn(absl::StrCat(diagnosis.gpu_faulted ? "the GPU faulted, but " : "", reported.message()));
     diagnosis.explanation.add_notes(Printable(secrets.Hide(reported.message())));
   }
   return diagnosis;

@@ -5,7 +5,7 @@
 
 #include "client/lib/faults/source_finder.h"
 #include "client/lib/run/runner.h"
-#include "client/lib/run/secrets.h"
+#include "base/secrets.h"
 #include "client/lib/symbols/symbol_store.h"
 
 namespace jdbg {
@@ -29,7 +29,7 @@ struct Diagnosis {
   Path bundle;
 };
 
-// If the run's evidence shows anything wrong: fetches it, explains it on standard error, and leaves
+// If the run's evidence shows anything wrong: fetches it, has the job explain it, and leaves
 // a bundle. What goes wrong on the way is only a note, since the run's verdict must not depend on
 // it. The one error is a sanitizer that did not work.
 absl::StatusOr<Diagnosis> Diagnose(AgentClient& agent, const Launch& launch,

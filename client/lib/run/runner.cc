@@ -6,27 +6,22 @@
 #include <latch>
 #include <optional>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "client/frontends/terminal/messages.h"
-#include "client/frontends/terminal/signal_watcher.h"
-#include "client/frontends/terminal/tty.h"
-#include "client/lib/run/program_input.h"
 #include "proto/protocol.h"
 
 namespace jdbg {
 namespace {
 
-// A program may ignore Ctrl-C, but must not trap its user.
-constexpr int kInterruptsToEnd = 3;
 constexpr size_t kOutputKept = 1 << 20;
 
 class RunningProgram {
  public:
-  explicit RunningProgram(const RunOptions& options) : options_(options) {}
+  RunningProgram(const RunOptions& options, ProgramIo& io) : options_(options), io_(io) {}
 
   absl::Status Start(AgentClient& agent, const Launch& launch, RemoteSession::Handlers handlers) {
-    if (!options_.kept) RETURN_IF_ERROR(agent.Require(kFeatureBuilds));
+    
     v1::StartSession start = launch.SessionSettings();
     *start.mutable_program() = launch.Process(agent.login_environment());
     if (options_.catch_faults) *start.mutable_catch_faults() = *options_.catch_faults;
@@ -41,19 +36,13 @@ class RunningProgram {
     return absl::OkStatus();
   }
 
-  RemoteSession::Outcome Wait() {
-    const SignalWatcher signals({SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGWINCH},
-                                std::bind_front(&RunningProgram::OnSignal, this));
-    passes_signals_.count_down();
-    const std::unique_ptr<InputForwarder> input = ForwardInputTo(*session_, options_.input_record);
-    while (!session_->WaitFor(absl::Milliseconds(200))) {
-      if (WaitReadable({options_.cancel_fd}, absl::ZeroDuration())) was_cancelled_ = true;
-      if (write_error_ != 0 || (was_cancelled_ && options_.cancel_fd != kNullFd)) {
-        session_->End();
-        break;
-      }
-    }
-    return session_->Wait();
+  RemoteSession::Outcome Wait(const Job& job) {
+    io_.Connect(*session_, options_.catch_faults.has_value());
+    is_connected_.count_down();
+    const std::stop_callback end(job.stop_token(), [this] { session_->End(); });
+    RemoteSession::Outcome outcome = session_->Wait();
+    was_cancelled_ = io_.Disconnect() || job.is_cancelled();
+    return outcome;
   }
 
   bool timed_out() const { return exit().timeout_seconds() > 0; }
@@ -65,9 +54,11 @@ class RunningProgram {
  private:
   void OnOutput(v1::Stream stream, absl::string_view data) {
     // Whoever has seen output may send the program a signal.
-    passes_signals_.wait();
-    const int fd = stream == v1::STREAM_PROGRAM_ERRORS ? STDERR_FILENO : options_.output_fd;
-    if (!WriteAll(fd, data)) write_error_ = errno;
+    is_connected_.wait();
+    if (const int error = io_.Write(stream, data); error != 0) {
+      write_error_ = error;
+      session_->End();
+    }
     // At a line's end if it can, since half of a secret would not be recognised.
     if (last_output_.size() > 2 * kOutputKept) {
       last_output_.erase(0, std::max(kOutputKept / 2, last_output_.rfind('\n', kOutputKept) + 1));
@@ -75,24 +66,12 @@ class RunningProgram {
     absl::StrAppend(&last_output_, data);
   }
 
-  void OnSignal(int signal) {
-    if (signal == SIGWINCH) return session_->Resize(CurrentTerminalSize());
-    if (signal == SIGQUIT && options_.catch_faults) return session_->Snapshot();
-    if (signal == SIGTERM || signal == SIGHUP || signal == SIGINT) was_cancelled_ = true;
-    if (signal == SIGTERM || signal == SIGHUP ||
-        (signal == SIGINT && ++interrupts_ >= kInterruptsToEnd)) {
-      return session_->End();
-    }
-    session_->Signal(signal);
-  }
-
   const RunOptions& options_;
-  std::latch passes_signals_{1};
+  ProgramIo& io_;
+  std::latch is_connected_{1};
   std::string last_output_;
   std::atomic<int> write_error_ = 0;
-  int interrupts_ = 0;
-
-  std::atomic<bool> was_cancelled_ = false;
+  bool was_cancelled_ = false;
   std::unique_ptr<RemoteSession> session_;
 };
 
@@ -109,28 +88,28 @@ std::optional<v1::StartSession::Catch> ChooseCatch(const std::string& dump,
 }
 
 absl::StatusOr<RunResult> RunProgram(AgentClient& agent, const Launch& launch,
-                                     const RunOptions& options) {
+                                     const RunOptions& options, ProgramIo& io) {
   RunResult result;
-  std::optional<KeyPassthrough> keys;
+  const absl::Cleanup restore_keys = [&] { io.PassKeys(false); };
   // Until the board is ours, Ctrl-C is for leaving the queue.
   const LeaseListener on_lease = [&](const v1::LeaseEvent& event) {
-    keys.reset();
+    io.PassKeys(false);
     if (launch.on_lease) launch.on_lease(event);
     if (event.has_granted()) result.changes = event.granted().changes();
-    if (launch.terminal && event.has_granted()) keys.emplace(KeyPassthrough::Signals::kOnBoard);
+    io.PassKeys(launch.terminal && event.has_granted());
   };
-  if (launch.terminal) keys.emplace(KeyPassthrough::Signals::kOnBoard);
   const auto on_warning = [&](const std::string& warning) {
-    keys.reset();
-    Warn(warning);
-    if (launch.terminal) keys.emplace(KeyPassthrough::Signals::kOnBoard);
+    io.PassKeys(false);
+    agent.job().Warn(warning);
+    io.PassKeys(launch.terminal.has_value());
   };
-  RunningProgram run(options);
+  io.PassKeys(launch.terminal.has_value());
+  RunningProgram run(options, io);
   RETURN_IF_ERROR(run.Start(agent, launch, {.on_lease = on_lease, .on_warning = on_warning}));
   result.start = absl::Now();
-  ASSIGN_OR_RETURN(const ExitStatus exit, run.Wait());
+  ASSIGN_OR_RETURN(const ExitStatus exit, run.Wait(agent.job()));
   result.duration = absl::Seconds(run.exit().seconds());
-  keys.reset();
+  io.PassKeys(false);
 
   const std::string name = launch.program.filename();
   // As in `jdbg run app | head`, where a local program would die of SIGPIPE without a word.
@@ -156,8 +135,8 @@ absl::StatusOr<RunResult> RunProgram(AgentClient& agent, const Launch& launch,
   // After a GPU fault, the signal is only the driver's way to end the program.
   const bool is_news =
       exit.signal != 0 && exit.signal != SIGINT && !run.exit().evidence().gpu_faulted();
-  if (run.timed_out() || is_news) Tell(name + " " + result.outcome);
-  if (!result.out_of_memory.empty()) Tell("the board ran out of memory: " + result.out_of_memory);
+  if (run.timed_out() || is_news) agent.job().Tell(name + " " + result.outcome);
+  if (!result.out_of_memory.empty()) agent.job().Tell("the board ran out of memory: " + result.out_of_memory);
   return result;
 }
 

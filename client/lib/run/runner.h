@@ -2,6 +2,7 @@
 #define JDBG_CLIENT_LIB_RUN_RUNNER_H_
 
 #include "absl/time/time.h"
+#include "client/lib/run/program_io.h"
 #include "client/lib/target/agent_client.h"
 #include "client/lib/target/launch.h"
 
@@ -17,14 +18,9 @@ struct RunOptions {
   v1::StartSession::Timeout timeout;
   // Unset, the program is left entirely alone.
   std::optional<v1::StartSession::Catch> catch_faults;
-  // A session to take up, instead of starting the launch.
+  // A session to resume, instead of starting the launch.
   std::optional<v1::SessionSummary> kept;
-  int output_fd = STDOUT_FILENO;
-  // Once this can be read, the program is ended.
-  int cancel_fd = kNullFd;
-  // For input that cannot be read again. See ForwardInputTo.
-  std::string* input_record = nullptr;
-};
+  };
 
 // From the values of --dump and --sanitize.
 std::optional<v1::StartSession::Catch> ChooseCatch(const std::string& dump,
@@ -52,9 +48,9 @@ struct RunResult {
   google::protobuf::RepeatedPtrField<v1::Change> changes;
 };
 
-// Runs a program on the board as if it were jdbg itself: with its standard streams and its signals.
+// Runs a program on the board. Cancelling the agent's job ends it.
 absl::StatusOr<RunResult> RunProgram(AgentClient& agent, const Launch& launch,
-                                     const RunOptions& options);
+                                     const RunOptions& options, ProgramIo& io);
 
 }  // namespace jdbg
 

@@ -35,11 +35,11 @@ absl::Status ApplySetupScripts(AgentClient& agent, const std::vector<std::string
   std::string listing;
   const auto on_output = [&](v1::Stream stream, absl::string_view data) {
     if (stream == v1::STREAM_PROGRAM_OUTPUT) return absl::StrAppend(&listing, data);
-    std::ignore = WriteAll(STDERR_FILENO, data);
+    agent.job().ShowOutput(data);
   };
   ASSIGN_OR_RETURN(const auto session,
                    RemoteSession::Start(agent, start, {.on_output = on_output}));
-  ASSIGN_OR_RETURN(const ExitStatus exit, session->Wait());
+  ASSIGN_OR_RETURN(const ExitStatus exit, session->WaitUnlessCancelled());
   if (!exit.ok() || listing.empty()) {
     return absl::FailedPreconditionError(absl::StrCat(
         "the set-up script ", absl::StrJoin(scripts, " or "), " ", exit.Describe(),

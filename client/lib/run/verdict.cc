@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "client/lib/faults/explanation_view.h"
 #include "proto/fields.h"
+#include "proto/rewrite.h"
 
 namespace jdbg {
 namespace {
@@ -92,8 +93,8 @@ void Decide(const RunResult& run, const Diagnosis& diagnosis, Result& result) {
 }  // namespace
 
 absl::StatusOr<JudgedRun> RunAndJudge(AgentClient& agent, const Launch& launch,
-                                      const RunOptions& run, const FailureOptions& failure) {
-  ASSIGN_OR_RETURN(const RunResult ran, RunProgram(agent, launch, run));
+                                      const RunOptions& run, const FailureOptions& failure, ProgramIo& io) {
+  ASSIGN_OR_RETURN(const RunResult ran, RunProgram(agent, launch, run, io));
   Secrets secrets({CurrentEnvironment(), agent.login_environment(), launch.variables});
   secrets.AddFromWords(launch.arguments);
   secrets.AddFromWords(failure.other_words);
@@ -112,7 +113,7 @@ absl::StatusOr<JudgedRun> RunAndJudge(AgentClient& agent, const Launch& launch,
     result.add_notes("The board ran out of memory: " + ran.out_of_memory);
   Decide(ran, diagnosis, result);
   if (result.verdict() != Result::PASSED) Blame(failure.sources, result);
-  secrets.Hide(result);
+  HideSecrets(secrets, result);
   // A path that is hidden in part would lead nowhere.
   result.set_bundle(Printable(diagnosis.bundle.string()));
   return JudgedRun{std::move(result), ran.start, ran.was_cancelled, ran.unchecked_reason};

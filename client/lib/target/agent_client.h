@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 
-#include <condition_variable>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -11,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "client/lib/target/reconnector.h"
 #include "client/lib/target/transport.h"
 #include "jdbg/v1/agent.pb.h"
 #include "jdbg/v1/files.pb.h"
@@ -31,25 +31,30 @@ class Call {
 
   // Tells the agent that no more requests come, and waits for the call's end.
   virtual absl::Status Finish() = 0;
+  // From now on, the job's cancellation leaves this call alone.
+  virtual void IgnoreJobCancellation() = 0;
 };
 
 using DeployCall = Call<v1::DeployRequest, v1::DeployResponse>;
 using SessionCall = Call<v1::SessionRequest, v1::SessionEvent>;
 using BoardFile = v1::IdentifyResponse::File;
-using ProgressCallback = std::function<void(uint64_t done_bytes, uint64_t total_bytes)>;
-
 // The link to a target's agent, and the only part of the client that knows gRPC. It is thread-safe.
-// A lost link is an Unavailable status, and is final until SetPatience has been called.
+// A lost link is an Unavailable status. Cancelling the transport's job cancels the calls.
 class AgentClient {
  public:
-  // An agent of an earlier release is upgraded first.
+  // Upgrades an agent of an earlier protocol first, and fails if that one is still in use.
   static absl::StatusOr<std::unique_ptr<AgentClient>> Connect(const Transport& transport);
+  // Takes whichever agent runs. It is only for the calls that never change: listing, resuming and
+  // ending sessions, and the lease's status and Restore.
+  static absl::StatusOr<std::unique_ptr<AgentClient>> ConnectToAnyVersion(
+      const Transport& transport);
   ~AgentClient();
+
+  const Job& job() const { return transport_.job(); }
 
   const v1::Target& target() const { return transport_.target(); }
   const v1::HelloResponse& hello() const { return greeting_.hello(); }
-  // Says how to upgrade an agent that lacks it.
-  absl::Status Require(absl::string_view feature) const;
+  
   // What programs on the board start from.
   const Environment& login_environment() const { return login_environment_; }
 
@@ -57,15 +62,12 @@ class AgentClient {
   // Set if that login runs on the board's desktop.
   const std::string& desktop_boot_id() const { return greeting_.desktop_boot_id(); }
 
-  // From now on, a lost link is made anew for up to this long.
-  void SetPatience(absl::Duration patience);
-  // Shortens that time, even in the middle of the wait.
-  void LimitPatience(absl::Duration limit);
+  Reconnector& reconnector() { return reconnector_; }
   // Gives the link up for good, which ends every call that waits on it.
   void HangUp();
   // Runs `attempt`, and again each time that the link was lost in it and is back. The calls below
   // do so themselves, but for streams and Fetch.
-  absl::Status WithReconnect(const std::function<absl::Status()>& attempt);
+  absl::Status WithReconnect(const std::function<absl::Status()>& attempt, Reconnector::SessionId session = 0);
 
   // The request's environment goes on top of the login's.
   absl::StatusOr<v1::DescribeResponse> Describe(v1::DescribeRequest request);
@@ -106,13 +108,13 @@ class AgentClient {
  private:
   class Connection;
 
-  static absl::StatusOr<std::unique_ptr<AgentClient>> Open(const Transport& transport);
+  
   AgentClient(Transport transport, std::shared_ptr<Connection> connection);
 
   std::shared_ptr<Connection> current();
-  absl::Status Replace(const Connection& lost);
+  
   template <typename Response, typename Stub, typename Method, typename Request>
-  absl::StatusOr<Response> Ask(absl::string_view feature, Stub Connection::*stub, Method method,
+  absl::StatusOr<Response> Ask(const char* name, Stub Connection::*stub, Method method,
                                const Request& request);
 
   Transport transport_;
@@ -120,11 +122,9 @@ class AgentClient {
   const v1::Greeting greeting_;
   const Environment login_environment_;
 
-  // Held for as long as a new link is being tried.
-  std::mutex replacing_;
+  Reconnector reconnector_;
+
   std::mutex mutex_;
-  std::condition_variable patience_changed_;
-  absl::Duration patience_;
   std::shared_ptr<Connection> connection_;
 };
 

@@ -78,12 +78,13 @@ absl::Status BoardAdmin::RunAsRoot(const std::string& purpose, const char* scrip
     if (!WantsPassword(said)) return failure(said);
     password_.clear();
     if (attempt == kPasswordAttempts) return failure("sudo refused the password");
-    if (isatty(STDIN_FILENO) == 0 || isatty(STDERR_FILENO) == 0) {
+    const auto& ask_password = transport_.job().reporter().ask_password;
+    if (!ask_password) {
       return failure("sudo wants a password, and there is no terminal to ask at");
     }
     const std::string prompt = absl::StrCat("sudo password on '", transport_.target().name(),
                                             "', to ", purpose, " (Enter skips): ");
-    if (const char* typed = getpass(prompt.c_str())) password_ = typed;
+    password_ = ask_password(prompt);
     if (password_.empty()) return failure("no password was given");
   }
   transport_.CloseSharedConnection();

@@ -28,7 +28,7 @@ constexpr const char* kInstall =
 
 constexpr const char* kUninstall =
     R"(set -e; agent=$1/bin/jdbg-agent; if [ -x "$agent" ]; then "$agent" stop --home "$1"; fi; )"
-    R"(rm -f "$agent" "$1"/run/*/socket "$1"/run/*/*.lock "$1"/run/*/serve.log; )"
+    R"(rm -f "$agent" "$1"/run/*/socket "$1"/run/*/*.lock "$1"/run/*/*.log*; )"
     R"(rm -rf "$1/dumps"; rmdir "$1/bin" "$1"/run/* "$1/run" "$1" 2>/dev/null || true; )"
     R"(case $1 in */.jdbg/agent) rmdir "${1%/agent}" 2>/dev/null || true;; esac; )"
     R"(if [ -d "$1/deploys" ]; then printf '\njdbg:deploys=yes\n'; fi)";

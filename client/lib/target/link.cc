@@ -20,12 +20,13 @@ namespace {
 constexpr absl::Duration kGreetingTimeout = absl::Seconds(90);
 
 // Reads bytewise, so as to take nothing that follows the marker.
-absl::Status SkipToMarker(int socket) {
+absl::Status SkipToMarker(int socket, const Job& job) {
   const absl::Time deadline = MonotonicNow() + kGreetingTimeout;
   for (std::string recent; recent != kGreetingMarker;) {
-    if (MonotonicNow() > deadline || !WaitReadable({socket}, deadline - MonotonicNow())) {
+    if (MonotonicNow() > deadline || !WaitReadable({job.cancel_fd(), socket}, deadline - MonotonicNow())) {
       return absl::DeadlineExceededError("no answer");
     }
+    RETURN_IF_ERROR(job.CheckCancelled());
     ASSIGN_OR_RETURN(const std::string byte, ReadSome(socket, 1));
     if (byte.empty()) return absl::UnavailableError("closed");
     if (recent.size() == kGreetingMarker.size()) recent.erase(0, 1);
@@ -51,7 +52,7 @@ absl::StatusOr<std::pair<Subprocess, Fd>> Link::StartCarrier(const Transport& tr
 absl::StatusOr<std::unique_ptr<Link>> Link::Open(const Transport& transport) {
   if (!transport.uses_spare_links()) return OpenAnew(transport);
   std::unique_ptr<Link> link(new Link(std::nullopt, TakeSpareLink(transport).value_or(Fd()), Fd()));
-  if (!link->socket_.valid() || !link->AwaitGreeting(transport.target()).ok()) {
+  if (!link->socket_.valid() || !link->AwaitGreeting(transport).ok()) {
     ASSIGN_OR_RETURN(link, OpenAnew(transport));
   }
   LeaveSpareLink(transport);
@@ -65,15 +66,16 @@ absl::StatusOr<std::unique_ptr<Link>> Link::OpenAnew(const Transport& transport)
     Fd errors(memfd_create("link-errors", MFD_CLOEXEC));
     ASSIGN_OR_RETURN(auto carrier, StartCarrier(transport, errors.get()));
     link.reset(new Link(std::move(carrier.first), std::move(carrier.second), std::move(errors)));
-    return link->AwaitGreeting(transport.target());
+    return link->AwaitGreeting(transport);
   }));
   return link;
 }
 
-absl::Status Link::AwaitGreeting(const v1::Target& target) {
-  absl::Status status = SkipToMarker(socket_.get());
+absl::Status Link::AwaitGreeting(const Transport& transport) {
+  const v1::Target& target = transport.target();
+  absl::Status status = SkipToMarker(socket_.get(), transport.job());
   if (status.ok()) status = ReadFrame(socket_.get(), greeting_);
-  if (status.ok() || !process_) return status;
+  if (status.ok() || absl::IsCancelled(status) || !process_) return status;
   if (const std::optional<ExitStatus> exit = process_->WaitFor(absl::Seconds(5))) {
     return ExplainLinkFailure(target, *exit, Errors());
   }

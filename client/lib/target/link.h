@@ -34,7 +34,7 @@ class Link {
       : process_(std::move(process)), socket_(std::move(socket)), errors_(std::move(errors)) {}
 
   static absl::StatusOr<std::unique_ptr<Link>> OpenAnew(const Transport& transport);
-  absl::Status AwaitGreeting(const v1::Target& target);
+  absl::Status AwaitGreeting(const Transport& transport);
 
   std::optional<Subprocess> process_;
   Fd socket_;

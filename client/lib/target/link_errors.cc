@@ -135,18 +135,6 @@ LinkStep FailedStep(const absl::Status& error) {
   return step ? static_cast<LinkStep>((*step)[0]) : LinkStep::kAgent;
 }
 
-absl::Status RequireFeature(const v1::Target& target, const v1::HelloResponse& hello,
-                            absl::string_view feature) {
-  const auto& features = hello.features();
-  if (std::find(features.begin(), features.end(), feature) != features.end())
-    return absl::OkStatus();
-  return absl::UnimplementedError(absl::StrCat("the agent on '", target.name(), "' is version ",
-                                               hello.agent_version(), " and lacks the feature '",
-                                               feature,
-                                               "'\nThe new agent starts once nobody uses the old "
-                                               "one. `jdbg session list` shows its sessions."));
-}
-
 std::string FullDiskAdvice(const v1::Target& target) {
   if (target.has_local()) return "Free some space, or set JDBG_HOME to a folder on another disk.";
   return absl::StrCat("Free some space there, or move to another disk with `jdbg target add ",

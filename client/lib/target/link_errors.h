@@ -22,11 +22,6 @@ enum class LinkStep { kName, kRoute, kPort, kHostKey, kLogin, kAgent };
 // The step at which a failure happened, from the error that ExplainLinkFailure made of it.
 LinkStep FailedStep(const absl::Status& error);
 
-// An older agent serves a newer client for all that it can do. For the rest, this says how to
-// upgrade it.
-absl::Status RequireFeature(const v1::Target& target, const v1::HelloResponse& hello,
-                            absl::string_view feature);
-
 std::string FullDiskAdvice(const v1::Target& target);
 
 }  // namespace jdbg

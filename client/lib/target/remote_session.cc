@@ -1,14 +1,15 @@
 #include "client/lib/target/remote_session.h"
 
 #include "absl/strings/str_cat.h"
-#include "client/frontends/terminal/messages.h"
+#include "base/log.h"
+#include "proto/fields.h"
 #include "proto/protocol.h"
 
 namespace jdbg {
 namespace {
 
 // A session that is to end gets this long for its link to come back. Its grace time does the rest.
-constexpr absl::Duration kPatienceToEnd = absl::Seconds(3);
+constexpr absl::Duration kReconnectTimeToEnd = absl::Seconds(3);
 
 RemoteSession::Outcome ToOutcome(const v1::Exit& exit) {
   if (exit.has_failure()) return absl::AbortedError(exit.failure() + "\nStart it again.");
@@ -32,6 +33,8 @@ absl::StatusOr<v1::SessionEvent::Opened> AwaitOpened(SessionCall& call,
 }
 
 v1::SessionRequest StartRequest(const AgentClient& agent, const v1::StartSession& start) {
+  HideFromLog(ToVector(start.program().arguments()));
+  HideFromLog(ToEnvironment(start.program().environment()));
   v1::SessionRequest request;
   *request.mutable_start() = start;
   *request.mutable_start()->mutable_limits() = agent.login_limits();
@@ -66,7 +69,7 @@ absl::StatusOr<std::unique_ptr<RemoteSession>> RemoteSession::Start(AgentClient&
 absl::StatusOr<std::unique_ptr<RemoteSession>> RemoteSession::Resume(AgentClient& agent,
                                                                      const v1::SessionSummary& kept,
                                                                      Handlers handlers) {
-  RETURN_IF_ERROR(agent.Require(kFeatureResume));
+  
   v1::SessionRequest request;
   request.mutable_resume()->set_id(kept.id());
   return Open(agent, request, kept.grace_seconds(), std::move(handlers));
@@ -79,11 +82,13 @@ absl::StatusOr<std::unique_ptr<RemoteSession>> RemoteSession::Open(AgentClient& 
   ASSIGN_OR_RETURN(std::unique_ptr<SessionCall> call, agent.ConnectSession());
   ASSIGN_OR_RETURN(v1::SessionEvent::Opened opened, AwaitOpened(*call, first, handlers.on_lease));
   for (const std::string& warning : opened.warnings()) {
-    handlers.on_warning ? handlers.on_warning(warning) : Warn(warning);
+    handlers.on_warning ? handlers.on_warning(warning) : agent.job().Warn(warning);
   }
-  if (agent.Require(kFeatureResume).ok()) agent.SetPatience(absl::Seconds(grace_seconds));
+  // From here on, its owner ends the session in order.
+  call->IgnoreJobCancellation();
+  Log(kLogSession, absl::StrCat(opened.id(), " is open on ", agent.target().name()));
   return std::unique_ptr<RemoteSession>(
-      new RemoteSession(agent, std::move(call), std::move(opened), std::move(handlers)));
+      new RemoteSession(agent, std::move(call), std::move(opened), grace_seconds, std::move(handlers)));
 }
 
 absl::Status RemoteSession::StartAndLeave(AgentClient& agent, const v1::StartSession& start,
@@ -94,10 +99,10 @@ absl::Status RemoteSession::StartAndLeave(AgentClient& agent, const v1::StartSes
 }
 
 RemoteSession::RemoteSession(AgentClient& agent, std::unique_ptr<SessionCall> call,
-                             v1::SessionEvent::Opened opened, Handlers handlers)
-    : agent_(agent),
+                             v1::SessionEvent::Opened opened, uint32_t grace_seconds, Handlers handlers) : agent_(agent),
       opened_(std::move(opened)),
       handlers_(std::move(handlers)),
+ reconnect_id_(agent.reconnector().AddSession(absl::Seconds(grace_seconds))),
       call_(std::move(call)) {
   // An earlier client's input that is still on its way to the process counts against the window.
   for (const v1::StreamPosition& taken : opened_.taken()) {
@@ -113,6 +118,7 @@ RemoteSession::RemoteSession(AgentClient& agent, std::unique_ptr<SessionCall> ca
 RemoteSession::~RemoteSession() {
   End();
   receiver_.join();
+  agent_.reconnector().RemoveSession(reconnect_id_);
   if (!exit_.has_restored() || !handlers_.on_lease) return;
   v1::LeaseEvent event;
   *event.mutable_restored() = exit_.restored();
@@ -191,9 +197,13 @@ std::string RemoteSession::ReclaimInput() {
   return std::exchange(reclaimed_, std::nullopt).value_or("");
 }
 
+void RemoteSession::LimitReconnectTimeout(absl::Duration limit) {
+  agent_.reconnector().LimitTimeout(reconnect_id_, limit);
+}
+
 void RemoteSession::End() {
   if (WaitFor(absl::ZeroDuration())) return;
-  agent_.LimitPatience(kPatienceToEnd);
+  LimitReconnectTimeout(kReconnectTimeToEnd);
   v1::SessionRequest request;
   request.mutable_end();
   SendOnEachReconnect(request);
@@ -216,19 +226,28 @@ std::optional<RemoteSession::Outcome> RemoteSession::WaitFor(absl::Duration time
   return outcome_;
 }
 
+RemoteSession::Outcome RemoteSession::WaitUnlessCancelled() {
+  const std::stop_callback end(agent_.job().stop_token(), [this] { End(); });
+  Outcome outcome = Wait();
+  RETURN_IF_ERROR(agent_.job().CheckCancelled());
+  return outcome;
+}
+
 void RemoteSession::Receive() {
   const auto go_on = [this] {
     if (call_ == nullptr) RETURN_IF_ERROR(Reattach());
     return ReceiveUntilExit();
   };
-  absl::Status status = agent_.WithReconnect(go_on);
-  // On a link that is well, the agent broke the call off, and says why to a client that asks again.
-  if (absl::IsUnavailable(status) && agent_.Require(kFeatureResume).ok()) {
-    if (absl::Status again = agent_.WithReconnect(go_on); !absl::IsUnavailable(again)) {
+  absl::Status status = agent_.WithReconnect(go_on, reconnect_id_);
+  // On a link that is well, the agent has cancelled the call, and says why to a client that asks again.
+  if (absl::IsUnavailable(status) ) {
+    if (absl::Status again = agent_.WithReconnect(go_on, reconnect_id_); !absl::IsUnavailable(again)) {
       status = std::move(again);
     }
   }
   const Outcome outcome = status.ok() ? ToOutcome(exit_) : status;
+  Log(kLogSession, absl::StrCat(opened_.id(), " ",
+                                outcome.ok() ? outcome->Describe() : outcome.status().ToString()));
   if (handlers_.on_end) handlers_.on_end(outcome);
   const std::lock_guard lock(mutex_);
   outcome_ = outcome;
@@ -267,11 +286,13 @@ absl::Status RemoteSession::Reattach() {
   v1::SessionRequest first;
   first.mutable_resume()->set_id(opened_.id());
   first.mutable_resume()->set_epoch(opened_.epoch());
-  for (const auto& [stream, offset] : delivered_) {
+  std::unique_lock writing(write_mutex_);
+  for (auto& [stream, output] : outputs_) {
     v1::StreamPosition& position = *first.mutable_resume()->add_received();
     position.set_stream(stream);
-    position.set_offset(offset);
+    position.set_offset(output.acknowledged = output.received);
   }
+  writing.unlock();
   ASSIGN_OR_RETURN(std::unique_ptr<SessionCall> call, agent_.ConnectSession());
   const absl::StatusOr<v1::SessionEvent::Opened> opened = AwaitOpened(*call, first, nullptr);
   if (absl::IsNotFound(opened.status())) {
@@ -281,8 +302,9 @@ absl::Status RemoteSession::Reattach() {
         "the agent or the board was restarted. Start it again."));
   }
   RETURN_IF_ERROR(opened.status());
+  call->IgnoreJobCancellation();
 
-  const std::lock_guard writing(write_mutex_);
+  writing.lock();
   std::unique_lock lock(mutex_);
   std::vector<v1::SessionRequest> again;
   for (const v1::StreamPosition& taken : opened->taken()) {
@@ -299,14 +321,26 @@ absl::Status RemoteSession::Reattach() {
   return absl::OkStatus();
 }
 
-// Every chunk is acknowledged, so that a client that takes over shows nothing a second time.
 void RemoteSession::Deliver(const v1::Chunk& chunk) {
+  std::unique_lock lock(write_mutex_);
+  // A resumed session's output does not begin at zero.
+  outputs_.try_emplace(chunk.stream(), Output{.consumed = chunk.offset()}).first->second.received =
+      chunk.offset() + chunk.data().size();
+  lock.unlock();
   if (handlers_.on_output) handlers_.on_output(chunk.stream(), chunk.data());
+  if (!handlers_.acknowledged_later.contains(chunk.stream())) Acknowledge(chunk.stream(), chunk.data().size());
+}
+
+// Every chunk is acknowledged, so that a client that takes over shows nothing a second time.
+void RemoteSession::Acknowledge(v1::Stream stream, size_t bytes) {
+  const std::lock_guard lock(write_mutex_);
+  Output& output = outputs_[stream];
+  output.consumed += bytes;
+  if (call_ == nullptr || output.consumed <= output.acknowledged) return;
   v1::SessionRequest request;
-  request.mutable_acknowledge()->set_stream(chunk.stream());
-  request.mutable_acknowledge()->set_offset(chunk.offset() + chunk.data().size());
-  delivered_[chunk.stream()] = request.acknowledge().offset();
-  Write(request);
+  request.mutable_acknowledge()->set_stream(stream);
+  request.mutable_acknowledge()->set_offset(output.acknowledged = output.consumed);
+  call_->Write(request);
 }
 
 }  // namespace jdbg

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <thread>
 
@@ -32,6 +33,8 @@ class RemoteSession {
     LeaseListener on_lease;
     // Optional. Called before any output, in place of a plain warning.
     std::function<void(const std::string&)> on_warning;
+    // Output of these counts against its stream's window until Acknowledge is called for it.
+    std::set<v1::Stream> acknowledged_later;
   };
 
   static absl::StatusOr<std::unique_ptr<RemoteSession>> Start(AgentClient& agent,
@@ -55,6 +58,10 @@ class RemoteSession {
   // Whether sending one read's worth would not wait.
   bool HasRoom(v1::Stream stream);
   void CloseInput(v1::Stream stream);
+  // Says that the stream's next `bytes` have been dealt with. See `acknowledged_later`.
+  void Acknowledge(v1::Stream stream, size_t bytes);
+  // For a session that is about to end.
+  void LimitReconnectTimeout(absl::Duration limit);
   void Signal(int signal);
   void Resize(const v1::TerminalSize& size);
   // Takes back what was sent to the program's terminal and not read.
@@ -66,6 +73,8 @@ class RemoteSession {
   // Nothing if the session still runs after `timeout`.
   std::optional<Outcome> WaitFor(absl::Duration timeout);
   Outcome Wait() { return *WaitFor(absl::InfiniteDuration()); }
+  // Ends the session when the job is cancelled.
+  Outcome WaitUnlessCancelled();
   // The agent's last word. Only after the wait; empty if the link was lost.
   const v1::Exit& exit() const { return exit_; }
 
@@ -81,12 +90,20 @@ class RemoteSession {
     bool is_closed = false;
   };
 
+  // Offsets in one stream of output.
+  struct Output {
+    uint64_t received = 0;
+    uint64_t consumed = 0;
+    // The agent has dropped all before this.
+    uint64_t acknowledged = 0;
+  };
+
   static absl::StatusOr<std::unique_ptr<RemoteSession>> Open(AgentClient& agent,
                                                              const v1::SessionRequest& first,
                                                              uint32_t grace_seconds,
                                                              Handlers handlers);
   RemoteSession(AgentClient& agent, std::unique_ptr<SessionCall> call,
-                v1::SessionEvent::Opened opened, Handlers handlers);
+                v1::SessionEvent::Opened opened, uint32_t grace_seconds, Handlers handlers);
 
   void Write(const v1::SessionRequest& request);
   // For a request that does no harm twice. It is sent again on each new link.
@@ -99,13 +116,15 @@ class RemoteSession {
   AgentClient& agent_;
   const v1::SessionEvent::Opened opened_;
   const Handlers handlers_;
-  // These belong to the receiving thread.
-  std::map<v1::Stream, uint64_t> delivered_;
+  const Reconnector::SessionId reconnect_id_;
+
+  // It belongs to the receiving thread.
   v1::Exit exit_;
 
   // Taken before `mutex_`. Only the receiving thread changes the call.
   std::mutex write_mutex_;
   std::unique_ptr<SessionCall> call_;
+  std::map<v1::Stream, Output> outputs_;
 
   std::mutex mutex_;
   std::condition_variable changed_;

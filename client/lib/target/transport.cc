@@ -72,7 +72,7 @@ absl::StatusOr<std::string> Transport::RunScript(const std::string& script,
   RETURN_IF_ERROR(WithLogin([&] {
     ASSIGN_OR_RETURN(const Fd input, OpenFile(input_file, O_RDONLY));
     command.fds = {input.get()};
-    ASSIGN_OR_RETURN(CommandResult result, RunAndCapture(command));
+    ASSIGN_OR_RETURN(CommandResult result, job_.CaptureTool(command));
     output = std::move(result.output);
     return result.exit.ok() ? absl::OkStatus()
                             : ExplainLinkFailure(target_, result.exit, result.errors);
@@ -82,7 +82,7 @@ absl::StatusOr<std::string> Transport::RunScript(const std::string& script,
 
 absl::Status Transport::WithLogin(const std::function<absl::Status()>& attempt) const {
   absl::Status status = attempt();
-  const bool can_ask = may_ask_ && isatty(STDIN_FILENO) != 0 && isatty(STDERR_FILENO) != 0;
+  const bool can_ask = may_ask_ && job_.reporter().ask_password != nullptr;
   if (!absl::IsUnauthenticated(status) || !can_ask) return status;
   ASSIGN_OR_RETURN(Command login, SshCommand({}));
   login.arguments.emplace_back("true");

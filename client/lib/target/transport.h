@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/subprocess.h"
+#include "client/lib/job/job.h"
 #include "jdbg/v1/storage.pb.h"
 
 namespace jdbg {
@@ -17,8 +18,11 @@ namespace jdbg {
 // So they cannot prompt; where ssh must, WithLogin lets it.
 class Transport {
  public:
-  Transport(v1::Target target, Path jdbg_home)
-      : target_(std::move(target)), jdbg_home_(std::move(jdbg_home)) {}
+  // `job` gets the messages of all that uses this transport, and cancels it.
+  Transport(v1::Target target, Path jdbg_home, Job job)
+      : target_(std::move(target)), jdbg_home_(std::move(jdbg_home)), job_(std::move(job)) {}
+
+  const Job& job() const { return job_; }
 
   const v1::Target& target() const { return target_; }
   const Path& jdbg_home() const { return jdbg_home_; }
@@ -49,6 +53,7 @@ class Transport {
 
   v1::Target target_;
   Path jdbg_home_;
+  Job job_;
   bool may_ask_ = true;
   bool uses_spare_links_ = false;
 };

@@ -8,7 +8,7 @@
 #include "absl/strings/str_replace.h"
 #include "base/desktop.h"
 #include "base/text.h"
-#include "client/debug/debugger_choice.h"
+#include "client/debug/backend/debugger_choice.h"
 #include "client/lib/board/lease_request.h"
 #include "client/lib/board/status_view.h"
 #include "client/lib/target/board_admin.h"

@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/temp_folder.h"
 #include "base/text.h"
-#include "client/debug/debugger.h"
+#include "client/debug/session/session.h"
 #include "client/lib/board/lease_messages.h"
 #include "client/lib/board/lease_request.h"
 #include "client/lib/build/compilers.h"
@@ -78,41 +78,44 @@ absl::Status Build(AgentClient& agent, uint32_t sm, const Path& folder) {
   return RunOnBoard(agent, folder, {"chmod", "+x", "proof"});
 }
 
-absl::StatusOr<v1::Finding> Debug(AgentClient& agent, debug::Debugger::Options options) {
-  std::mutex mutex;
+absl::StatusOr<v1::Finding> Debug(debug::SessionPlan plan) {
+  // These are read once the session has ended.
   std::string printed;
-  ASSIGN_OR_RETURN(
-      const auto debugger,
-      debug::Debugger::Start(agent, std::move(options), [&](const debug::Event& event) {
-        const std::lock_guard lock(mutex);
-        if (const auto* text = std::get_if<debug::ProgramText>(&event)) printed += text->text;
-      }));
+  v1::DebugEvent stop;
+  const auto sink = [&](const debug::Event& event, const std::stop_token& /*ending*/) {
+    if (const auto* text = std::get_if<debug::Text>(&event)) {
+      if (text->source >= debug::Text::Source::kProgram) printed += text->text;
+    } else if (const auto& news = std::get<v1::DebugEvent>(event); news.has_stopped() || news.has_exited()) {
+      stop = news;
+    }
+  };
+  ASSIGN_OR_RETURN(const auto session, debug::Session::Open(std::move(plan), {.sink = sink}));
   const Wakeup done;
   const std::jthread timer([&] {
-    if (!WaitReadable({done.fd()}, kTimeout)) debugger->End();
+    if (!WaitReadable({done.fd()}, kTimeout)) session->RequestEnd();
   });
-  absl::Status status = debugger->InsertBreakpoint("jdbgProof").status();
-  if (status.ok()) status = debugger->Execute({"run"});
-  const absl::StatusOr<debug::Stop> stop = status.ok() ? debugger->WaitForStop() : status;
+  v1::CommandRequest run;
+  run.set_command("break jdbgProof\nrun");
+  run.set_wait(true);
+  absl::Status status = session->Start().status();
+  if (status.ok()) status = session->Execute(run).status();
   done.Raise();
-  if (absl::IsCancelled(stop.status())) return absl::DeadlineExceededError("the debugger hung");
-  RETURN_IF_ERROR(stop.status());
-  if (stop->gpu_thread)
+  session->End();
+  if (absl::IsCancelled(status)) return absl::DeadlineExceededError("the debugger hung");
+  RETURN_IF_ERROR(status);
+  if (stop.stopped().thread().has_gpu())
     return Passed(kProofCheck, "a breakpoint in a tiny kernel stopped a GPU thread");
-  const std::lock_guard lock(mutex);
-  if (stop->reason == debug::Stop::Reason::kExited && stop->exit_code == 0 &&
-      stop->signal.empty()) {
+  if (stop.has_exited() && stop.exited().code() == 0) {
     return absl::FailedPreconditionError(
         "a tiny kernel ran through its breakpoint\nCheck that the driver, its debugger back end "
-        "and "
-        "cuda-gdb are of one release.");
+        "and cuda-gdb are of one release.");
   }
-  return absl::FailedPreconditionError("a tiny program did not reach its kernel: " +
-                                       FirstLine(printed));
+  return absl::FailedPreconditionError("a tiny program did not reach its kernel: " + FirstLine(printed));
 }
 
 absl::StatusOr<v1::Finding> Prove(AgentClient& agent, const BoardOptions& options) {
-  debug::Debugger::Options debugging;
+  // The plan does not own the agent.
+  debug::SessionPlan debugging{.agent = std::shared_ptr<AgentClient>(std::shared_ptr<void>(), &agent)};
   ASSIGN_OR_RETURN(debugging.choice, debug::ChooseDebugger(agent, ""));
   if (!debugging.choice.can_stop_in_kernels)
     return Skipped(kProofCheck, "it needs a GPU and cuda-gdb");
@@ -123,7 +126,7 @@ absl::StatusOr<v1::Finding> Prove(AgentClient& agent, const BoardOptions& option
   v1::StartSession hold = launch.SessionSettings();
   hold.mutable_hold();
   const auto held =
-      RemoteSession::Start(agent, hold, {.on_lease = ShowLeaseEvents(agent.target().name())});
+      RemoteSession::Start(agent, hold, {.on_lease = ShowLeaseEvents(agent)});
   if (absl::IsDeadlineExceeded(held.status())) {
     return Explained(kProofCheck, v1::Finding::SEVERITY_SKIPPED, held.status().message());
   }
@@ -135,7 +138,7 @@ absl::StatusOr<v1::Finding> Prove(AgentClient& agent, const BoardOptions& option
     return Skipped(kProofCheck, FirstLine(built.message()),
                    "Install the CUDA toolkit on the board.");
   }
-  return Debug(agent, std::move(debugging));
+  return Debug(std::move(debugging));
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "client/lib/run/secrets.h"
+#include "base/secrets.h"
 #include "client/lib/target/agent_client.h"
 #include "client/lib/target/link_errors.h"
 

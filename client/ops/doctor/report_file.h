@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "client/frontends/terminal/style.h"
+#include "client/lib/job/style.h"
 #include "client/ops/doctor/self_test.h"
 #include "jdbg/v1/reports.pb.h"
 

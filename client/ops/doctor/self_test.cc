@@ -66,6 +66,7 @@ class SelfTest {
                 ? Passed("given back", "its clocks and power mode are as they were")
                 : Failed("given back", "a clock or the power mode is not as it was",
                          "Unless heat or another user did that, run `jdbg board restore`."));
+    transcripts_.push_back({"the agent's log", ReadAgentLog()});
     return target_
         .RunScript(R"(cd "$1/deploys" 2>/dev/null || exit 0; rm -rf "$2" "$2-tests" ".$2.source")",
                    {target_.target().agent_home(), kProject})
@@ -91,6 +92,12 @@ class SelfTest {
     const Path script = folder_.parent_path() / "board_files.sh";
     ReplaceFile(script, kBoardFiles).IgnoreError();
     return target_.RunScript(R"(sh -s "$1")", {which}, script).value_or("");
+  }
+
+  std::string ReadAgentLog() const {
+    constexpr const char* kScript =
+        R"sh(cd "$1/run/$(uname -n)" && cat agent.log.1 agent.log serve.log 2>/dev/null | tail -n 1000)sh";
+    return target_.RunScript(kScript, {target_.target().agent_home()}).value_or("");
   }
 
   void TryPrograms(bool has_gpu, bool can_build_here) {
@@ -175,7 +182,7 @@ class SelfTest {
     (*command.environment)["JDBG_HOME"] = target_.jdbg_home();
     (*command.environment)["JDBG_TARGET"] = target_.target().name();
     command.environment->erase("GITHUB_ACTIONS");
-    const absl::StatusOr<CommandResult> result = RunAndCapture(command, kCommandTimeout);
+    const absl::StatusOr<CommandResult> result = target_.job().CaptureTool(command, kCommandTimeout);
     const int code = result.ok() ? result->exit.ShellCode() : -1;
     const std::string printed =
         result.ok() ? result->errors + result->output : std::string(result.status().message());

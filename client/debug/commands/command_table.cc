@@ -1,0 +1,151 @@
+#include "client/debug/commands/command_table.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
+#include "client/debug/commands/command_text.h"
+#include "client/debug/commands/file_commands.h"
+#include "client/debug/commands/gpu_commands.h"
+#include "client/debug/commands/session_commands.h"
+#include "client/debug/commands/shell_commands.h"
+#include "client/debug/commands/source_commands.h"
+
+namespace jdbg::debug {
+namespace {
+
+using enum CommandSpec::Trait;
+
+// The first that matches counts.
+constexpr auto kCommands = std::to_array<CommandSpec>({
+    // jdbg's own.
+    {"gpu t*hreads", kIsOwn, ShowGpuThreads},
+    {"gpu w*arp", kIsOwn, ShowGpuWarp},
+    {"gpu b*lock", kIsOwn, ShowGpuBlock},
+    {"gpu a*rray", kIsOwn, ShowGpuArray},
+    {"gpu", 0, RefuseGpuCommand},
+    {"h*elp gpu", kIsOwn, ShowGpuHelp},
+    {"h*elp logpoint", 0, ShowGpuHelp},
+    {"h*elp run-to-kernel", 0, ShowGpuHelp},
+    {"catch launch", kIsOwn, CatchLaunch},
+    {"catch api-error", kIsOwn, CatchApiError},
+    {"logpoint", kIsOwn, SetLogPoint},
+    {"run-to-kernel", kIsOwn, RunToKernel},
+    {"i*nfo placement", kIsOwn, ShowPlacement},
+
+    // The debugger's, which act on the session or on this machine.
+    {"q*uit", 0, Quit},
+    {"exit", 0, Quit},
+    {"interr*upt", 0, PauseProgram},
+    {"so*urce", kTakesHostFile, RunScript},
+    {"l*ist", kRepeatsBare, ListSource},
+    {"sea*rch", 0, SearchForwards},
+    {"fo*rward-search", 0, SearchForwards},
+    {"rev", 0, SearchBackwards},
+    {"reverse-se*arch", 0, SearchBackwards},
+    {"dir*ectory", kTakesHostFile, AddSourceFolders},
+    {"set list*size", 0, SetListSize},
+    {"set sub*stitute-path", 0, SubstitutePath},
+    {"set log*ging", 0, SetLogging},
+    {"du*mp", 0, DumpToFile},
+    {"app*end", 0, AppendToFile},
+    {"gcore", 0, GenerateCoreFile},
+    {"gen*erate-core-file", 0, GenerateCoreFile},
+    {"save b*reakpoints", 0, SaveBreakpoints},
+    {"resto*re", 0, RestoreFromFile},
+    {"she*ll", 0, RunShell},
+    {"!", 0, RunShell},
+    {"make", 0, RunMake},
+    {"pipe", 0, PipeToShell},
+    {"|", 0, PipeToShell},
+    {"ed*it", 0, EditSource},
+    {"tui", 0, RefuseTextInterface},
+    {"la*yout", 0, RefuseTextInterface},
+    {"win*height", 0, RefuseTextInterface},
+    {"foc*us", 0, RefuseTextInterface},
+    {"-", 0, RefuseTextInterface},
+
+    // Those that go to the debugger.
+    {"r*un", kResumes | kStarts, nullptr, Motion::kRun},
+    {"start", kResumes | kStarts, nullptr, Motion::kRun},
+    {"starti", kResumes | kStarts},
+    {"c", kResumes | kRepeats, nullptr, Motion::kContinue},
+    {"cont*inue", kResumes | kRepeats, nullptr, Motion::kContinue},
+    {"fg", kResumes | kRepeats, nullptr, Motion::kContinue},
+    {"n", kResumes | kRepeats, nullptr, Motion::kStepOver},
+    {"next", kResumes | kRepeats, nullptr, Motion::kStepOver},
+    {"s", kResumes | kRepeats, nullptr, Motion::kStepInto},
+    {"step", kResumes | kRepeats, nullptr, Motion::kStepInto},
+    {"ni", kResumes | kRepeats, nullptr, Motion::kStepOverInstruction},
+    {"nexti", kResumes | kRepeats, nullptr, Motion::kStepOverInstruction},
+    {"si", kResumes | kRepeats, nullptr, Motion::kStepInstruction},
+    {"stepi", kResumes | kRepeats, nullptr, Motion::kStepInstruction},
+    {"fin*ish", kResumes | kRepeats, nullptr, Motion::kStepOut},
+    {"u", kResumes | kRepeats},
+    {"unt*il", kResumes | kRepeats},
+    {"adv*ance", kResumes},
+    {"j*ump", kResumes, nullptr, Motion::kContinue},
+    {"sig*nal", kResumes, nullptr, Motion::kContinue},
+    {"k*ill", kKills},
+    {"det*ach", kDetaches},
+    {"disc*onnect", kDetaches},
+    {"up", kRepeats},
+    {"dow*n", kRepeats},
+    {"x", kRepeatsBare},
+    {"b*reak", kChangesBreakpoints},
+    {"tb*reak", kChangesBreakpoints},
+    {"hb*reak", kChangesBreakpoints},
+    {"thb*reak", kChangesBreakpoints},
+    {"rb*reak", kChangesBreakpoints},
+    {"dp*rintf", kChangesBreakpoints},
+    {"d", kChangesBreakpoints},
+    {"del*ete", kChangesBreakpoints},
+    {"dis*able", kChangesBreakpoints},
+    {"en*able", kChangesBreakpoints},
+    {"cl*ear", kChangesBreakpoints},
+    {"cond*ition", kChangesBreakpoints},
+    {"wa*tch", kChangesBreakpoints},
+    {"rw*atch", kChangesBreakpoints},
+    {"aw*atch", kChangesBreakpoints},
+    {"cat*ch", kChangesBreakpoints},
+    {"tc*atch", kChangesBreakpoints},
+    {"def*ine", kOpensBlock},
+    {"comm*ands", kOpensBlock},
+    {"if", kOpensBlock},
+    {"while", kOpensBlock},
+    {"doc*ument", kOpensText},
+    {"py*thon", kOpensTextIfBare},
+    {"gu*ile", kOpensTextIfBare},
+});
+
+bool MatchesWord(const CommandText& command, absl::string_view pattern) {
+  return command.Is(absl::StrReplaceAll(pattern, {{"*", ""}}), std::min(pattern.find('*'), pattern.size()));
+}
+
+}  // namespace
+
+FoundCommand FindCommand(const std::string& line) {
+  static constexpr CommandSpec kUnknown;
+  const CommandText first(line);
+  const CommandText second(first.rest);
+  for (const CommandSpec& spec : kCommands) {
+    const std::pair<absl::string_view, absl::string_view> words = absl::StrSplit(spec.name, ' ');
+    if (!MatchesWord(first, words.first)) continue;
+    if (words.second.empty()) return {spec, first.rest};
+    if (MatchesWord(second, words.second)) return {spec, second.rest};
+  }
+  return {kUnknown, first.rest};
+}
+
+std::vector<std::string> CompleteOwnCommand(const std::string& typed) {
+  std::vector<std::string> names;
+  for (const CommandSpec& spec : kCommands) {
+    const std::string name = absl::StrReplaceAll(spec.name, {{"*", ""}});
+    if (spec.Has(CommandSpec::kIsOwn) && name.starts_with(typed)) names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace jdbg::debug

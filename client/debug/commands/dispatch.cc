@@ -1,0 +1,144 @@
+#include "client/debug/commands/dispatch.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/files.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "client/debug/backend/known_failures.h"
+#include "client/debug/commands/command_table.h"
+#include "client/debug/commands/command_text.h"
+#include "client/debug/control/break_command.h"
+#include "client/debug/control/core.h"
+#include "client/debug/control/message_loop.h"
+#include "client/debug/control/run_control.h"
+#include "client/debug/control/startup.h"
+#include "client/debug/inspect/queries.h"
+#include "client/debug/inspect/types.h"
+
+namespace jdbg::debug {
+namespace {
+
+absl::Status ChangeBreakpoints(Core& core, const std::vector<std::string>& lines) {
+  absl::Status status;
+  if (const std::optional<BreakCommand> command = BreakCommand::Parse(lines.front())) {
+    status = core.breakpoints().Set(*command).status();
+  } else if (status = core.channel().Type(lines); !status.ok()) {
+    status = core.breakpoints().ForceCondition(lines.front(), status);
+  }
+  core.advisor().ReviewNew();
+  return status;
+}
+
+absl::Status AwaitStopOfCommand(CommandContext& context) {
+  Core& core = context.core;
+  if (core.run().state() == RunControl::State::kRunning) {
+    // The debugger takes requests again, yet has reported no stop. cuda-gdb does that when it fails
+    // in the middle of a step, so ask before waiting.
+    ASSIGN_OR_RETURN(const bool runs, HasRunningThread(core.channel()));
+    if (!runs && core.run().is_running()) {
+      core.run().AcceptStop();
+      core.ShowRunning(false);
+      return absl::FailedPreconditionError(
+          "The debugger ended the command with that error, and reported no stop. If an autostep "
+          "caused it, delete that, and find the fault with `jdbg run` or compute-sanitizer.");
+    }
+  }
+  return context.stops.WaitForReportedStop();
+}
+
+absl::Status TypeAndWait(CommandContext& context, const std::vector<std::string>& lines) {
+  Core& core = context.core;
+  RunControl& run = core.run();
+  const auto [spec, arguments] = FindCommand(lines.front());
+  RETURN_IF_ERROR(core.loop().CheckMaySend());
+  // A step with a count cannot be taken up again.
+  const bool is_plain = arguments.empty() || arguments == "&" || spec.motion == Motion::kRun ||
+                        spec.motion == Motion::kContinue;
+  run.SetIntent(is_plain ? spec.motion : std::nullopt, core.inspector().focus().thread);
+
+  const bool was_running = run.is_running();
+  context.is_waiting = true;
+  const absl::Cleanup done = [&] { context.is_waiting = false; };
+  const MessageLoop::Shield shield(core.loop());
+  RETURN_IF_ERROR(core.channel().Type(lines));
+  if (spec.Has(CommandSpec::kKills) && run.has_left_process()) run.NoteKill();
+  if (!run.is_running()) core.advisor().ReviewNew();
+  return was_running || arguments.ends_with('&') ? absl::OkStatus() : AwaitStopOfCommand(context);
+}
+
+std::vector<std::string> CompleteHostFile(const CommandContext& context, const std::string& typed) {
+  const std::string name = typed.substr(typed.rfind(' ') + 1);
+  const std::string folder = name.substr(0, name.rfind('/') + 1);
+  const std::string lead = typed.substr(0, typed.size() - name.size()) + folder;
+  std::vector<std::string> lines;
+  for (const Path& entry : ListFolder(context.HostPath(folder.empty() ? "." : folder)))
+    lines.push_back(absl::StrCat(lead, entry.filename().string(), IsFolder(entry) ? "/" : ""));
+  return lines;
+}
+
+}  // namespace
+
+absl::Status RunOneCommand(CommandContext& context, const std::vector<std::string>& lines) {
+  const CommandText command(lines.front());
+  if (command.word.empty() || command.word == "#") return absl::OkStatus();
+  const auto [spec, arguments] = FindCommand(lines.front());
+  absl::Status status = spec.run != nullptr ? spec.run(context, arguments) : RunInDebugger(context, lines);
+  context.stops.Settle();
+  return status;
+}
+
+absl::Status RunInDebugger(CommandContext& context, std::vector<std::string> lines) {
+  Core& core = context.core;
+  const auto [spec, arguments] = FindCommand(lines.front());
+  if (spec.Has(CommandSpec::kResumes) && !context.waits && !arguments.ends_with('&')) lines.front() += " &";
+  if (spec.Has(CommandSpec::kStarts)) {
+    if (context.is_at_start && CommandText(lines.front()).Is("run", 1) && (arguments.empty() || arguments == "&"))
+      return RunInDebugger(context, {"continue " + arguments});
+    if (!core.subject().can_restart) {
+      return absl::FailedPreconditionError(
+          "This session did not start the program, so it cannot start it again. Use `continue`.");
+    }
+    RETURN_IF_ERROR(LoadNewBuild(core));
+  }
+  if (spec.Has(CommandSpec::kDetaches) && IsInsideCall(core.channel())) {
+    return absl::FailedPreconditionError(
+        "The process is stopped inside a function that you called, and would crash when that "
+        "returns. Use `continue` to finish the call first, or `quit`.");
+  }
+  if (spec.Has(CommandSpec::kResumes)) context.is_at_start = false;
+
+  absl::Status status = spec.Has(CommandSpec::kChangesBreakpoints)
+                            ? core.run().WhilePaused([&] { return ChangeBreakpoints(core, lines); })
+                            : TypeAndWait(context, lines);
+  if (const std::string advice = AdviceOn(status.message()); !advice.empty())
+    status = WithNextStep(status, advice);
+  const absl::Status known_failure = core.backend().TakeKnownFailure();
+  return known_failure.ok() ? status : known_failure;
+}
+
+absl::StatusOr<std::vector<std::string>> CompleteCommand(CommandContext& context, const std::string& typed) {
+  const CommandText command(typed);
+  if (FindCommand(typed).spec.Has(CommandSpec::kTakesHostFile) && typed != command.word)
+    return CompleteHostFile(context, typed);
+  std::vector<std::string> lines = CompleteOwnCommand(typed);
+  // One word is completed at a time.
+  for (std::string& line : lines) line.resize(std::min(line.size(), line.find(' ', typed.size())));
+  if (command.word != "gpu") {
+    // Old gdb lacks -complete.
+    ASSIGN_OR_RETURN(const std::string text, context.core.channel().Capture("complete " + typed));
+    for (std::string& line : SplitLines(text)) {
+      if (!absl::StrContains(line, "*** List may be truncated")) lines.push_back(std::move(line));
+    }
+  }
+  std::ranges::sort(lines);
+  lines.erase(std::unique(lines.begin(), lines.end()), lines.end());
+  return lines;
+}
+
+}  // namespace jdbg::debug

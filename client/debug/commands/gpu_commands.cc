@@ -1,0 +1,226 @@
+#include "client/debug/commands/gpu_commands.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <map>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "base/files.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "client/debug/inspect/array_reader.h"
+#include "client/debug/inspect/gpu_views.h"
+#include "client/debug/inspect/types.h"
+#include "client/lib/arrays/array.h"
+#include "client/lib/arrays/array_files.h"
+#include "client/lib/faults/source_finder.h"
+#include "client/lib/job/style.h"
+#include "client/lib/symbols/names.h"
+#include "re2/re2.h"
+
+namespace jdbg::debug {
+namespace {
+
+constexpr const char* kGpuHelp = R"(gpu threads            Where the GPU's threads stand, in groups
+gpu warp EXPRESSION    Its value in each thread of this warp, with outliers marked
+gpu block EXPRESSION   The same for this block
+gpu array EXPRESSION [--size N[,N...]] [--pitch BYTES] [--type TYPE] [--save FILE]
+                       The range, NaNs and infinities of an array or of what a pointer points to.
+                       TYPE is NumPy's, as in float32. FILE ends with .npy or .png
+catch launch [off]     Stop at the start of each kernel
+catch api-error [off]  Stop where a call of CUDA's fails
+run-to-kernel          Start the program, and stop at its first kernel
+logpoint LOCATION [if CONDITION] "MESSAGE"
+                       Print the message there, with the value of each {EXPRESSION}, and go on
+)";
+
+std::string FormatIndex(const Dim3& index) {
+  return absl::StrFormat("(%d,%d,%d)", index.x, index.y, index.z);
+}
+
+absl::Status ShowGroups(Core& core) {
+  ASSIGN_OR_RETURN(const std::vector<ThreadGroup> groups, GroupThreads(core.channel()));
+  if (groups.empty()) core.output().Show("No kernel is on the GPU.\n");
+  const faults::SourceFinder sources(core.sources().map());
+  for (const ThreadGroup& group : groups) {
+    const SourceLocation shown =
+        group.place.source.value_or(group.called_from.value_or(SourceLocation()));
+    v1::SourceLocation location;
+    location.set_file(shown.file);
+    location.set_line(shown.line);
+    const std::string line = sources.Line(location);
+    const std::string place =
+        shown.file.empty() ? group.place.address
+                           : absl::StrCat(Path(shown.file).filename().string(), ":", shown.line);
+    core.output().Show(absl::StrFormat("%c %7d in %s at %s%s, from block %s thread %s\n%s",
+                                 group.has_focus ? '*' : ' ', group.count, Shorten(group.kernel),
+                                 place, group.called_from ? ", in a call" : "",
+                                 FormatIndex(group.first.block), FormatIndex(group.first.thread),
+                                 line.empty() ? "" : absl::StrCat("          ", line, "\n")));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ShowComparison(Core& core,
+                            const std::string& expression, Neighbours neighbours) {
+  ASSIGN_OR_RETURN(const Comparison comparison,
+                   CompareThreads(core.channel(), expression, neighbours));
+  const std::vector<ThreadValue>& values = comparison.values;
+  core.output().Show(absl::StrCat(
+      expression, " in ", Count(values.size(), "thread"), " of block ",
+      FormatIndex(comparison.block), ": ",
+      Count(std::ranges::count(values, true, &ThreadValue::is_outlier), "outlier"), "\n"));
+  // Neighbours that agree share a line.
+  for (auto first = values.begin(); first != values.end();) {
+    const auto end = std::find_if(first, values.end(), [&](const ThreadValue& other) {
+      return other.value != first->value || other.is_outlier != first->is_outlier;
+    });
+    const std::string row = absl::StrFormat(
+        "  %-26s %s%s",
+        FormatIndex(first->thread) + (end - first > 1 ? " to " + FormatIndex(end[-1].thread) : ""),
+        first->value.value_or(absl::StrCat("<", first->value.status().message(), ">")),
+        first->is_outlier ? "  <- outlier" : "");
+    core.output().Show(row + "\n", (first->is_outlier ? core.output().paint()(Style::kRed, row) : row) + "\n");
+    first = end;
+  }
+  return absl::OkStatus();
+}
+
+// At the commas that are outside all brackets.
+std::vector<std::string> SplitSizes(const std::string& text) {
+  std::vector<std::string> sizes(1);
+  int depth = 0;
+  for (const char c : text) {
+    depth += static_cast<int>(c == '(' || c == '[') - static_cast<int>(c == ')' || c == ']');
+    if (c == ',' && depth == 0) {
+      sizes.emplace_back();
+    } else {
+      sizes.back() += c;
+    }
+  }
+  return sizes;
+}
+
+std::string FormatKind(const char* name, const arrays::Summary::Kind& kind,
+                       const arrays::Array& array) {
+  std::string text = absl::StrFormat("  %-6s %d", name, kind.count);
+  for (const size_t position : kind.positions) {
+    absl::StrAppend(&text, position == kind.positions.front() ? " at " : " ",
+                    array.IndexOf(position));
+  }
+  return text + (kind.count > kind.positions.size() ? " ...\n" : "\n");
+}
+
+std::string FormatArray(const ReadArrayResult& read) {
+  const arrays::Array& array = read.array;
+  const arrays::Summary summary = arrays::Summarize(array);
+  std::string text =
+      absl::StrCat(absl::StrJoin(array.shape, " x "), " ", array.type.name(),
+                   read.memory.empty() ? "" : " in the " + read.memory + "'s memory", "\n");
+  if (summary.finite > 0) {
+    absl::StrAppendFormat(&text, "  Range  %.9g to %.9g, mean %g, %s\n", summary.least,
+                          summary.greatest, summary.mean, Count(summary.zeros, "zero"));
+  }
+  if (array.type.kind != 'f') return text;
+  return text + FormatKind("NaN", summary.nans, array) +
+         FormatKind("Inf", summary.infinities, array);
+}
+
+absl::Status ShowArray(CommandContext& context, std::string words) {
+  Core& core = context.core;
+  static const LazyRE2 kLastOption = {R"((.*\S)\s+--(size|pitch|type|save)(?:\s+(.*))?)",
+                                      RE2::Latin1};
+  std::map<std::string, std::string> options;
+  for (std::string rest, name, value; RE2::FullMatch(words, *kLastOption, &rest, &name, &value);
+       words = rest) {
+    if (value.empty()) return absl::InvalidArgumentError("--" + name + " needs a value.");
+    options[name] = value;
+  }
+  ArrayRequest request{.expression = words, .pitch = options["pitch"]};
+  if (!options["size"].empty()) request.sizes = SplitSizes(options["size"]);
+  if (!options["type"].empty()) {
+    ASSIGN_OR_RETURN(request.type, arrays::NumberType::Named(options["type"]));
+  }
+  const Path file = context.HostPath(options["save"]);
+  if (!file.empty()) RETURN_IF_ERROR(arrays::CheckFileName(file));
+  ASSIGN_OR_RETURN(const ReadArrayResult read, ReadArray(core.channel(), core.file_reader(), core.subject().scratch_folder / "array", request));
+  core.output().Show(FormatArray(read));
+  if (file.empty()) return absl::OkStatus();
+  RETURN_IF_ERROR(arrays::Save(read.array, file));
+  core.output().Show("Saved " + file.string() + ".\n");
+  return absl::OkStatus();
+}
+
+absl::Status CheckStopped(Core& core) {
+  if (!core.run().is_running()) return absl::OkStatus();
+  return absl::FailedPreconditionError(core.output().shows_stops() ? "The program is running. Pause it with Ctrl-C." : "The program is running. Pause it first.");
+}
+
+absl::Status CompareAround(CommandContext& context, const std::string& expression, Neighbours neighbours) {
+  if (expression.empty()) return RefuseGpuCommand(context, expression);
+  RETURN_IF_ERROR(CheckStopped(context.core));
+  RETURN_IF_ERROR(context.core.RequireCuda());
+  return ShowComparison(context.core, expression, neighbours);
+}
+
+absl::Status SetCudaOption(Core& core, const std::string& setting) {
+  RETURN_IF_ERROR(core.RequireCuda());
+  return core.run().WhilePaused([&] { return core.channel().Capture("set cuda " + setting).status(); });
+}
+
+}  // namespace
+
+absl::Status ShowGpuThreads(CommandContext& context, const std::string& arguments) {
+if (!arguments.empty()) return RefuseGpuCommand(context, arguments);
+  RETURN_IF_ERROR(CheckStopped(context.core));
+  RETURN_IF_ERROR(context.core.RequireCuda());
+  return ShowGroups(context.core);
+}
+
+absl::Status ShowGpuWarp(CommandContext& context, const std::string& arguments) {
+return CompareAround(context, arguments, Neighbours::kWarp);
+}
+
+absl::Status ShowGpuBlock(CommandContext& context, const std::string& arguments) {
+return CompareAround(context, arguments, Neighbours::kBlock);
+}
+
+absl::Status ShowGpuArray(CommandContext& context, const std::string& arguments) {
+if (arguments.empty()) return RefuseGpuCommand(context, arguments);
+  RETURN_IF_ERROR(CheckStopped(context.core));
+  return ShowArray(context, arguments);
+}
+
+absl::Status ShowGpuHelp(CommandContext& context, const std::string& /*arguments*/) {
+context.core.output().Show(kGpuHelp);
+return absl::OkStatus();
+}
+
+absl::Status RefuseGpuCommand(CommandContext& /*context*/, const std::string& /*arguments*/) {
+return absl::InvalidArgumentError(absl::StrCat("Usage:\n", absl::StripTrailingAsciiWhitespace(kGpuHelp)));
+}
+
+absl::Status CatchLaunch(CommandContext& context, const std::string& arguments) {
+if (!arguments.empty() && arguments != "off") return Usage("catch launch [off]");
+return BreakOnLaunch(context.core, arguments.empty());
+}
+
+absl::Status CatchApiError(CommandContext& context, const std::string& arguments) {
+if (!arguments.empty() && arguments != "off") return Usage("catch api-error [off]");
+return BreakOnApiError(context.core, arguments.empty());
+}
+
+absl::Status BreakOnLaunch(Core& core, bool is_on) {
+  return SetCudaOption(core, is_on ? "break_on_launch application" : "break_on_launch none");
+}
+
+absl::Status BreakOnApiError(Core& core, bool is_on) {
+  return SetCudaOption(core, is_on ? "api_failures stop" : "api_failures ignore");
+}
+
+}  // namespace jdbg::debug

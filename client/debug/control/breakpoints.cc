@@ -1,0 +1,218 @@
+#include "client/debug/control/breakpoints.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "client/debug/inspect/queries.h"
+#include "client/debug/inspect/types.h"
+#include "client/lib/mi/record.h"
+#include "re2/re2.h"
+
+namespace jdbg::debug {
+namespace {
+
+// gdb knows no escapes in a location.
+absl::StatusOr<std::string> QuoteFileName(const std::string& name) {
+  for (const char* quote : {"\"", "'"}) {
+    if (!absl::StrContains(name, quote)) return absl::StrCat(quote, name, quote);
+  }
+  return absl::InvalidArgumentError("gdb cannot name a file that has both ' and \" in its path.");
+}
+
+
+v1::Breakpoint DescribeBreakpoint(const BreakpointState& state) {
+  v1::Breakpoint breakpoint;
+  breakpoint.set_id(state.number);
+  breakpoint.set_line(state.request->wanted.line());
+  breakpoint.set_is_bound(state.place || state.was_armed);
+  if (!breakpoint.is_bound())
+    breakpoint.set_message("No code that is loaded has this place. A library may bring it.");
+  // Until a kernel is loaded, its lines lead to the CPU's code that launches it.
+  if (state.place && (!state.is_in_cuda_file() || state.hits > 0))
+    breakpoint.set_line(state.place->line);
+  return breakpoint;
+}
+
+}  // namespace
+
+absl::StatusOr<int> Breakpoints::Set(const BreakCommand& command, const std::string& log_message) {
+  const auto attempt = [&](const char* options) {
+    const std::string line = absl::StrCat(command.start, options, command.condition.empty() ? "" : " if ", command.condition);
+    return std::move(channel_.CallAll({mi::ConsoleRequest(line)}).front());
+  };
+  const int before = store_.newest();
+  mi::Channel::Reply reply = attempt("");
+  RETURN_IF_ERROR(reply.status);
+  // cuda-gdb sets nothing, and reports success, if the condition is not valid in the CPU's code.
+  if (store_.newest() == before && !command.condition.empty()) {
+    const std::string complaint = SplitLines(reply.logged + "\n").front();
+    reply = attempt(" -force-condition");
+    const std::optional<BreakpointState> state = store_.Find(store_.newest());
+    if (store_.newest() == before || !state) {
+      return absl::FailedPreconditionError(
+          absl::StrCat(complaint,
+                       "\nThis cuda-gdb takes a condition on a kernel's variables only "
+                       "once the program has stopped in that kernel."));
+    }
+    if (state->is_in_cpu_file()) {
+      channel_.Capture(absl::StrCat("delete ", state->number)).IgnoreError();
+      return absl::FailedPreconditionError(complaint);
+    }
+  }
+  const int number = store_.newest();
+  if (number == before || !store_.states().contains(number))
+    return absl::FailedPreconditionError("The debugger set no breakpoint there.");
+  store_.states().at(number).log_message = log_message;
+  NoteLogPoints();
+  for (const std::string& line : SplitLines(reply.printed)) output_.Add(DebuggerText{line + "\n"});
+  return number;
+}
+
+absl::Status Breakpoints::ForceCondition(const std::string& line, const absl::Status& refusal) {
+  static const LazyRE2 kCondition = {R"(\s*cond\w*\s+((\d+)\s.*))", RE2::Latin1};
+  std::string rest;
+  int number = 0;
+  if (!absl::StartsWith(refusal.message(), "No symbol") ||
+      !RE2::FullMatch(line, *kCondition, &rest, &number)) {
+    return refusal;
+  }
+  const std::optional<BreakpointState> state = store_.Find(number);
+  const bool awaits_kernel =
+      state && (state->awaits_kernel || !state->was_armed) && !state->is_in_cpu_file();
+  return awaits_kernel && channel_.Capture("condition -force " + rest).ok()
+             ? absl::OkStatus()
+             : refusal;
+}
+
+
+absl::StatusOr<v1::SetBreakpointsResponse> Breakpoints::Replace(
+    const v1::SetBreakpointsRequest& request) {
+  if (request.breakpoints_size() > kMaxPerFile) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("that is more than ", kMaxPerFile, " breakpoints\nRemove some."));
+  }
+  std::map<int, BreakpointState>& states = store_.states();
+  std::vector<int> unwanted;
+  for (const auto& [number, state] : states) {
+    if (state.request && state.request->file == request.file()) unwanted.push_back(number);
+  }
+  // One for each that is wanted. Zero is for a new one.
+  std::vector<absl::StatusOr<int>> numbers;
+  for (const Wanted& wanted : request.breakpoints()) {
+    const auto same = std::ranges::find_if(unwanted, [&](int number) {
+      const Wanted& old = states.at(number).request->wanted;
+      return old.line() == wanted.line() && old.function() == wanted.function() &&
+             old.condition() == wanted.condition();
+    });
+    numbers.emplace_back(same == unwanted.end() ? 0 : *same);
+    if (same == unwanted.end()) continue;
+    states.at(*same).log_message = wanted.log_message();
+    unwanted.erase(same);
+  }
+
+  const bool has_new = std::ranges::count(numbers, absl::StatusOr<int>(0)) > 0;
+  const auto apply = [&] {
+    for (const int number : unwanted) {
+      states.erase(number);
+      channel_.Capture(absl::StrCat("delete ", number)).IgnoreError();
+    }
+    absl::StatusOr<std::string> name = request.file();
+    if (has_new && !name->empty()) name = NameInBuild(std::filesystem::absolute(*name));
+    for (int i = 0; i < request.breakpoints_size(); ++i) {
+      if (*numbers[i] == 0) numbers[i] = Insert(request.file(), name, request.breakpoints(i));
+    }
+    return channel_.CheckMaySend();
+  };
+  if (has_new || !unwanted.empty()) RETURN_IF_ERROR(run_.WhilePaused(apply));
+  NoteLogPoints();
+
+  v1::SetBreakpointsResponse response;
+  for (int i = 0; i < request.breakpoints_size(); ++i) {
+    v1::Breakpoint& answer = *response.add_breakpoints();
+    if (const auto state = states.find(numbers[i].value_or(0)); state != states.end()) {
+      answer = state->second.request->reported = DescribeBreakpoint(state->second);
+    } else {
+      answer.set_line(request.breakpoints(i).line());
+      answer.set_message(std::string(numbers[i].status().message()));
+    }
+  }
+  return response;
+}
+
+absl::StatusOr<int> Breakpoints::Insert(const std::string& file,
+                                        const absl::StatusOr<std::string>& name_in_build,
+                                        const Wanted& wanted) {
+  RETURN_IF_ERROR(name_in_build.status());
+  if (file.empty() ? wanted.function().empty() : wanted.line() == 0) {
+    return absl::InvalidArgumentError("A breakpoint needs a file and a line, or a function.");
+  }
+  const std::string location =
+      file.empty() ? wanted.function() : absl::StrCat(*name_in_build, ":", wanted.line());
+  ASSIGN_OR_RETURN(const int number,
+                   Set(BreakCommand::At(location, wanted.condition()), wanted.log_message()));
+  store_.states().at(number).request = {file, wanted};
+  return number;
+}
+
+// A build on the board, or on another machine, has the file in another folder. gdb takes any ending
+// of a path, so the part within the project serves for those, and for a library that is yet to
+// load.
+absl::StatusOr<std::string> Breakpoints::NameInBuild(const Path& file) {
+  ASSIGN_OR_RETURN(const std::string whole, QuoteFileName(file.lexically_normal()));
+  if (Locate(channel_, whole + ":1").ok()) return whole;
+  for (const Path& root : source_roots_) {
+    const Path within = std::filesystem::relative(file, root);
+    if (!within.empty() && *within.begin() != "..") return QuoteFileName(within);
+  }
+  return QuoteFileName(file.filename());
+}
+
+
+std::vector<v1::Breakpoint> Breakpoints::TakeChanges() {
+  std::vector<v1::Breakpoint> changes;
+  for (const BreakpointState& state : store_.TakeDeleted()) {
+    v1::Breakpoint& gone = changes.emplace_back(state.request->reported);
+    gone.set_is_bound(false);
+    gone.set_message("It was deleted with a command.");
+  }
+  for (auto& [number, state] : store_.states()) {
+    if (!state.request) continue;
+    const v1::Breakpoint now = DescribeBreakpoint(state);
+    v1::Breakpoint& reported = state.request->reported;
+    if (now.is_bound() != reported.is_bound() || now.line() != reported.line())
+      changes.push_back(reported = now);
+  }
+  return changes;
+}
+
+Breakpoints::Hits Breakpoints::TakeHits(int named) {
+  // A watchpoint or a catchpoint is not in the store.
+  Hits hits{.stopper = IsLogPoint(named) ? 0 : named};
+  for (auto& [number, state] : store_.states()) {
+    const bool is_hit = std::exchange(state.hits_seen, state.hits) < state.hits || number == named;
+    if (!is_hit || named == 0) continue;
+    if (!state.log_message.empty()) {
+      hits.log_messages.push_back(state.log_message);
+    } else if (hits.stopper == 0) {
+      hits.stopper = number;
+    }
+  }
+  return hits;
+}
+
+bool Breakpoints::IsLogPoint(int number) const {
+  const auto state = store_.states().find(number);
+  return state != store_.states().end() && !state->second.log_message.empty();
+}
+
+void Breakpoints::NoteLogPoints() {
+  run_.ExpectLogPoints(std::ranges::any_of(
+      store_.states(), [](const auto& entry) { return !entry.second.log_message.empty(); }));
+}
+
+}  // namespace jdbg::debug

@@ -1,0 +1,65 @@
+#ifndef JDBG_CLIENT_DEBUG_CONTROL_BREAKPOINTS_H_
+#define JDBG_CLIENT_DEBUG_CONTROL_BREAKPOINTS_H_
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "base/files.h"
+#include "client/debug/control/break_command.h"
+#include "client/debug/control/breakpoint_store.h"
+#include "client/debug/control/output.h"
+#include "client/debug/control/run_control.h"
+#include "client/lib/mi/channel.h"
+#include "jdbg/v1/debug.pb.h"
+
+namespace jdbg::debug {
+
+// Changes the debugger's breakpoints, for commands and for editors alike.
+class Breakpoints {
+ public:
+  static constexpr int kMaxPerFile = 1000;
+
+  Breakpoints(BreakpointStore& store, mi::Channel& channel, RunControl& run, Output& output,
+              std::vector<Path> source_roots)
+      : store_(store), channel_(channel), run_(run), output_(output), source_roots_(std::move(source_roots)) {}
+
+  // These two need the program stopped.
+  // Returns its number. One whose location is not known yet waits for a library that has it.
+  absl::StatusOr<int> Set(const BreakCommand& command, const std::string& log_message = "");
+  // For a `condition` command that the debugger has refused.
+  absl::Status ForceCondition(const std::string& line, const absl::Status& refusal);
+
+  // An editor names all the breakpoints of a file at once. Those that have not changed stay.
+  absl::StatusOr<v1::SetBreakpointsResponse> Replace(const v1::SetBreakpointsRequest& request);
+  // Those of Replace that are no longer as they were last reported.
+  std::vector<v1::Breakpoint> TakeChanges();
+
+  struct Hits {
+    std::vector<std::string> log_messages;
+    // Of a breakpoint that is no log point, or zero.
+    int stopper = 0;
+  };
+  // The debugger names one breakpoint for a stop, though several may share its address.
+  Hits TakeHits(int named);
+  bool IsLogPoint(int number) const;
+
+ private:
+  using Wanted = v1::SetBreakpointsRequest::Wanted;
+
+  absl::StatusOr<int> Insert(const std::string& file, const absl::StatusOr<std::string>& name_in_build, const Wanted& wanted);
+  absl::StatusOr<std::string> NameInBuild(const Path& file);
+  void NoteLogPoints();
+
+  BreakpointStore& store_;
+  mi::Channel& channel_;
+  RunControl& run_;
+  Output& output_;
+  const std::vector<Path> source_roots_;
+};
+
+}  // namespace jdbg::debug
+
+#endif  // JDBG_CLIENT_DEBUG_CONTROL_BREAKPOINTS_H_

@@ -1,0 +1,86 @@
+#include "client/debug/control/step.h"
+
+#include "absl/strings/str_cat.h"
+#include "client/debug/inspect/decode.h"
+#include "client/debug/inspect/queries.h"
+
+namespace jdbg::debug {
+namespace {
+
+// Counting the frames of a deeper stack would make each step slow.
+constexpr int kMaxStepDepth = 500;
+
+}  // namespace
+
+const char* RequestFor(Motion motion) {
+  switch (motion) {
+    case Motion::kRun:
+      return "-exec-run";
+    case Motion::kContinue:
+      return "-exec-continue";
+    case Motion::kStepOver:
+      return "-exec-next";
+    case Motion::kStepInto:
+      return "-exec-step";
+    case Motion::kStepOut:
+      return "-exec-finish";
+    case Motion::kStepInstruction:
+      return "-exec-step-instruction";
+    case Motion::kStepOverInstruction:
+      return "-exec-next-instruction";
+  }
+  return "";
+}
+
+
+Step::Step(mi::Channel& channel, Motion motion, int thread)
+    : channel_(channel), motion_(motion), thread_(thread), first_token_(channel.next_token()) {
+  channel.Post(absl::StrCat("-stack-info-depth ", kMaxStepDepth));
+  // Only `finish` goes by the selected frame.
+  channel.Post(motion == Motion::kStepOut ? "-stack-info-frame" : "-stack-list-frames 0 0");
+}
+
+void Step::OnRecord(const mi::Record& record) {
+  if (record.token == first_token_) depth_ = record.results["depth"].AsInt().value_or(0);
+  if (record.token != first_token_ + 1 || depth_ == 0 || depth_ >= kMaxStepDepth) return;
+  const std::vector<mi::Value>& stack = record.results["stack"].items;
+  const mi::Value& frame = stack.empty() ? record.results["frame"] : stack.front();
+  if (!frame.Has("addr")) return;
+  origin_ = DecodeFrame(frame);
+  depth_ -= frame["level"].AsInt().value_or(0);
+}
+
+bool Step::IsAtOrigin(const Frame& frame) const {
+  if (motion_ == Motion::kStepInstruction || motion_ == Motion::kStepOverInstruction)
+    return frame.address == origin_->address;
+  // With no line, a step goes on until the function returns.
+  return !frame.source || !origin_->source || frame.source->line == origin_->source->line;
+}
+
+Step::Outcome Step::Restart() {
+  is_returning_ = false;
+  if (!origin_ || !channel_.Call(absl::StrCat("-thread-select ", thread_)).ok())
+    return Outcome::kIsLost;
+  const std::vector<Frame> frames = Backtrace(channel_, kMaxStepDepth).value_or(std::vector<Frame>());
+  if (frames.empty() || std::ssize(frames) >= kMaxStepDepth) return Outcome::kIsLost;
+  const int64_t level = std::ssize(frames) - depth_;
+  if (level < 0) return Outcome::kHasArrived;
+  if (frames[level].function != origin_->function) return Outcome::kIsLost;
+
+  const auto finish = [this](int64_t frame) {
+    return Send({absl::StrCat("-stack-select-frame ", frame), RequestFor(Motion::kStepOut)});
+  };
+  if (motion_ == Motion::kStepOut) return finish(level);
+  if (level == 0)
+    return IsAtOrigin(frames[0]) ? Send({RequestFor(motion_)}) : Outcome::kHasArrived;
+  if (motion_ == Motion::kStepInstruction || (motion_ == Motion::kStepInto && level == 1 && frames[0].source))
+    return Outcome::kHasArrived;
+  is_returning_ = true;
+  return finish(level - 1);
+}
+
+Step::Outcome Step::Send(const std::vector<std::string>& requests) {
+  return channel_.CallAll(requests).back().status.ok() ? Outcome::kRuns : Outcome::kIsLost;
+}
+
+}  // namespace jdbg::debug

@@ -1,0 +1,246 @@
+#include "client/debug/control/stop_reporter.h"
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/files.h"
+#include "base/status.h"
+#include "base/subprocess.h"
+#include "client/debug/control/breakpoints.h"
+#include "client/debug/control/message_loop.h"
+#include "client/debug/control/output.h"
+#include "client/debug/control/run_control.h"
+#include "client/debug/inspect/decode.h"
+#include "client/debug/inspect/encoder.h"
+#include "client/debug/inspect/live_gpu.h"
+#include "client/debug/inspect/queries.h"
+#include "client/lib/faults/explanation_view.h"
+#include "client/lib/faults/fault_explainer.h"
+#include "client/lib/faults/gpu_state.h"
+#include "client/lib/faults/source_finder.h"
+#include "client/lib/job/style.h"
+#include "client/lib/mi/channel.h"
+#include "client/lib/mi/record.h"
+#include "re2/re2.h"
+
+namespace jdbg::debug {
+namespace {
+
+int ExitCodeOf(const Stop& stop) {
+  for (int signal = 1; signal < SIGRTMIN; ++signal) {
+    const char* name = sigabbrev_np(signal);
+    if (name != nullptr && stop.signal == absl::StrCat("SIG", name)) {
+      return ExitStatus{.signal = signal}.ShellCode();
+    }
+  }
+  return stop.signal.empty() ? stop.exit_code : ExitStatus{.signal = SIGRTMIN}.ShellCode();
+}
+
+v1::Stopped::Reason ReasonOf(const Stop& stop) {
+  switch (stop.reason) {
+    case Stop::Reason::kApiError:
+      return v1::Stopped::API_ERROR;
+    case Stop::Reason::kBreakpoint:
+      return v1::Stopped::BREAKPOINT;
+    case Stop::Reason::kStep:
+      return v1::Stopped::STEP;
+    case Stop::Reason::kSignal:
+      return stop.is_interrupt() ? v1::Stopped::PAUSE : v1::Stopped::SIGNAL;
+    default:
+      return v1::Stopped::OTHER;
+  }
+}
+
+}  // namespace
+
+bool StopReporter::IsWaitingForReader() const {
+  return core_.events().is_full() && !core_.run().wants_pause() &&
+         core_.breakpoints().IsLogPoint(core_.run().stop().breakpoint);
+}
+
+bool StopReporter::Settle() {
+  const MessageLoop::Shield shield(core_.loop());
+  const auto is_due = [this] {
+    return core_.run().state() == RunControl::State::kUndecided && !IsWaitingForReader();
+  };
+  if (is_due()) Decide();
+  for (v1::Breakpoint& changed : core_.breakpoints().TakeChanges()) {
+    v1::DebugEvent event;
+    *event.mutable_breakpoint() = std::move(changed);
+    core_.Send(std::move(event));
+  }
+  return is_due();
+}
+
+absl::Status StopReporter::WaitForReportedStop() {
+  RunControl& run = core_.run();
+  while (run.state() != RunControl::State::kStopped) {
+    RETURN_IF_ERROR(core_.loop().WaitUntil([&] { return !run.is_running() && !IsWaitingForReader(); }));
+    Settle();
+  }
+  return absl::OkStatus();
+}
+
+void StopReporter::Decide() {
+  RunControl& run = core_.run();
+  const uint64_t moves = run.moves();
+  const Breakpoints::Hits hits = core_.breakpoints().TakeHits(run.stop().breakpoint);
+  const bool is_log_point = !hits.log_messages.empty() && hits.stopper == 0;
+  // The user's pause may share an interrupt with jdbg's own.
+  const bool is_pause = run.stop().is_interrupt() && run.wants_pause();
+  const bool is_hidden = is_log_point || (run.is_own_stop() && !is_pause);
+  if (!is_hidden) core_.output().Release();
+  for (const std::string& message : hits.log_messages) WriteLogMessage(message);
+  if (run.moves() != moves) return;
+  if (is_hidden && run.GoOn()) {
+    has_gone_on_ = true;
+    return;
+  }
+  Stop stop = run.stop();
+  if (!is_hidden) stop.breakpoint = hits.stopper;
+  const bool has_gone_on = std::exchange(has_gone_on_, false);
+  Report(stop, is_hidden || (has_gone_on && stop.reason == Stop::Reason::kStep));
+}
+
+void StopReporter::WriteLogMessage(const std::string& message) {
+  static const LazyRE2 kPiece = {R"(([^{]*)\{([^}]*)\})", RE2::Latin1};
+  std::string line;
+  re2::StringPiece rest(message);
+  for (std::string before, expression; RE2::Consume(&rest, *kPiece, &before, &expression);) {
+    const absl::StatusOr<std::string> value = EvaluateToText(core_.channel(), expression);
+    absl::StrAppend(&line, before,
+                    value.value_or(absl::StrCat("<", value.status().message(), ">")));
+  }
+  core_.output().Show(absl::StrCat(line, std::string(rest), "\n"));
+}
+
+void StopReporter::Report(const Stop& stop, bool needs_place) {
+  RunControl& run = core_.run();
+  Output& output = core_.output();
+  const bool has_left_process = run.has_left_process();
+  const uint64_t moves = run.moves();
+  output.Release();
+  if (!has_left_process) core_.advisor().ReviewStop(stop);
+  // At the console, the command fails with it.
+  if (!output.shows_stops()) output.Warn(core_.backend().TakeKnownFailure());
+  if (needs_place && output.shows_stops()) output.Warn(ShowFrame(0));
+  if (stop.reason == Stop::Reason::kApiError) output.Warn(SelectApiCaller());
+
+  std::optional<v1::Explanation> explanation;
+  if (IsGpuFault(stop)) {
+    const absl::StatusOr<v1::Explanation> explained = Explain(stop);
+    output.Warn(explained.status());
+    if (explained.ok()) Present(explanation.emplace(*explained));
+  }
+  v1::Stopped::Reason reason = ReasonOf(stop);
+  if (stop.breakpoint != 0 && stop.breakpoint == entry_breakpoint_) {
+    reason = v1::Stopped::ENTRY;
+    core_.channel().Post(mi::ConsoleRequest(absl::StrCat("delete ", stop.breakpoint)));
+  }
+  const bool has_exited = stop.reason == Stop::Reason::kExited;
+  absl::Status refreshed;
+  if (has_exited) {
+    core_.inspector().Clear();
+    fault_.reset();
+  } else if (!output.shows_stops()) {
+    refreshed = core_.inspector().Refresh(explanation ? std::nullopt : stop.gpu_thread);
+  }
+  // A breakpoint's own commands may have resumed the program.
+  if (run.moves() != moves) return;
+  output.Warn(refreshed);
+  run.AcceptStop();
+  core_.ShowRunning(false);
+  // A session that is ending has no news but that of an exit.
+  if (!has_exited && core_.loop().is_closed()) return;
+
+  v1::DebugEvent event;
+  if (has_exited) {
+    event.mutable_exited()->set_code(ExitCodeOf(stop));
+  } else {
+    v1::Stopped& stopped = *event.mutable_stopped() = Describe(reason, explanation);
+    if (reason == v1::Stopped::BREAKPOINT) stopped.set_breakpoint_id(stop.breakpoint);
+    if (stopped.description().empty() && reason != v1::Stopped::PAUSE)
+      stopped.set_description(stop.signal);
+  }
+  core_.Send(std::move(event));
+}
+
+void StopReporter::ReportFocus() {
+  v1::DebugEvent event;
+  *event.mutable_stopped() = Describe(v1::Stopped::FOCUS);
+  core_.Send(std::move(event));
+}
+
+v1::Stopped StopReporter::Describe(v1::Stopped::Reason reason,
+                                   const std::optional<v1::Explanation>& explanation) {
+  v1::Stopped stopped;
+  stopped.set_reason(reason);
+  *stopped.mutable_thread() = Encode(core_.inspector().focus().thread);
+  fault_.reset();
+  if (!explanation) return stopped;
+  *stopped.mutable_explanation() = *explanation;
+  stopped.set_explanation_text(faults::FormatExplanation(*explanation, Painter(false)));
+  if (explanation->has_fault()) {
+    fault_ = explanation->fault();
+    stopped.set_reason(v1::Stopped::GPU_FAULT);
+    stopped.set_description(faults::FormatTitle(*fault_));
+  }
+  return stopped;
+}
+
+absl::StatusOr<v1::Explanation> StopReporter::Explain(const Stop& stop) {
+  LiveGpu gpu(core_.channel(), core_.file_reader());
+  ASSIGN_OR_RETURN(const faults::Warp warp, gpu.FaultedWarp(stop));
+  v1::Explanation explanation;
+  faults::ExplainFault(gpu, {warp}, faults::SourceFinder(core_.sources().map()), explanation);
+  return explanation;
+}
+
+void StopReporter::Present(const v1::Explanation& explanation) {
+  Output& output = core_.output();
+  const auto format = [&](const Painter& paint) {
+    return "\n" + faults::FormatExplanation(explanation, paint) + "\n";
+  };
+  if (output.shows_stops()) output.Show(format(Painter(false)), format(output.paint()));
+  output.Warn(FocusOn(explanation.fault()));
+}
+
+absl::Status StopReporter::FocusOn(const v1::Fault& fault) {
+  if (!fault.has_thread()) return absl::OkStatus();
+  mi::Channel& channel = core_.channel();
+  RETURN_IF_ERROR(
+      channel.Call(FocusRequest({DecodeDim3(fault.block()), DecodeDim3(fault.thread())})).status());
+  // The warp has run on, perhaps into a helper that has no variables.
+  constexpr int kFramesSearched = 16;
+  ASSIGN_OR_RETURN(const std::vector<Frame> frames, Backtrace(channel, kFramesSearched));
+  const auto frame = std::ranges::find_if(frames, [&](const Frame& one) {
+    return one.source &&
+           Path(one.source->file).filename() == Path(fault.location().file()).filename();
+  });
+  return ShowFrame(frame == frames.end() ? 0 : frame - frames.begin());
+}
+
+// The stop itself is deep in the driver, under the runtime and what nvcc wrote to launch a kernel.
+absl::Status StopReporter::SelectApiCaller() {
+  constexpr int kFramesSearched = 40;
+  static const LazyRE2 kToolkit = {R"(/include/(?:crt/|cuda_runtime)|\.stub\.c$)", RE2::Latin1};
+  ASSIGN_OR_RETURN(const std::vector<Frame> frames, Backtrace(core_.channel(), kFramesSearched));
+  for (int i = 1; i < std::ssize(frames); ++i) {
+    if (frames[i].source && !RE2::PartialMatch(frames[i].source->file, *kToolkit) &&
+        !absl::StrContains(frames[i - 1].function, "__device_stub_")) {
+      return ShowFrame(i);
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status StopReporter::ShowFrame(int64_t level) {
+  return core_.channel().Type({absl::StrCat("frame ", level)});
+}
+
+}  // namespace jdbg::debug

@@ -1,0 +1,30 @@
+#include "client/frontends/cli/console_flags.h"
+
+#include <CLI/CLI.hpp>
+#include <utility>
+
+#include "base/status.h"
+#include "client/debug/backend/replay_backend.h"
+#include "client/debug/backend/transcript.h"
+#include "client/frontends/cli/options.h"
+#include "client/frontends/console/console.h"
+
+namespace jdbg::cli {
+
+void ConsoleFlags::AddTo(CLI::App& app) {
+  AddRepeatable(app, "--ex", "COMMAND", commands, "Run this command of the debugger's first");
+  app.add_flag("--batch", batch, "Exit after the commands: with 1 if any failed");
+}
+
+absl::StatusOr<int> OpenConsole(const ConsoleFlags& flags, debug::SessionPlan plan) {
+  console::Options options{.commands = ToVector(flags.commands), .history_file = plan.jdbg_home / "history"};
+  if (!IsAtTerminal()) options.mode = console::Mode::kPiped;
+  if (flags.batch) options.mode = console::Mode::kBatch;
+  if (!plan.replay.empty() && options.commands.empty()) {
+    ASSIGN_OR_RETURN(const debug::Transcript transcript, debug::ReadTranscript(plan.replay));
+    options.commands = transcript.commands();
+  }
+  return console::RunConsole(std::move(plan), options);
+}
+
+}  // namespace jdbg::cli

@@ -1,0 +1,3 @@
+jdbg_library(job
+  SOURCES job.cc style.cc
+  USES base)
