@@ -42,7 +42,6 @@ void LogCall(absl::string_view name, absl::Time start, const absl::Status& outco
 void HideFromLog(const Environment& environment);
 void HideFromLog(const std::vector<std::string>& words);
 
-
 // Keeps a file that a replay will need beside the log, if the log is a file.
 void AttachToLog(const std::string& name, absl::string_view bytes);
 Path LogAttachmentPath(const Path& log, const std::string& name);

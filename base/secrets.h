@@ -1,7 +1,6 @@
 #ifndef JDBG_BASE_SECRETS_H_
 #define JDBG_BASE_SECRETS_H_
 
-
 #include <map>
 #include <string>
 #include <utility>

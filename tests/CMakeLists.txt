@@ -27,6 +27,9 @@ target_compile_definitions(jdbg_test_support PRIVATE JDBG_SOURCE_DIR="${PROJECT_
 add_executable(made_up_tool support/made_up_tool.cc)
 target_link_libraries(made_up_tool PRIVATE jdbg_test_support)
 
+add_executable(other_agent support/other_protocol.cc ${PROJECT_SOURCE_DIR}/agent/main.cc)
+target_link_libraries(other_agent PRIVATE jdbg_agent_server)
+
 add_executable(slow_link bench/slow_link.cc)
 target_link_libraries(slow_link PRIVATE jdbg_base)
 
@@ -62,7 +65,7 @@ gtest_discover_tests(board_tests TEST_FILTER -*.Slow* PROPERTIES ${on_board})
 gtest_discover_tests(board_tests TEST_FILTER *.Slow* PROPERTIES ${on_board} LABELS slow)
 
 # Clients that others wrote drive these, and they are written for Node.js.
-foreach(script api dap dap_misuse gdb vscode)
+foreach(script api dap dap_misuse gdb peers vscode)
   add_test(NAME Editors.${script}
            COMMAND ${JDBG_DEV_CACHE}/node/bin/node --test-reporter=spec
                    ${CMAKE_CURRENT_SOURCE_DIR}/editors/${script}.test.mjs)

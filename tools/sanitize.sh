@@ -24,7 +24,7 @@ cmake -S "$ROOT" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Non
   -DCMAKE_CXX_FLAGS="$flags" \
   -DJDBG_BOARD_AGENTS=OFF >/dev/null
 cmake --build "$build" --parallel "$(nproc)" --target jdbg unit_tests e2e_tests subject \
-  made_up_tool slow_link -- -k 0
+  made_up_tool other_agent slow_link -- -k 0
 ln -sfn ../libexec "$build/libexec"
 
 # Into files, since no test reads the errors of an agent or a keeper.

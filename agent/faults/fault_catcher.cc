@@ -28,7 +28,7 @@ constexpr const char* kCore = "core";
 absl::StatusOr<TempFolder> MakeWorkFolder(const Path& dumps, Fd& lock) {
   const Path running = dumps / ".running";
   RETURN_IF_ERROR(MakeFolders(running, S_IRWXU));
-  ASSIGN_OR_RETURN(const Fd lock, LockFile(running, LOCK_EX, O_RDONLY));
+  ASSIGN_OR_RETURN(const Fd folder_lock, LockFile(running, LOCK_EX, O_RDONLY));
   for (const Path& other : ListFolder(running)) {
     if (LockFile(other / "lock", LOCK_EX | LOCK_NB).ok()) RemoveTree(other).IgnoreError();
   }

@@ -47,7 +47,7 @@ absl::StatusOr<Fd> ClaimSocketFolder(const System& system) {
   return folder;
 }
 
-void Log(const v1::Restored& restored) {
+void LogRestored(const v1::Restored& restored) {
   if (!restored.changes().empty()) std::cerr << "undid: " << Describe(restored.changes()) << "\n";
   for (const std::string& problem : restored.problems()) std::cerr << problem << "\n";
 }
@@ -70,7 +70,7 @@ bool AcceptUntilStopped(const Fd& listener, const KernelLogSocket& kernel_log,
       const int connection = accept4(*ready, nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK);
       if (connection >= 0) grpc::AddInsecureChannelFromFd(&server, connection);
     } else if (!is_making_way) {
-      Log(queue.RestoreIfFree());
+      LogRestored(queue.RestoreIfFree());
     }
   }
   return true;
@@ -92,7 +92,7 @@ absl::Status RunBoardService(System& system) {
   }
   SettingsTransaction transaction(system);
   LeaseQueue queue(&transaction);
-  Log(queue.RestoreIfFree());
+  LogRestored(queue.RestoreIfFree());
 
   const std::unique_ptr<grpc::Service> service = MakeLeaseService(queue, system);
   grpc::ServerBuilder builder;

@@ -8,7 +8,8 @@
 namespace jdbg::agent {
 
 bool OutputLog::HasRoom() const {
-  return std::ranges::all_of(offsets_, [this](const auto& entry) { return HasRoomFor(entry.first); });
+  return std::ranges::all_of(offsets_,
+                             [this](const auto& entry) { return HasRoomFor(entry.first); });
 }
 
 bool OutputLog::HasRoomFor(v1::Stream stream, uint64_t windows) const {

@@ -89,8 +89,9 @@ Session::Session(const System& system, std::string id, const v1::StartSession& r
                          request.note().is_attached()),
       lease_(std::move(claims.lease)) {
   // Not its arguments, which may hold secrets that the agent cannot recognise.
-  Log(kLogSession, absl::StrCat(id_, " starts ", subject_.arguments().empty() ? "" : subject_.arguments(0),
-                                " as process ", process_.pid(), ", for ", summary_.holder()));
+  Log(kLogSession,
+      absl::StrCat(id_, " starts ", subject_.arguments().empty() ? "" : subject_.arguments(0),
+                   " as process ", process_.pid(), ", for ", summary_.holder()));
   if (build_ != nullptr) build_->SetProcess(process_.pid());
   if (lease_ == nullptr) return;
   lease_->Watch(

@@ -50,16 +50,18 @@ absl::StatusOr<Built> Build(const Caller& caller, const v1::ProjectRequest& requ
   ASSIGN_OR_RETURN(const std::optional<Project> project, ProjectToBuild(workspace, request));
   if (!project) {
     const std::string& path = request.paths(0);
-    return absl::InvalidArgumentError(
-        absl::StrCat("'", path, Lstat(workspace.Resolve(path)).st_mode == 0 ? "' does not exist" : "' is no .cu file",
-                     "\nName a .cu file, or none to build the project."));
+    return absl::InvalidArgumentError(absl::StrCat(
+        "'", path,
+        Lstat(workspace.Resolve(path)).st_mode == 0 ? "' does not exist" : "' is no .cu file",
+        "\nName a .cu file, or none to build the project."));
   }
   ASSIGN_OR_RETURN(const auto agent, workspace.Connect());
   ASSIGN_OR_RETURN(const DeployOptions options, ChooseDeployOptions(workspace, request));
   return BuildFor(*agent, workspace, *project, options);
 }
 
-absl::StatusOr<std::optional<Project>> ProjectToBuild(const Workspace& workspace, const v1::ProjectRequest& request) {
+absl::StatusOr<std::optional<Project>> ProjectToBuild(const Workspace& workspace,
+                                                      const v1::ProjectRequest& request) {
   RETURN_IF_ERROR(CheckBuildFlags(request));
   if (request.paths_size() == 1 && IsCudaFile(workspace.Resolve(request.paths(0))))
     return LoneProject(workspace, request, workspace.Resolve(request.paths(0)));
@@ -69,7 +71,8 @@ absl::StatusOr<std::optional<Project>> ProjectToBuild(const Workspace& workspace
   }
   const Project here = workspace.project.value_or(Project{.root = workspace.absolute_folder()});
   if (workspace.project && here.compiles()) return WithFlags(request, here);
-  if (const Path file = OnlyCudaFile(here); !file.empty()) return LoneProject(workspace, request, file);
+  if (const Path file = OnlyCudaFile(here); !file.empty())
+    return LoneProject(workspace, request, file);
   if (here.deploy_paths.empty()) return NothingToBuild(here.root, ListCudaFiles(here.root));
   RETURN_IF_ERROR(RefuseBuildFlags(request, "this project has only ready files"));
   return here;
@@ -77,7 +80,8 @@ absl::StatusOr<std::optional<Project>> ProjectToBuild(const Workspace& workspace
 
 bool IsCudaFile(const Path& path) { return path.extension() == ".cu" && IsFile(path); }
 
-Project LoneProject(const Workspace& workspace, const v1::ProjectRequest& request, const Path& file) {
+Project LoneProject(const Workspace& workspace, const v1::ProjectRequest& request,
+                    const Path& file) {
   Project project{.lone_file = std::filesystem::absolute(file).lexically_normal()};
   project.root = project.lone_file.parent_path();
   if (workspace.project) {
@@ -88,7 +92,6 @@ Project LoneProject(const Workspace& workspace, const v1::ProjectRequest& reques
   project.build.command.clear();
   return WithFlags(request, std::move(project));
 }
-
 
 absl::Status CheckBuildFlags(const v1::ProjectRequest& request) {
   RETURN_IF_ERROR(CheckChoice("profile", request.profile(), {kProfiles.begin(), kProfiles.end()}));
@@ -102,7 +105,9 @@ absl::Status RefuseBuildFlags(const v1::ProjectRequest& request, const std::stri
                    " has no effect, because ", reason, "\nLeave the flag out."));
 }
 
-absl::StatusOr<DeployOptions> ChooseDeployOptions(const Workspace& workspace, const v1::ProjectRequest& request, const Environment& variables) {
+absl::StatusOr<DeployOptions> ChooseDeployOptions(const Workspace& workspace,
+                                                  const v1::ProjectRequest& request,
+                                                  const Environment& variables) {
   const std::optional<Project>& project = workspace.project;
   const Project settings = project.value_or(Project());
   // `debug` says by itself that symbols are missing, and `run` needs none.
@@ -110,7 +115,8 @@ absl::StatusOr<DeployOptions> ChooseDeployOptions(const Workspace& workspace, co
                              .expects_debug_information = false};
   for (const auto& [name, launch] : settings.launches)
     preflight.library_paths.push_back(ValueOf(launch.variables, "LD_LIBRARY_PATH"));
-  ASSIGN_OR_RETURN(v1::Checkout checkout, IdentifyCheckout(workspace.home, project, workspace.absolute_folder()));
+  ASSIGN_OR_RETURN(v1::Checkout checkout,
+                   IdentifyCheckout(workspace.home, project, workspace.absolute_folder()));
   v1::Provenance provenance;
   v1::Provenance::Flags& flags = *provenance.mutable_flags();
   flags.set_profile(request.profile());
@@ -131,7 +137,8 @@ absl::StatusOr<DeployOptions> ChooseDeployOptions(const Workspace& workspace, co
                        .is_forced = request.force()};
 }
 
-absl::StatusOr<Built> BuildFor(AgentClient& agent, const Workspace& workspace, const Project& project, const DeployOptions& options) {
+absl::StatusOr<Built> BuildFor(AgentClient& agent, const Workspace& workspace,
+                               const Project& project, const DeployOptions& options) {
   return BuildProject(agent, project, Sysroot(workspace.home, agent.target().name()), options);
 }
 

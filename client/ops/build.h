@@ -23,11 +23,13 @@ absl::StatusOr<Built> Build(const Caller& caller, const v1::ProjectRequest& requ
 
 // What the request's paths mean: with none, the project here; with one .cu file, that. Nothing
 // means that they are ready files. The flags are on top of the project's settings.
-absl::StatusOr<std::optional<Project>> ProjectToBuild(const Workspace& workspace, const v1::ProjectRequest& request);
+absl::StatusOr<std::optional<Project>> ProjectToBuild(const Workspace& workspace,
+                                                      const v1::ProjectRequest& request);
 
 bool IsCudaFile(const Path& path);
 // What builds this .cu file alone.
-Project LoneProject(const Workspace& workspace, const v1::ProjectRequest& request, const Path& file);
+Project LoneProject(const Workspace& workspace, const v1::ProjectRequest& request,
+                    const Path& file);
 
 absl::Status CheckBuildFlags(const v1::ProjectRequest& request);
 // An error if a profile or a place to build was given. `reason` says why nothing is built.
@@ -35,9 +37,12 @@ absl::Status RefuseBuildFlags(const v1::ProjectRequest& request, const std::stri
 
 // The deploy has the project's name. Outside any project, that is "default". `variables` are those
 // of a program that is about to run.
-absl::StatusOr<DeployOptions> ChooseDeployOptions(const Workspace& workspace, const v1::ProjectRequest& request, const Environment& variables = {});
+absl::StatusOr<DeployOptions> ChooseDeployOptions(const Workspace& workspace,
+                                                  const v1::ProjectRequest& request,
+                                                  const Environment& variables = {});
 
-absl::StatusOr<Built> BuildFor(AgentClient& agent, const Workspace& workspace, const Project& project, const DeployOptions& options);
+absl::StatusOr<Built> BuildFor(AgentClient& agent, const Workspace& workspace,
+                               const Project& project, const DeployOptions& options);
 
 }  // namespace jdbg::ops
 

@@ -46,10 +46,12 @@ absl::StatusOr<PreparedFiles> PrepareBuilt(const Workspace& workspace, AgentClie
 }
 
 // What cannot be listed just now counts as gone.
-std::vector<std::string> ListWatched(const Workspace& workspace, const v1::ProjectRequest& request) {
+std::vector<std::string> ListWatched(const Workspace& workspace,
+                                     const v1::ProjectRequest& request) {
   std::vector<std::string> watched;
   std::vector<std::string> ready = PathsOf(workspace, request);
-  if (const std::optional<Project> project = ProjectToBuild(workspace, request).value_or(std::nullopt)) {
+  if (const std::optional<Project> project =
+          ProjectToBuild(workspace, request).value_or(std::nullopt)) {
     const Sources sources = ListSources(*project, SourceUse::kBuild).value_or(Sources());
     for (const Root& root : sources.roots) {
       if (!root.is_shallow) watched.push_back(root.source);
@@ -89,17 +91,21 @@ absl::StatusOr<v1::DeployReport> Deploy(const Caller& caller, const v1::ProjectR
                    project ? PrepareBuilt(workspace, *agent, *project, options) : ready.get());
 
   absl::StatusOr<v1::DeployReport> report = jdbg::Deploy(*agent, files, options);
-  for (int attempt = 0; absl::IsUnavailable(report.status()) && attempt < kMaxReconnects; ++attempt) {
-    if (attempt == 0) caller.job.Tell("the link was lost; reconnecting, to go on from what has arrived");
-    if (WaitReadable({caller.job.cancel_fd()}, absl::Seconds(attempt))) return caller.job.CheckCancelled();
+  for (int attempt = 0; absl::IsUnavailable(report.status()) && attempt < kMaxReconnects;
+       ++attempt) {
+    if (attempt == 0)
+      caller.job.Tell("the link was lost; reconnecting, to go on from what has arrived");
+    if (WaitReadable({caller.job.cancel_fd()}, absl::Seconds(attempt)))
+      return caller.job.CheckCancelled();
     const auto again = workspace.Connect();
     if (again.ok()) report = jdbg::Deploy(**again, files, options);
   }
   return report;
 }
 
-absl::Status DeployOnEachSave(const Caller& caller, const v1::ProjectRequest& request,
-                              const std::function<void(const absl::StatusOr<v1::DeployReport>&)>& on_deploy) {
+absl::Status DeployOnEachSave(
+    const Caller& caller, const v1::ProjectRequest& request,
+    const std::function<void(const absl::StatusOr<v1::DeployReport>&)>& on_deploy) {
   ASSIGN_OR_RETURN(Workspace workspace, Workspace::Open(caller, request.target()));
   RETURN_IF_ERROR(ProjectToBuild(workspace, request).status());
   ChangeWatcher watcher([&] { return ListWatched(workspace, request); });

@@ -13,13 +13,14 @@
 
 namespace jdbg::ops {
 
-// Builds first, unless the request names ready files. If the link is lost, it reconnects and goes on
-// from what has arrived.
+// Builds first, unless the request names ready files. If the link is lost, it reconnects and goes
+// on from what has arrived.
 absl::StatusOr<v1::DeployReport> Deploy(const Caller& caller, const v1::ProjectRequest& request);
 
 // Deploys, and does so again whenever a file is saved, until the job is cancelled.
-absl::Status DeployOnEachSave(const Caller& caller, const v1::ProjectRequest& request,
-                              const std::function<void(const absl::StatusOr<v1::DeployReport>&)>& on_deploy);
+absl::Status DeployOnEachSave(
+    const Caller& caller, const v1::ProjectRequest& request,
+    const std::function<void(const absl::StatusOr<v1::DeployReport>&)>& on_deploy);
 
 // For a run that is about to start.
 absl::StatusOr<v1::DeployReport> BuildAndDeploy(const Workspace& workspace, AgentClient& agent,

@@ -13,21 +13,26 @@
 namespace jdbg::ops {
 
 absl::StatusOr<v1::Explanation> Explain(const Caller& caller, const v1::ExplainRequest& request) {
-  ASSIGN_OR_RETURN(const Workspace workspace, Workspace::Open(caller, request.target(), ToVector(request.source_roots())));
+  ASSIGN_OR_RETURN(const Workspace workspace,
+                   Workspace::Open(caller, request.target(), ToVector(request.source_roots())));
   ASSIGN_OR_RETURN(const faults::FaultInput input, OpenFaultInput(workspace, request.file()));
   RETURN_IF_ERROR(caller.job.CheckCancelled());
   return ExplainInput(workspace, input);
 }
 
-absl::StatusOr<faults::FaultInput> OpenFaultInput(const Workspace& workspace, const std::string& name) {
+absl::StatusOr<faults::FaultInput> OpenFaultInput(const Workspace& workspace,
+                                                  const std::string& name) {
   const std::optional<Path> on_board = AsBoardPath(name);
   if (!on_board) return faults::FaultInput::Open(workspace.Resolve(name), name);
   ASSIGN_OR_RETURN(const auto agent, workspace.Connect());
-  return faults::FaultInput::Fetch(name, [&](const Path& copy) { return agent->DownloadTo(*on_board, copy); });
+  return faults::FaultInput::Fetch(
+      name, [&](const Path& copy) { return agent->DownloadTo(*on_board, copy); });
 }
 
-absl::StatusOr<v1::Explanation> ExplainInput(const Workspace& workspace, const faults::FaultInput& input) {
-  return input.Explain(faults::SourceFinder(SourceMap(workspace.source_roots)), SymbolStore(workspace.home));
+absl::StatusOr<v1::Explanation> ExplainInput(const Workspace& workspace,
+                                             const faults::FaultInput& input) {
+  return input.Explain(faults::SourceFinder(SourceMap(workspace.source_roots)),
+                       SymbolStore(workspace.home));
 }
 
 }  // namespace jdbg::ops

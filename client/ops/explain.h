@@ -13,8 +13,10 @@ namespace jdbg::ops {
 absl::StatusOr<v1::Explanation> Explain(const Caller& caller, const v1::ExplainRequest& request);
 
 // `name` is a file here, or :/a/path on the chosen target.
-absl::StatusOr<faults::FaultInput> OpenFaultInput(const Workspace& workspace, const std::string& name);
-absl::StatusOr<v1::Explanation> ExplainInput(const Workspace& workspace, const faults::FaultInput& input);
+absl::StatusOr<faults::FaultInput> OpenFaultInput(const Workspace& workspace,
+                                                  const std::string& name);
+absl::StatusOr<v1::Explanation> ExplainInput(const Workspace& workspace,
+                                             const faults::FaultInput& input);
 
 }  // namespace jdbg::ops
 

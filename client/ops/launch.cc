@@ -19,13 +19,18 @@
 
 namespace jdbg::ops {
 
-absl::StatusOr<LaunchChoice> ChooseLaunch(const Workspace& workspace, const v1::StartRequest::Launch& request,
-                                          const google::protobuf::Map<std::string, std::string>& board) {
-  RETURN_IF_ERROR(CheckChoice("place for the debugger", request.debugger_on(), {"auto", "board", "host"}));
+absl::StatusOr<LaunchChoice> ChooseLaunch(
+    const Workspace& workspace, const v1::StartRequest::Launch& request,
+    const google::protobuf::Map<std::string, std::string>& board) {
+  RETURN_IF_ERROR(
+      CheckChoice("place for the debugger", request.debugger_on(), {"auto", "board", "host"}));
   const Project project = workspace.project.value_or(Project());
   const auto named = project.launches.find(request.program());
-  LaunchChoice choice{.settings = named != project.launches.end() ? named->second : LaunchSettings{.program = request.program(), .board = project.board},
-                      .may_rebuild = !request.has_deploy() || request.deploy()};
+  LaunchChoice choice{
+      .settings = named != project.launches.end()
+                      ? named->second
+                      : LaunchSettings{.program = request.program(), .board = project.board},
+      .may_rebuild = !request.has_deploy() || request.deploy()};
   choice.build.set_profile(request.profile());
   choice.build.set_build_on(request.build_on());
   RETURN_IF_ERROR(CheckBuildFlags(choice.build));
@@ -37,7 +42,8 @@ absl::StatusOr<LaunchChoice> ChooseLaunch(const Workspace& workspace, const v1::
   if (!request.child().empty()) settings.child = request.child();
   if (!request.debugger_on().empty()) settings.debugger_on = request.debugger_on();
   if (!request.environment_file().empty()) {
-    ASSIGN_OR_RETURN(const Environment variables, ReadEnvironmentFile(workspace.Resolve(request.environment_file())));
+    ASSIGN_OR_RETURN(const Environment variables,
+                     ReadEnvironmentFile(workspace.Resolve(request.environment_file())));
     for (const auto& [name, value] : variables) settings.variables[name] = value;
   }
   for (const auto& [name, value] : request.environment()) {
@@ -49,20 +55,26 @@ absl::StatusOr<LaunchChoice> ChooseLaunch(const Workspace& workspace, const v1::
   }
   HideFromLog(settings.variables);
   HideFromLog(settings.arguments);
-  for (const auto& [key, text] : std::map<std::string, std::string>(board.begin(), board.end())) RETURN_IF_ERROR(settings.board.Set(key, text));
+  for (const auto& [key, text] : std::map<std::string, std::string>(board.begin(), board.end()))
+    RETURN_IF_ERROR(settings.board.Set(key, text));
   return choice;
 }
 
-absl::StatusOr<Launch> PrepareLaunch(const Workspace& workspace, AgentClient& agent, const LaunchChoice& choice) {
+absl::StatusOr<Launch> PrepareLaunch(const Workspace& workspace, AgentClient& agent,
+                                     const LaunchChoice& choice) {
   const LaunchSettings& settings = choice.settings;
-  Launch launch{.arguments = settings.arguments, .variables = settings.variables, .folder = BoardHome(agent), .grace_seconds = choice.grace_seconds};
+  Launch launch{.arguments = settings.arguments,
+                .variables = settings.variables,
+                .folder = BoardHome(agent),
+                .grace_seconds = choice.grace_seconds};
   if (!settings.program.empty()) {
     ASSIGN_OR_RETURN(const BoardProgram program, ResolveUpToDate(workspace, agent, choice));
     launch.pin = program.pin;
     launch.program = program.path;
     launch.folder = program.folder;
   }
-  if (!settings.folder.empty()) launch.folder /= AsBoardPath(settings.folder).value_or(settings.folder);
+  if (!settings.folder.empty())
+    launch.folder /= AsBoardPath(settings.folder).value_or(settings.folder);
   std::vector<std::string> scripts = settings.setup;
   for (std::string& script : scripts) script = AsBoardPath(script).value_or(script);
   RETURN_IF_ERROR(ApplySetupScripts(agent, scripts, launch));
@@ -74,26 +86,33 @@ absl::StatusOr<Launch> PrepareLaunch(const Workspace& workspace, AgentClient& ag
   return launch;
 }
 
-absl::Status AskForLease(const AgentClient& agent, const BoardOptions& board, const std::string& purpose,
-                         const std::vector<v1::Gpu>& debugged, Launch& launch) {
+absl::Status AskForLease(const AgentClient& agent, const BoardOptions& board,
+                         const std::string& purpose, const std::vector<v1::Gpu>& debugged,
+                         Launch& launch) {
   ASSIGN_OR_RETURN(launch.lease, MakeLeaseRequest(agent, board, purpose, debugged));
   launch.on_lease = ShowLeaseEvents(agent);
   return absl::OkStatus();
 }
 
-absl::Status AskForLeaseToDebug(const AgentClient& agent, const BoardOptions& board, const std::string& purpose,
-                                const debug::DebuggerChoice& choice, Launch& launch) {
+absl::Status AskForLeaseToDebug(const AgentClient& agent, const BoardOptions& board,
+                                const std::string& purpose, const debug::DebuggerChoice& choice,
+                                Launch& launch) {
   if (!choice.limitation.empty()) agent.job().Warn(choice.limitation);
-  return AskForLease(agent, board, purpose, choice.can_stop_in_kernels ? choice.gpus : std::vector<v1::Gpu>(), launch);
+  return AskForLease(agent, board, purpose,
+                     choice.can_stop_in_kernels ? choice.gpus : std::vector<v1::Gpu>(), launch);
 }
 
-absl::Status DeployIfWanted(const Workspace& workspace, const v1::StartRequest::Launch& request, const LaunchChoice& choice) {
+absl::Status DeployIfWanted(const Workspace& workspace, const v1::StartRequest::Launch& request,
+                            const LaunchChoice& choice) {
   const std::string& program = choice.settings.program;
-  const bool is_wanted = request.has_deploy() ? request.deploy()
-                             : !request.deploy_only_if_outdated() && !AsBoardPath(program) && !IsFile(workspace.Resolve(program)) &&
+  const bool is_wanted = request.has_deploy()
+                             ? request.deploy()
+                             : !request.deploy_only_if_outdated() && !AsBoardPath(program) &&
+                                   !IsFile(workspace.Resolve(program)) &&
                                    ProjectToBuild(workspace, choice.build).ok();
   if (!is_wanted) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const v1::DeployReport report, Deploy({workspace.folder, workspace.named_target, workspace.job}, choice.build));
+  ASSIGN_OR_RETURN(const v1::DeployReport report,
+                   Deploy({workspace.folder, workspace.named_target, workspace.job}, choice.build));
   workspace.job.Tell(absl::StrCat("deployed to ", report.target(), ":", report.folder()));
   return absl::OkStatus();
 }

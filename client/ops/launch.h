@@ -39,20 +39,25 @@ struct LaunchChoice {
 };
 
 // `board` has settings by their keys in jdbg.toml.
-absl::StatusOr<LaunchChoice> ChooseLaunch(const Workspace& workspace, const v1::StartRequest::Launch& request,
-                                          const google::protobuf::Map<std::string, std::string>& board);
+absl::StatusOr<LaunchChoice> ChooseLaunch(
+    const Workspace& workspace, const v1::StartRequest::Launch& request,
+    const google::protobuf::Map<std::string, std::string>& board);
 
 // Finds or sends the program, if the choice has one, and applies the settings.
-absl::StatusOr<Launch> PrepareLaunch(const Workspace& workspace, AgentClient& agent, const LaunchChoice& choice);
+absl::StatusOr<Launch> PrepareLaunch(const Workspace& workspace, AgentClient& agent,
+                                     const LaunchChoice& choice);
 
-absl::Status AskForLease(const AgentClient& agent, const BoardOptions& board, const std::string& purpose,
-                         const std::vector<v1::Gpu>& debugged, Launch& launch);
+absl::Status AskForLease(const AgentClient& agent, const BoardOptions& board,
+                         const std::string& purpose, const std::vector<v1::Gpu>& debugged,
+                         Launch& launch);
 // Also warns of what the debugger cannot do.
-absl::Status AskForLeaseToDebug(const AgentClient& agent, const BoardOptions& board, const std::string& purpose,
-                                const debug::DebuggerChoice& choice, Launch& launch);
+absl::Status AskForLeaseToDebug(const AgentClient& agent, const BoardOptions& board,
+                                const std::string& purpose, const debug::DebuggerChoice& choice,
+                                Launch& launch);
 
 // Builds and deploys the project, if the request wants that first.
-absl::Status DeployIfWanted(const Workspace& workspace, const v1::StartRequest::Launch& request, const LaunchChoice& choice);
+absl::Status DeployIfWanted(const Workspace& workspace, const v1::StartRequest::Launch& request,
+                            const LaunchChoice& choice);
 
 }  // namespace jdbg::ops
 

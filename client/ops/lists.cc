@@ -45,8 +45,8 @@ v1::TargetSummary SummarizeTarget(const Workspace& workspace, const v1::Target& 
   return summary;
 }
 
-
-absl::StatusOr<v1::ProcessListReport> ListProcesses(const Caller& caller, const v1::TargetChoice& choice) {
+absl::StatusOr<v1::ProcessListReport> ListProcesses(const Caller& caller,
+                                                    const v1::TargetChoice& choice) {
   ASSIGN_OR_RETURN(const Workspace workspace, Workspace::Open(caller, choice.target()));
   ASSIGN_OR_RETURN(const auto agent, workspace.Connect());
   ASSIGN_OR_RETURN(const v1::ListProcessesResponse all, agent->ListProcesses({}));

@@ -16,7 +16,8 @@ namespace jdbg::ops {
 absl::StatusOr<v1::TargetListReport> ListTargets(const Caller& caller);
 v1::TargetSummary SummarizeTarget(const Workspace& workspace, const v1::Target& target);
 
-absl::StatusOr<v1::ProcessListReport> ListProcesses(const Caller& caller, const v1::TargetChoice& choice);
+absl::StatusOr<v1::ProcessListReport> ListProcesses(const Caller& caller,
+                                                    const v1::TargetChoice& choice);
 // `wanted` is a pid, a program's name, or a unit as NAME.service.
 absl::StatusOr<v1::RunningProcess> FindProcess(AgentClient& agent, const std::string& wanted);
 

@@ -17,7 +17,8 @@ namespace jdbg::ops {
 namespace {
 
 // Returns whether to turn the watchdogs of services off.
-absl::StatusOr<bool> SettleWatchdog(const Workspace& workspace, const std::string& choice, bool is_interactive, AgentClient& agent,
+absl::StatusOr<bool> SettleWatchdog(const Workspace& workspace, const std::string& choice,
+                                    bool is_interactive, AgentClient& agent,
                                     const v1::RunningProcess& process) {
   const v1::RunningProcess::Access& access = process.access();
   if (access.watchdog_microseconds() == 0) return false;
@@ -50,24 +51,28 @@ absl::StatusOr<bool> SettleWatchdog(const Workspace& workspace, const std::strin
 
 }  // namespace
 
-absl::Status PlanAttach(const Workspace& workspace, const v1::StartRequest& request, const LaunchChoice& choice, debug::SessionPlan& plan) {
+absl::Status PlanAttach(const Workspace& workspace, const v1::StartRequest& request,
+                        const LaunchChoice& choice, debug::SessionPlan& plan) {
   const std::string& watchdog = request.attach().service_watchdog();
   RETURN_IF_ERROR(CheckChoice("choice for the watchdog", watchdog, {"off", "keep"}));
   ASSIGN_OR_RETURN(plan.agent, workspace.Connect());
   AgentClient& agent = *plan.agent;
-  ASSIGN_OR_RETURN(const v1::RunningProcess process, FindProcess(agent, request.attach().process()));
+  ASSIGN_OR_RETURN(const v1::RunningProcess process,
+                   FindProcess(agent, request.attach().process()));
   const std::string title = absl::StrCat(process.name(), " (process ", process.pid(), ")");
   if (!process.access().obstacle().empty()) {
     return absl::PermissionDeniedError(
         Printable(absl::StrCat("cannot attach to ", title, ": ", process.access().obstacle())));
   }
-  ASSIGN_OR_RETURN(const bool holds_watchdogs, SettleWatchdog(workspace, watchdog, choice.terminal.has_value(), agent, process));
+  ASSIGN_OR_RETURN(
+      const bool holds_watchdogs,
+      SettleWatchdog(workspace, watchdog, choice.terminal.has_value(), agent, process));
 
   plan.process = process;
   if (const v1::RunningProcess::Access& access = process.access(); !access.loaded_files().empty()) {
     ASSIGN_OR_RETURN(plan.loaded, debug::LoadedBuilds::Find(agent, SymbolStore(workspace.home),
-                                                               ToVector(access.loaded_files()),
-                                                               ToVector(access.build_ids())));
+                                                            ToVector(access.loaded_files()),
+                                                            ToVector(access.build_ids())));
     // The kernel still has the program's own file.
     plan.loaded.program_copy.clear();
   }
@@ -79,17 +84,18 @@ absl::Status PlanAttach(const Workspace& workspace, const v1::StartRequest& requ
     plan.choice.obstacle = absl::OkStatus();
     plan.choice.gpus.clear();
   } else if (!process.container().empty()) {
-    workspace.job.Warn(title +
-         " is in a container, where its kernels may be out of reach\nIf they are, add the "
-         "container as a target: jdbg target add NAME USER@HOST --via 'docker exec -i CONTAINER'");
+    workspace.job.Warn(
+        title +
+        " is in a container, where its kernels may be out of reach\nIf they are, add the "
+        "container as a target: jdbg target add NAME USER@HOST --via 'docker exec -i CONTAINER'");
   }
-  RETURN_IF_ERROR(AskForLeaseToDebug(agent, choice.settings.board, "attach " + process.name(), plan.choice,
-                                     plan.launch));
+  RETURN_IF_ERROR(AskForLeaseToDebug(agent, choice.settings.board, "attach " + process.name(),
+                                     plan.choice, plan.launch));
   if (auto& lease = plan.launch.lease; lease && holds_watchdogs) {
     lease->mutable_settings()->set_disable_service_watchdogs(true);
   }
   workspace.job.Tell(absl::StrCat("attaching to ", title,
-                    process.uses_gpu() ? "" : ", which is not using the GPU"));
+                                  process.uses_gpu() ? "" : ", which is not using the GPU"));
   return absl::OkStatus();
 }
 

@@ -10,7 +10,8 @@
 namespace jdbg::ops {
 
 // Fills in the plan's agent, process, launch and debugger.
-absl::Status PlanAttach(const Workspace& workspace, const v1::StartRequest& request, const LaunchChoice& choice, debug::SessionPlan& plan);
+absl::Status PlanAttach(const Workspace& workspace, const v1::StartRequest& request,
+                        const LaunchChoice& choice, debug::SessionPlan& plan);
 
 }  // namespace jdbg::ops
 

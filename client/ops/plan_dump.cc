@@ -26,7 +26,8 @@ namespace jdbg::ops {
 namespace {
 
 // A dump that is here opens here if it can, so that it needs no board and no transfer.
-bool ShouldOpenLocally(const Workspace& workspace, const std::string& debugger, const debug::Dump& dump) {
+bool ShouldOpenLocally(const Workspace& workspace, const std::string& debugger,
+                       const debug::Dump& dump) {
   if (!workspace.named_target.empty()) return false;
   const auto agent = workspace.Connect(kLocalTarget);
   if (!agent.ok()) return false;
@@ -46,8 +47,9 @@ void WarnOfEditedSource(const Workspace& workspace, const v1::Explanation& store
     return a == b || absl::StrContains(a, "***");
   };
   if (!now || std::ranges::equal(then.lines(), now->lines(), is_same)) return;
-  workspace.job.Warn(then.path() +
-       " has changed since the crash, so the debugger may show other lines than those that ran");
+  workspace.job.Warn(
+      then.path() +
+      " has changed since the crash, so the debugger may show other lines than those that ran");
 }
 
 // A bundle's core file opens with the builds that crashed, wherever they are now.
@@ -56,7 +58,7 @@ absl::Status FindCrashedBuilds(const Workspace& workspace, const v1::Bundle& bun
   const std::vector<std::string> build_ids = ToVector(bundle.build_ids());
   const std::vector<std::string> files = debug::ListFilesInCore(plan.input->dump());
   ASSIGN_OR_RETURN(plan.loaded, debug::LoadedBuilds::Find(*plan.agent, SymbolStore(workspace.home),
-                                                             files, build_ids));
+                                                          files, build_ids));
   const bool is_named = !plan.launch.program.empty();
   if (!is_named && !plan.loaded.program_copy.empty()) return absl::OkStatus();
 
@@ -95,9 +97,9 @@ std::optional<Path> PlainDumpOnBoard(const std::string& name) {
              : path;
 }
 
-
 // Fetches and unpacks it, if need be.
-absl::Status OpenOnHost(const Workspace& workspace, const std::string& name, debug::SessionPlan& plan) {
+absl::Status OpenOnHost(const Workspace& workspace, const std::string& name,
+                        debug::SessionPlan& plan) {
   ASSIGN_OR_RETURN(plan.input, OpenFaultInput(workspace, name));
   const faults::FaultInput& input = *plan.input;
   if (input.dump().empty())
@@ -114,7 +116,8 @@ absl::Status OpenOnHost(const Workspace& workspace, const std::string& name, deb
 
 }  // namespace
 
-absl::Status PlanDump(const Workspace& workspace, const v1::StartRequest& request, LaunchChoice choice, debug::SessionPlan& plan) {
+absl::Status PlanDump(const Workspace& workspace, const v1::StartRequest& request,
+                      LaunchChoice choice, debug::SessionPlan& plan) {
   const std::string& name = request.dump().file();
   std::string target = workspace.ChosenTarget();
   const std::optional<Path> board_dump = PlainDumpOnBoard(name);
@@ -122,7 +125,8 @@ absl::Status PlanDump(const Workspace& workspace, const v1::StartRequest& reques
   const bool is_cpu_bundle = plan.input && plan.input->bundle() && !plan.dump->is_gpu;
   // A bundle's core file needs the board's own libraries.
   const bool needs_board = board_dump || is_cpu_bundle || !choice.settings.program.empty();
-  if (target != kLocalTarget && !needs_board && ShouldOpenLocally(workspace, request.debugger(), *plan.dump))
+  if (target != kLocalTarget && !needs_board &&
+      ShouldOpenLocally(workspace, request.debugger(), *plan.dump))
     target = kLocalTarget;
 
   ASSIGN_OR_RETURN(plan.agent, workspace.Connect(target));
@@ -132,7 +136,8 @@ absl::Status PlanDump(const Workspace& workspace, const v1::StartRequest& reques
   // A dump needs the build that made it, and not a new one.
   choice.may_rebuild = false;
   ASSIGN_OR_RETURN(plan.launch, PrepareLaunch(workspace, *plan.agent, choice));
-  return is_cpu_bundle ? FindCrashedBuilds(workspace, *plan.input->bundle(), plan) : absl::OkStatus();
+  return is_cpu_bundle ? FindCrashedBuilds(workspace, *plan.input->bundle(), plan)
+                       : absl::OkStatus();
 }
 
 }  // namespace jdbg::ops

@@ -10,7 +10,8 @@
 namespace jdbg::ops {
 
 // Fills in the plan's agent, dump and launch.
-absl::Status PlanDump(const Workspace& workspace, const v1::StartRequest& request, LaunchChoice choice, debug::SessionPlan& plan);
+absl::Status PlanDump(const Workspace& workspace, const v1::StartRequest& request,
+                      LaunchChoice choice, debug::SessionPlan& plan);
 
 }  // namespace jdbg::ops
 

@@ -20,7 +20,9 @@ namespace jdbg::ops {
 namespace {
 
 debug::SessionPlan EmptyPlan(const Workspace& workspace) {
-  return {.jdbg_home = workspace.home, .folder = workspace.folder, .source_roots = workspace.source_roots};
+  return {.jdbg_home = workspace.home,
+          .folder = workspace.folder,
+          .source_roots = workspace.source_roots};
 }
 
 debug::PlacementRequest AskForPlacement(const Workspace& workspace, const std::string& debugger) {
@@ -30,35 +32,43 @@ debug::PlacementRequest AskForPlacement(const Workspace& workspace, const std::s
 }
 
 absl::StatusOr<debug::DebuggerChoice> Place(const Workspace& workspace, const std::string& debugger,
-                                            const std::string& wanted, const debug::SessionPlan& plan) {
+                                            const std::string& wanted,
+                                            const debug::SessionPlan& plan) {
   debug::PlacementRequest request = AskForPlacement(workspace, debugger);
   if (wanted == "host" && !plan.child.empty()) {
-    return absl::InvalidArgumentError("a launcher's child is debugged on the board only\nLeave out --debugger-on host.");
+    return absl::InvalidArgumentError(
+        "a launcher's child is debugged on the board only\nLeave out --debugger-on host.");
   }
   if (wanted == "host") request.placement = debug::Placement::kHost;
   if (wanted == "board" || !plan.child.empty()) request.placement = debug::Placement::kBoard;
-  ASSIGN_OR_RETURN(debug::DebuggerChoice choice, debug::PlaceDebugger(*plan.agent, plan.launch, request));
+  ASSIGN_OR_RETURN(debug::DebuggerChoice choice,
+                   debug::PlaceDebugger(*plan.agent, plan.launch, request));
   if (choice.host != nullptr && request.placement == debug::Placement::kAuto)
     workspace.job.Tell("cuda-gdb runs on this machine, since " + choice.reason);
   return choice;
 }
 
-absl::Status PlanLaunch(const Workspace& workspace, const v1::StartRequest& request, const LaunchChoice& choice, debug::SessionPlan& plan) {
+absl::Status PlanLaunch(const Workspace& workspace, const v1::StartRequest& request,
+                        const LaunchChoice& choice, debug::SessionPlan& plan) {
   RETURN_IF_ERROR(DeployIfWanted(workspace, request.launch(), choice));
   ASSIGN_OR_RETURN(plan.agent, workspace.Connect());
   ASSIGN_OR_RETURN(plan.launch, PrepareLaunch(workspace, *plan.agent, choice));
   plan.child = choice.settings.child;
   plan.stops_at_entry = request.launch().stop_at_entry();
-  ASSIGN_OR_RETURN(plan.choice, Place(workspace, request.debugger(), choice.settings.debugger_on, plan));
+  ASSIGN_OR_RETURN(plan.choice,
+                   Place(workspace, request.debugger(), choice.settings.debugger_on, plan));
   const Path name = plan.child.empty() ? plan.launch.program : Path(plan.child);
-  return AskForLeaseToDebug(*plan.agent, choice.settings.board, "debug " + name.filename().string(), plan.choice, plan.launch);
+  return AskForLeaseToDebug(*plan.agent, choice.settings.board, "debug " + name.filename().string(),
+                            plan.choice, plan.launch);
 }
 
 }  // namespace
 
-absl::StatusOr<debug::SessionPlan> PlanSession(const Caller& caller, const v1::StartRequest& request,
+absl::StatusOr<debug::SessionPlan> PlanSession(const Caller& caller,
+                                               const v1::StartRequest& request,
                                                const std::optional<Terminal>& terminal) {
-  ASSIGN_OR_RETURN(const Workspace workspace, Workspace::Open(caller, request.target(), ToVector(request.source_roots())));
+  ASSIGN_OR_RETURN(const Workspace workspace,
+                   Workspace::Open(caller, request.target(), ToVector(request.source_roots())));
   if (request.has_resume()) {
     ASSIGN_OR_RETURN(const std::shared_ptr<AgentClient> agent, workspace.ConnectToAnyVersion());
     ASSIGN_OR_RETURN(const v1::SessionSummary session, FindKeptSession(*agent, request.resume()));
@@ -67,15 +77,18 @@ absl::StatusOr<debug::SessionPlan> PlanSession(const Caller& caller, const v1::S
   debug::SessionPlan plan = EmptyPlan(workspace);
   plan.replay = workspace.Resolve(request.replay());
   if (!plan.replay.empty()) return plan;
-  if (request.launch().program().empty() && request.attach().process().empty() && request.dump().file().empty()) {
-    return absl::InvalidArgumentError("there is nothing to debug\nName a program, a process or a dump.");
+  if (request.launch().program().empty() && request.attach().process().empty() &&
+      request.dump().file().empty()) {
+    return absl::InvalidArgumentError(
+        "there is nothing to debug\nName a program, a process or a dump.");
   }
 
   v1::StartRequest::Launch launch = request.has_dump() ? request.dump().rerun() : request.launch();
   if (request.has_dump()) launch.set_program(request.dump().program());
   ASSIGN_OR_RETURN(LaunchChoice choice, ChooseLaunch(workspace, launch, request.board()));
   choice.terminal = terminal;
-  choice.grace_seconds = request.has_grace_seconds() ? request.grace_seconds() : kInteractiveGraceSeconds;
+  choice.grace_seconds =
+      request.has_grace_seconds() ? request.grace_seconds() : kInteractiveGraceSeconds;
   if (request.has_attach()) {
     RETURN_IF_ERROR(PlanAttach(workspace, request, choice, plan));
   } else if (request.has_dump()) {
@@ -88,16 +101,19 @@ absl::StatusOr<debug::SessionPlan> PlanSession(const Caller& caller, const v1::S
   return plan;
 }
 
-absl::StatusOr<debug::SessionPlan> PlanResume(const Workspace& workspace, std::shared_ptr<AgentClient> agent,
+absl::StatusOr<debug::SessionPlan> PlanResume(const Workspace& workspace,
+                                              std::shared_ptr<AgentClient> agent,
                                               const v1::SessionSummary& session) {
   using Summary = v1::SessionSummary;
   if (session.kind() == Summary::KIND_PROGRAM) {
-    return absl::FailedPreconditionError(absl::StrCat("session ", session.id(), " has no debugger\nResume it with `jdbg session resume`."));
+    return absl::FailedPreconditionError(absl::StrCat(
+        "session ", session.id(), " has no debugger\nResume it with `jdbg session resume`."));
   }
   if (session.kind() != Summary::KIND_DEBUGGER) {
     return absl::FailedPreconditionError(absl::StrCat(
         "session ", session.id(),
-        session.kind() == Summary::KIND_HOLD ? " only holds the board" : " has its debugger with the jdbg that began it",
+        session.kind() == Summary::KIND_HOLD ? " only holds the board"
+                                             : " has its debugger with the jdbg that began it",
         "\nIt cannot be resumed. `jdbg session kill` ends it."));
   }
   debug::SessionPlan plan = EmptyPlan(workspace);
@@ -110,7 +126,9 @@ absl::StatusOr<debug::SessionPlan> PlanResume(const Workspace& workspace, std::s
   return plan;
 }
 
-absl::StatusOr<debug::DebuggerChoice> ChooseHostDebugger(const Workspace& workspace, AgentClient& agent, const std::string& debugger) {
+absl::StatusOr<debug::DebuggerChoice> ChooseHostDebugger(const Workspace& workspace,
+                                                         AgentClient& agent,
+                                                         const std::string& debugger) {
   debug::PlacementRequest request = AskForPlacement(workspace, debugger);
   request.placement = debug::Placement::kHost;
   request.is_for_jdbg_gdb = true;

@@ -17,15 +17,19 @@ namespace jdbg::ops {
 
 // Does all that comes before a debug session: builds, deploys, finds the program, process, dump or
 // kept session, and chooses the debugger. `terminal` is for a program that the session starts.
-absl::StatusOr<debug::SessionPlan> PlanSession(const Caller& caller, const v1::StartRequest& request,
+absl::StatusOr<debug::SessionPlan> PlanSession(const Caller& caller,
+                                               const v1::StartRequest& request,
                                                const std::optional<Terminal>& terminal);
 
 // The part of it for a debug session that `agent` has kept.
-absl::StatusOr<debug::SessionPlan> PlanResume(const Workspace& workspace, std::shared_ptr<AgentClient> agent,
+absl::StatusOr<debug::SessionPlan> PlanResume(const Workspace& workspace,
+                                              std::shared_ptr<AgentClient> agent,
                                               const v1::SessionSummary& session);
 
 // For jdbg-gdb, which has its own debugger on this machine.
-absl::StatusOr<debug::DebuggerChoice> ChooseHostDebugger(const Workspace& workspace, AgentClient& agent, const std::string& debugger);
+absl::StatusOr<debug::DebuggerChoice> ChooseHostDebugger(const Workspace& workspace,
+                                                         AgentClient& agent,
+                                                         const std::string& debugger);
 
 }  // namespace jdbg::ops
 

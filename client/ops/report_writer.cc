@@ -29,17 +29,21 @@ absl::Status CheckVerdictOptions(const v1::VerdictOptions& options) {
   if (options.has_timeout_seconds() && !(options.timeout_seconds() > 0))
     return absl::InvalidArgumentError("the timeout must be above zero\nLeave it out for none.");
   RETURN_IF_ERROR(CheckChoice("kind of dump", options.dump(), {"small", "full", "off"}));
-  return CheckChoice("sanitizer", options.sanitize(), {"memcheck", "racecheck", "initcheck", "synccheck"});
+  return CheckChoice("sanitizer", options.sanitize(),
+                     {"memcheck", "racecheck", "initcheck", "synccheck"});
 }
 
-ReportWriter::ReportWriter(const Workspace& workspace, const v1::VerdictOptions& options, bool writes_results, const Environment& variables)
+ReportWriter::ReportWriter(const Workspace& workspace, const v1::VerdictOptions& options,
+                           bool writes_results, const Environment& variables)
     : secrets_({CurrentEnvironment(), variables}),
       junit_(workspace.Resolve(options.junit())),
       writes_results_(writes_results),
       results_(workspace.Resolve(options.results().empty() ? "jdbg-results" : options.results())) {}
 
-absl::StatusOr<ReportWriter> ReportWriter::Begin(const Workspace& workspace, const v1::VerdictOptions& options, bool writes_results,
-                                                 const Environment& variables, const std::string& name) {
+absl::StatusOr<ReportWriter> ReportWriter::Begin(const Workspace& workspace,
+                                                 const v1::VerdictOptions& options,
+                                                 bool writes_results, const Environment& variables,
+                                                 const std::string& name) {
   RETURN_IF_ERROR(CheckVerdictOptions(options));
   ReportWriter writer(workspace, options, writes_results, variables);
   writer.report_.set_name(Printable(writer.secrets_.Hide(name)));
@@ -48,11 +52,13 @@ absl::StatusOr<ReportWriter> ReportWriter::Begin(const Workspace& workspace, con
 
   // These stand if jdbg is killed. A stream cannot take back what it has been given.
   const mode_t junit = Lstat(writer.junit_).st_mode;
-  const bool writes_junit = !writer.junit_.empty() && (junit == 0 || S_ISREG(junit) || S_ISDIR(junit));
+  const bool writes_junit =
+      !writer.junit_.empty() && (junit == 0 || S_ISREG(junit) || S_ISDIR(junit));
   if (!writes_junit && !writes_results) return writer;
   v1::TestReport unfinished = writer.report_;
   unfinished.set_exit_code(kExitFailed);
-  *unfinished.add_tests() = NotRun(unfinished.name(), absl::AbortedError("jdbg was ended before it had a verdict"));
+  *unfinished.add_tests() =
+      NotRun(unfinished.name(), absl::AbortedError("jdbg was ended before it had a verdict"));
   if (writes_junit) {
     RETURN_IF_ERROR(WithNextStep(WriteJunit(writer.junit_, reports::FormatJunit(unfinished)),
                                  "Give --junit a file that you can write."));
@@ -63,7 +69,8 @@ absl::StatusOr<ReportWriter> ReportWriter::Begin(const Workspace& workspace, con
 
 v1::TestReport ReportWriter::Finish(const absl::Status& outcome) {
   report_.set_seconds(absl::ToDoubleSeconds(MonotonicNow() - start_));
-  if (!outcome.ok() && report_.tests().empty()) *report_.add_tests() = NotRun(report_.name(), outcome);
+  if (!outcome.ok() && report_.tests().empty())
+    *report_.add_tests() = NotRun(report_.name(), outcome);
   NoteError(outcome);
   HideSecrets(secrets_, report_);
   absl::Status written;
@@ -75,7 +82,8 @@ v1::TestReport ReportWriter::Finish(const absl::Status& outcome) {
 
 void ReportWriter::NoteError(const absl::Status& error) {
   if (error.ok()) return;
-  absl::StrAppend(report_.mutable_error(), report_.error().empty() ? "" : "\n", Printable(error.message()));
+  absl::StrAppend(report_.mutable_error(), report_.error().empty() ? "" : "\n",
+                  Printable(error.message()));
   if (report_.exit_code() == 0) report_.set_exit_code(kExitFailed);
 }
 

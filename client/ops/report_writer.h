@@ -22,7 +22,8 @@ class ReportWriter {
  public:
   // Refuses a place that cannot be written before anything runs, and removes old reports.
   // `variables` may hold secrets.
-  static absl::StatusOr<ReportWriter> Begin(const Workspace& workspace, const v1::VerdictOptions& options, bool writes_results,
+  static absl::StatusOr<ReportWriter> Begin(const Workspace& workspace,
+                                            const v1::VerdictOptions& options, bool writes_results,
                                             const Environment& variables, const std::string& name);
 
   v1::TestReport& report() { return report_; }
@@ -33,7 +34,8 @@ class ReportWriter {
   v1::TestReport Finish(const absl::Status& outcome);
 
  private:
-  ReportWriter(const Workspace& workspace, const v1::VerdictOptions& options, bool writes_results, const Environment& variables);
+  ReportWriter(const Workspace& workspace, const v1::VerdictOptions& options, bool writes_results,
+               const Environment& variables);
 
   void NoteError(const absl::Status& error);
 

@@ -36,7 +36,9 @@
 namespace jdbg::ops {
 namespace {
 
-bool WritesResults(const v1::VerdictOptions& options) { return !options.results().empty() || !options.fetch().empty(); }
+bool WritesResults(const v1::VerdictOptions& options) {
+  return !options.results().empty() || !options.fetch().empty();
+}
 
 // With no `bundle`, a failure's goes into the user's folder of crashes.
 absl::StatusOr<JudgedRun> RunAndExplain(const Workspace& workspace, AgentClient& agent,
@@ -53,7 +55,8 @@ absl::StatusOr<JudgedRun> RunAndExplain(const Workspace& workspace, AgentClient&
                                {.sources = faults::SourceFinder(SourceMap(workspace.source_roots)),
                                 .symbols = SymbolStore(workspace.home),
                                 .bundle = bundle.empty() ? crashes / name : bundle,
-                                .is_bundle_private = bundle.empty()}, io));
+                                .is_bundle_private = bundle.empty()},
+                               io));
   if (!run.result.bundle().empty()) EnforceQuota(crashes, kCrashesQuotaBytes);
   return run;
 }
@@ -67,26 +70,31 @@ absl::StatusOr<std::unique_ptr<RemoteSession>> HoldBetweenRuns(AgentClient& agen
   return RemoteSession::Start(agent, start, {.on_lease = std::exchange(launch.on_lease, nullptr)});
 }
 
-
 // Until the first run that does not pass.
-absl::StatusOr<JudgedRun> RunRepeatedly(const Job& job, uint32_t repeat, ProgramIo& io, const std::function<absl::StatusOr<JudgedRun>()>& run_once) {
+absl::StatusOr<JudgedRun> RunRepeatedly(
+    const Job& job, uint32_t repeat, ProgramIo& io,
+    const std::function<absl::StatusOr<JudgedRun>()>& run_once) {
   for (uint32_t runs = 1;; ++runs) {
     if (runs > 1) RETURN_IF_ERROR(io.Rewind());
     absl::StatusOr<JudgedRun> run = run_once();
     if (job.is_cancelled() && !(run.ok() && reports::IsFailure(run->result))) {
-      run = JudgedRun{.result = NotRun("", absl::CancelledError("was cancelled")), .was_cancelled = true};
+      run = JudgedRun{.result = NotRun("", absl::CancelledError("was cancelled")),
+                      .was_cancelled = true};
       run->result.set_exit_code(job.cancelled_exit_code());
     }
     RETURN_IF_ERROR(run.status());
     run->result.set_runs(runs);
     const bool has_passed = run->result.verdict() == v1::TestResult::PASSED;
     if (has_passed && runs < repeat) continue;
-    if (repeat > 1) job.Tell(has_passed ? absl::StrCat("all ", runs, " runs passed") : absl::StrCat("stopped at run ", runs, " of ", repeat));
+    if (repeat > 1)
+      job.Tell(has_passed ? absl::StrCat("all ", runs, " runs passed")
+                          : absl::StrCat("stopped at run ", runs, " of ", repeat));
     return run;
   }
 }
 
-absl::Status RunAndReport(const Workspace& workspace, const v1::RunRequest& request, const LaunchChoice& choice, const RunPeer& peer, ReportWriter& writer) {
+absl::Status RunAndReport(const Workspace& workspace, const v1::RunRequest& request,
+                          const LaunchChoice& choice, const RunPeer& peer, ReportWriter& writer) {
   const v1::VerdictOptions& wanted = request.options();
   const Job& job = workspace.job;
   RETURN_IF_ERROR(DeployIfWanted(workspace, request.launch(), choice));
@@ -95,18 +103,24 @@ absl::Status RunAndReport(const Workspace& workspace, const v1::RunRequest& requ
   transport.UseSpareLinks(peer.leaves_spare_link && !needs_hold);
   ASSIGN_OR_RETURN(const auto agent, AgentClient::Connect(transport));
   ASSIGN_OR_RETURN(Launch launch, PrepareLaunch(workspace, *agent, choice));
-  RETURN_IF_ERROR(AskForLease(*agent, choice.settings.board, "run " + launch.program.filename().string(), {}, launch));
-  ASSIGN_OR_RETURN(const std::unique_ptr<RemoteSession> hold, needs_hold ? HoldBetweenRuns(*agent, launch) : nullptr);
+  RETURN_IF_ERROR(AskForLease(*agent, choice.settings.board,
+                              "run " + launch.program.filename().string(), {}, launch));
+  ASSIGN_OR_RETURN(const std::unique_ptr<RemoteSession> hold,
+                   needs_hold ? HoldBetweenRuns(*agent, launch) : nullptr);
 
   v1::TestReport& report = writer.report();
   const reports::ResultsFolder& results = writer.results();
-  const Path bundle = request.bundle().empty() && WritesResults(wanted) ? results.FailureFile(1, report.name(), kBundleExtension)
-                                                                        : workspace.Resolve(request.bundle());
+  const Path bundle = request.bundle().empty() && WritesResults(wanted)
+                          ? results.FailureFile(1, report.name(), kBundleExtension)
+                          : workspace.Resolve(request.bundle());
   RunOptions options{.catch_faults = ChooseCatch(wanted.dump(), wanted.sanitize())};
   options.timeout.set_seconds(choice.settings.timeout_seconds.value_or(0));
   std::optional<reports::Sampler> sampler;
-  if (peer.shows_report || WritesResults(wanted) || !wanted.junit().empty()) sampler.emplace(*agent);
-  ASSIGN_OR_RETURN(JudgedRun run, RunRepeatedly(job, wanted.repeat(), peer.io, [&] { return RunAndExplain(workspace, *agent, launch, options, bundle, peer.io); }));
+  if (peer.shows_report || WritesResults(wanted) || !wanted.junit().empty())
+    sampler.emplace(*agent);
+  ASSIGN_OR_RETURN(JudgedRun run, RunRepeatedly(job, wanted.repeat(), peer.io, [&] {
+                     return RunAndExplain(workspace, *agent, launch, options, bundle, peer.io);
+                   }));
   run.result.set_name(report.name());
   if (sampler && !job.is_cancelled()) sampler->AddTo(run.result, run.start);
   for (const std::string& note : run.result.notes()) job.Warn(note);
@@ -115,31 +129,42 @@ absl::Status RunAndReport(const Workspace& workspace, const v1::RunRequest& requ
   report.set_exit_code(run.result.exit_code());
   if (run.was_cancelled) return absl::OkStatus();
 
-  ASSIGN_OR_RETURN(const std::vector<Path> files, reports::FetchMatches(*agent, launch.folder, ToVector(wanted.fetch()), results.files()));
+  ASSIGN_OR_RETURN(
+      const std::vector<Path> files,
+      reports::FetchMatches(*agent, launch.folder, ToVector(wanted.fetch()), results.files()));
   results.NoteFetched(files, report);
-  if (!files.empty()) job.Tell(absl::StrCat("fetched ", Count(files.size(), "file"), " into ", results.files().string()));
+  if (!files.empty())
+    job.Tell(
+        absl::StrCat("fetched ", Count(files.size(), "file"), " into ", results.files().string()));
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::StatusOr<v1::TestReport> Run(const Caller& caller, const v1::RunRequest& request, const RunPeer& peer) {
-  if (request.launch().program().empty()) return absl::InvalidArgumentError("there is nothing to run\nName a program.");
-  ASSIGN_OR_RETURN(const Workspace workspace, Workspace::Open(caller, request.target(), ToVector(request.source_roots())));
+absl::StatusOr<v1::TestReport> Run(const Caller& caller, const v1::RunRequest& request,
+                                   const RunPeer& peer) {
+  if (request.launch().program().empty())
+    return absl::InvalidArgumentError("there is nothing to run\nName a program.");
+  ASSIGN_OR_RETURN(const Workspace workspace,
+                   Workspace::Open(caller, request.target(), ToVector(request.source_roots())));
   ASSIGN_OR_RETURN(LaunchChoice choice, ChooseLaunch(workspace, request.launch(), request.board()));
   const v1::VerdictOptions& options = request.options();
   if (options.has_timeout_seconds()) choice.settings.timeout_seconds = options.timeout_seconds();
   if (request.has_grace_seconds()) choice.grace_seconds = request.grace_seconds();
   choice.terminal = peer.terminal;
-  ASSIGN_OR_RETURN(ReportWriter writer, ReportWriter::Begin(workspace, options, WritesResults(options), choice.settings.variables,
-                                                            Path(request.launch().program()).filename()));
+  ASSIGN_OR_RETURN(
+      ReportWriter writer,
+      ReportWriter::Begin(workspace, options, WritesResults(options), choice.settings.variables,
+                          Path(request.launch().program()).filename()));
   return writer.Finish(RunAndReport(workspace, request, choice, peer, writer));
 }
 
-absl::StatusOr<v1::TestResult> ResumeRun(const Workspace& workspace, AgentClient& agent, const v1::SessionSummary& session, const RunPeer& peer) {
+absl::StatusOr<v1::TestResult> ResumeRun(const Workspace& workspace, AgentClient& agent,
+                                         const v1::SessionSummary& session, const RunPeer& peer) {
   Launch launch{.program = session.note().program(), .on_lease = ShowLeaseEvents(agent)};
   if (session.has_terminal() && peer.terminal) launch.terminal = peer.terminal->size;
-  if (!session.arguments().empty()) launch.arguments.assign(session.arguments().begin() + 1, session.arguments().end());
+  if (!session.arguments().empty())
+    launch.arguments.assign(session.arguments().begin() + 1, session.arguments().end());
   RunOptions options{.kept = session};
   if (session.note().catches_faults()) options.catch_faults.emplace();
   ASSIGN_OR_RETURN(JudgedRun run, RunAndExplain(workspace, agent, launch, options, {}, peer.io));

@@ -23,10 +23,12 @@ struct RunPeer {
 };
 
 // Once it has begun, a failure is the report's `error`.
-absl::StatusOr<v1::TestReport> Run(const Caller& caller, const v1::RunRequest& request, const RunPeer& peer);
+absl::StatusOr<v1::TestReport> Run(const Caller& caller, const v1::RunRequest& request,
+                                   const RunPeer& peer);
 
 // Follows a program that `agent` has kept to its end, and returns its verdict.
-absl::StatusOr<v1::TestResult> ResumeRun(const Workspace& workspace, AgentClient& agent, const v1::SessionSummary& session, const RunPeer& peer);
+absl::StatusOr<v1::TestResult> ResumeRun(const Workspace& workspace, AgentClient& agent,
+                                         const v1::SessionSummary& session, const RunPeer& peer);
 
 }  // namespace jdbg::ops
 

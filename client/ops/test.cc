@@ -44,20 +44,25 @@ absl::StatusOr<Project> ProjectToTest(const Workspace& workspace, const v1::Proj
   return *project;
 }
 
-
 // As CTest's options.
 std::vector<std::string> SelectionOf(const v1::TestRequest& request) {
   std::vector<std::string> words;
-  for (const auto& [option, pattern] : {std::pair{"-R", request.tests_regex()}, {"-E", request.exclude_regex()},
-                                        {"-L", request.label_regex()}, {"-LE", request.label_exclude()}}) {
+  for (const auto& [option, pattern] : {std::pair{"-R", request.tests_regex()},
+                                        {"-E", request.exclude_regex()},
+                                        {"-L", request.label_regex()},
+                                        {"-LE", request.label_exclude()}}) {
     if (!pattern.empty()) words.insert(words.end(), {option, pattern});
   }
   return words;
 }
 
-absl::StatusOr<ci::SuiteOptions> ChooseSuiteOptions(const Workspace& workspace, const v1::TestRequest& request, const LaunchChoice& choice, const Project& project) {
+absl::StatusOr<ci::SuiteOptions> ChooseSuiteOptions(const Workspace& workspace,
+                                                    const v1::TestRequest& request,
+                                                    const LaunchChoice& choice,
+                                                    const Project& project) {
   const v1::VerdictOptions& wanted = request.options();
-  ASSIGN_OR_RETURN(DeployOptions deploy, ChooseDeployOptions(workspace, choice.build, choice.settings.variables));
+  ASSIGN_OR_RETURN(DeployOptions deploy,
+                   ChooseDeployOptions(workspace, choice.build, choice.settings.variables));
   ci::SuiteOptions options{.project = project,
                            .settings = choice.settings.board,
                            .deploy = std::move(deploy),
@@ -67,7 +72,8 @@ absl::StatusOr<ci::SuiteOptions> ChooseSuiteOptions(const Workspace& workspace, 
   if (wanted.has_timeout_seconds()) options.timeout_seconds = wanted.timeout_seconds();
   const std::string listed = workspace.ChosenTarget();
   std::vector<std::string> names;
-  for (const absl::string_view name : absl::StrSplit(listed, absl::ByAnyChar(", \n"), absl::SkipEmpty())) {
+  for (const absl::string_view name :
+       absl::StrSplit(listed, absl::ByAnyChar(", \n"), absl::SkipEmpty())) {
     if (std::ranges::count(names, name) > 0) continue;
     ASSIGN_OR_RETURN(Transport board, workspace.Reach(names.emplace_back(name)));
     options.boards.push_back(std::move(board));
@@ -77,19 +83,26 @@ absl::StatusOr<ci::SuiteOptions> ChooseSuiteOptions(const Workspace& workspace, 
   suite::Plan& plan = options.plan;
   plan.set_jobs(std::max(request.jobs(), 1U));
   *plan.mutable_environment() = ToField(choice.settings.variables);
-  for (const std::string& script : choice.settings.setup) plan.add_setup_scripts(AsBoardPath(script).value_or(script));
-  plan.set_grace_seconds(request.has_grace_seconds() ? request.grace_seconds() : kUnattendedGraceSeconds);
+  for (const std::string& script : choice.settings.setup)
+    plan.add_setup_scripts(AsBoardPath(script).value_or(script));
+  plan.set_grace_seconds(request.has_grace_seconds() ? request.grace_seconds()
+                                                     : kUnattendedGraceSeconds);
   plan.set_dump(wanted.dump().empty() ? "small" : wanted.dump());
   plan.set_sanitizer(wanted.sanitize());
-  for (const Path& root : workspace.source_roots) plan.add_source_roots(std::filesystem::absolute(root));
+  for (const Path& root : workspace.source_roots)
+    plan.add_source_roots(std::filesystem::absolute(root));
   return options;
 }
 
 }  // namespace
 
-absl::StatusOr<v1::TestReport> Test(const Caller& caller, const v1::TestRequest& request, const TestListener& listener) {
-  if (request.jobs() > kMaxJobs) return absl::InvalidArgumentError("a board runs at most 8 tests at once\nGive fewer jobs.");
-  ASSIGN_OR_RETURN(const Workspace workspace, Workspace::Open(caller, absl::StrJoin(request.targets(), ","), ToVector(request.source_roots())));
+absl::StatusOr<v1::TestReport> Test(const Caller& caller, const v1::TestRequest& request,
+                                    const TestListener& listener) {
+  if (request.jobs() > kMaxJobs)
+    return absl::InvalidArgumentError("a board runs at most 8 tests at once\nGive fewer jobs.");
+  ASSIGN_OR_RETURN(const Workspace workspace,
+                   Workspace::Open(caller, absl::StrJoin(request.targets(), ","),
+                                   ToVector(request.source_roots())));
   v1::StartRequest::Launch launch;
   launch.set_profile(request.profile());
   launch.set_build_on(request.build_on());
@@ -98,14 +111,18 @@ absl::StatusOr<v1::TestReport> Test(const Caller& caller, const v1::TestRequest&
   ASSIGN_OR_RETURN(const LaunchChoice choice, ChooseLaunch(workspace, launch, request.board()));
   ASSIGN_OR_RETURN(const Project project, ProjectToTest(workspace, choice.build));
   ASSIGN_OR_RETURN(const Fd lock, ci::SuiteFolder::Of(project.root).Begin(caller.job));
-  ASSIGN_OR_RETURN(ReportWriter writer, ReportWriter::Begin(workspace, request.options(), /*writes_results=*/true, choice.settings.variables, project.name()));
+  ASSIGN_OR_RETURN(ReportWriter writer,
+                   ReportWriter::Begin(workspace, request.options(), /*writes_results=*/true,
+                                       choice.settings.variables, project.name()));
 
-  absl::StatusOr<ci::SuiteOptions> options = ChooseSuiteOptions(workspace, request, choice, project);
+  absl::StatusOr<ci::SuiteOptions> options =
+      ChooseSuiteOptions(workspace, request, choice, project);
   if (!options.ok()) return writer.Finish(options.status());
   options->on_result = listener.on_result;
   options->plan.set_results_folder(writer.results().path());
   const absl::Status status = ci::RunSuite(*options, writer.report());
-  if (listener.on_totals && !writer.report().tests().empty()) listener.on_totals(writer.report(), writer.results().path());
+  if (listener.on_totals && !writer.report().tests().empty())
+    listener.on_totals(writer.report(), writer.results().path());
   return writer.Finish(status);
 }
 

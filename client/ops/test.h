@@ -18,7 +18,8 @@ struct TestListener {
 };
 
 // Runs the project's CTest suite. Once it has begun, a failure is the report's `error`.
-absl::StatusOr<v1::TestReport> Test(const Caller& caller, const v1::TestRequest& request, const TestListener& listener);
+absl::StatusOr<v1::TestReport> Test(const Caller& caller, const v1::TestRequest& request,
+                                    const TestListener& listener);
 
 }  // namespace jdbg::ops
 

@@ -30,8 +30,10 @@ v1::ProjectRequest WithDeployFlags(v1::ProjectRequest request, const v1::Provena
 // A program that an earlier command has deployed.
 class EarlierDeploy {
  public:
-  EarlierDeploy(const Workspace& workspace, const LaunchChoice& asked, const v1::DeployedProgram& deployed)
-      : workspace_(workspace), asked_(asked),
+  EarlierDeploy(const Workspace& workspace, const LaunchChoice& asked,
+                const v1::DeployedProgram& deployed)
+      : workspace_(workspace),
+        asked_(asked),
         deployed_(deployed),
         name_(Printable(Path(deployed.entry().path()).filename().string())),
         sent_(deployed.has_own_provenance() ? deployed.own_provenance() : deployed.provenance()),
@@ -39,7 +41,8 @@ class EarlierDeploy {
 
   // Returns the new build's id, or zero if the deployed one is to run.
   absl::StatusOr<uint64_t> Update(AgentClient& agent) {
-    ASSIGN_OR_RETURN(DeployOptions options, ChooseDeployOptions(workspace_, flags_, asked_.settings.variables));
+    ASSIGN_OR_RETURN(DeployOptions options,
+                     ChooseDeployOptions(workspace_, flags_, asked_.settings.variables));
     if (!deployed_.has_provenance() || sent_.sender().user_id() != options.checkout.user_id() ||
         (deployed_.is_own() && sent_.sender().id() != options.checkout.id())) {
       const std::string origin =
@@ -50,8 +53,8 @@ class EarlierDeploy {
           absl::StrCat(name_, " was deployed by ", origin, ", so it may differ from your files"));
     }
     const bool is_own = deployed_.is_own();
-    const bool can_update = is_own && asked_.may_rebuild &&
-                            deployed_.purpose() == v1::Manifest::PURPOSE_PROGRAMS;
+    const bool can_update =
+        is_own && asked_.may_rebuild && deployed_.purpose() == v1::Manifest::PURPOSE_PROGRAMS;
     ASSIGN_OR_RETURN(const std::string reason, WhyOutOfDate(is_own));
     if (reason.empty()) {
       NoteWhatRuns(is_own);
@@ -120,12 +123,13 @@ class EarlierDeploy {
   }
 
   absl::StatusOr<uint64_t> RunAsItIs(const std::string& problem) const {
-    RETURN_IF_ERROR(RefuseBuildFlags(asked_.build, "this command cannot build " + name_ + " again"));
-    workspace_.job.Warn(absl::StrCat(problem, deployed_.purpose() == v1::Manifest::PURPOSE_TESTS
-                                   ? "\n`jdbg test` builds it again."
-                               : deployed_.is_own()
-                                   ? "\n`jdbg deploy` sends your present files."
-                                   : "\n`jdbg deploy` in its project sends the present files."));
+    RETURN_IF_ERROR(
+        RefuseBuildFlags(asked_.build, "this command cannot build " + name_ + " again"));
+    workspace_.job.Warn(absl::StrCat(
+        problem, deployed_.purpose() == v1::Manifest::PURPOSE_TESTS
+                     ? "\n`jdbg test` builds it again."
+                 : deployed_.is_own() ? "\n`jdbg deploy` sends your present files."
+                                      : "\n`jdbg deploy` in its project sends the present files."));
     return 0;
   }
 
@@ -140,7 +144,8 @@ class EarlierDeploy {
         project_->build.profile == configured_profile_)
       return;
     workspace_.job.Tell(absl::StrCat(name_, " has the profile ", project_->build.profile,
-                      ", as it was deployed. --profile ", configured_profile_, " changes that"));
+                                     ", as it was deployed. --profile ", configured_profile_,
+                                     " changes that"));
   }
 
   const Workspace& workspace_;
@@ -161,11 +166,13 @@ absl::StatusOr<BoardProgram> ResolveUpToDate(const Workspace& workspace, AgentCl
                                              const LaunchChoice& choice) {
   const std::string& name = choice.settings.program;
   const Path file = workspace.Resolve(name);
-  ASSIGN_OR_RETURN(DeployOptions options, ChooseDeployOptions(workspace, choice.build, choice.settings.variables));
+  ASSIGN_OR_RETURN(DeployOptions options,
+                   ChooseDeployOptions(workspace, choice.build, choice.settings.variables));
   if (IsCudaFile(file)) {
     options.provenance.set_is_for_one_run(true);
-    ASSIGN_OR_RETURN(const v1::DeployReport report,
-                     BuildAndDeploy(workspace, agent, LoneProject(workspace, choice.build, file), options));
+    ASSIGN_OR_RETURN(
+        const v1::DeployReport report,
+        BuildAndDeploy(workspace, agent, LoneProject(workspace, choice.build, file), options));
     return FindInBuild(agent, Path(name).stem(), options, report.build());
   }
   if (AsBoardPath(name) || (!IsPlainRelativePath(name) && IsFile(file))) {
@@ -176,7 +183,8 @@ absl::StatusOr<BoardProgram> ResolveUpToDate(const Workspace& workspace, AgentCl
     RETURN_IF_ERROR(RefuseBuildFlags(choice.build, "jdbg does not build " + name));
     return program;
   }
-  ASSIGN_OR_RETURN(const uint64_t build, EarlierDeploy(workspace, choice, *program.earlier).Update(agent));
+  ASSIGN_OR_RETURN(const uint64_t build,
+                   EarlierDeploy(workspace, choice, *program.earlier).Update(agent));
   if (build == 0) return program;
   return FindInBuild(agent, name, options, build);
 }

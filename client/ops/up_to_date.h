@@ -12,7 +12,8 @@ namespace jdbg::ops {
 // Finds what the choice's program means, as ResolveProgram does, and builds it if it is a .cu file.
 // A deployed program that is out of date is built and sent again. Where this checkout cannot do
 // that, the user gets a warning.
-absl::StatusOr<BoardProgram> ResolveUpToDate(const Workspace& workspace, AgentClient& agent, const LaunchChoice& choice);
+absl::StatusOr<BoardProgram> ResolveUpToDate(const Workspace& workspace, AgentClient& agent,
+                                             const LaunchChoice& choice);
 
 }  // namespace jdbg::ops
 

@@ -57,7 +57,8 @@ struct Workspace {
 };
 
 // For a field that has a fixed set of values, or is empty.
-absl::Status CheckChoice(const char* what, const std::string& value, const std::vector<std::string>& choices);
+absl::Status CheckChoice(const char* what, const std::string& value,
+                         const std::vector<std::string>& choices);
 
 }  // namespace jdbg::ops
 

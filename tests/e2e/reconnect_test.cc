@@ -62,7 +62,8 @@ TEST_F(FlakyLink, InputAndOutputSurviveTwentyCuts) {
   });
   EXPECT_EQ(result.code, 0) << result.err;
   EXPECT_TRUE(result.out == input) << result.out.size();
-  EXPECT_THAT(result.err, AllOf(HasSubstr("reconnecting for up to 30 s"), HasSubstr("the link is back")));
+  EXPECT_THAT(result.err,
+              AllOf(HasSubstr("reconnecting for up to 30 s"), HasSubstr("the link is back")));
   std::string numbers;
   for (int i = 1; i <= 100; ++i) absl::StrAppend(&numbers, i, "\n");
   EXPECT_THAT(Shell("grep -v ^jdbg: " + Write("errors", result.err).string()), Prints(numbers));

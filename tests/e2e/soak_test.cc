@@ -11,6 +11,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/time/clock.h"
 #include "tests/support/serviced_board.h"
+#include "tests/support/terminal.h"
 
 namespace jdbg::test {
 namespace {
@@ -23,6 +24,16 @@ class Soak : public ServicedBoard {
     ASSERT_THAT(Jdbg({"target", "add", "far", "--no-root", "--agent-home", At("agent"), "--via",
                       BuildPath("tests/slow_link").string() + " 1 1000 " + At("count").string()}),
                 ExitsWith(0));
+  }
+
+  // A victim is found by its command line. After a rename there, the soak would kill nothing.
+  void ExpectToFind(const Words& victims) {
+    Terminal session(JdbgCommand({"debug", ":/bin/sleep", "--batch", "--ex", "run", "--", "0600"}));
+    for (const std::string& victim : victims) {
+      EXPECT_TRUE(Eventually([&] { return Find(victim) != 0; })) << "no process has " << victim;
+    }
+    kill(session.pid(), SIGTERM);
+    session.Wait();
   }
 
   // Of this test's processes, by their command lines.
@@ -65,7 +76,7 @@ class Soak : public ServicedBoard {
     const std::optional<ExitStatus> exit = client.WaitFor(absl::Minutes(1));
     ASSERT_TRUE(exit) << "jdbg hangs after a kill of " << victim;
     // What an earlier kill left may still take the board away.
-    EXPECT_TRUE(exit->ok() || !victim.empty() || has_killed_agents_) << Read("errors");
+    EXPECT_TRUE(exit->ok() || pid != 0 || has_killed_agents_) << Read("errors");
   }
 
   void Rounds(int count, const Words& victims) {
@@ -118,11 +129,13 @@ Words PartsOfASession() {
 }
 
 TEST_F(Soak, NoKillInASessionLeavesAChangeAProcessADescriptorOrAFile) {
+  ExpectToFind(PartsOfASession());
   Rounds(RoundsWanted() / 5, PartsOfASession());
   const size_t descriptors = Measure("at first");
   Rounds(RoundsWanted() * 2 / 5, PartsOfASession());
   // gRPC keeps a few for the most calls that it has had at once.
   EXPECT_LE(Measure("after three times as many"), descriptors + 4);
+  EXPECT_GT(kills_["bin/jdbg "] + kills_["slow_link"] + kills_["jdbg-agent stdio"], 0);
 }
 
 // After each of its kills, the root service waits some seconds for sessions to end.
@@ -130,7 +143,9 @@ TEST_F(Soak, SlowNorDoesAKillOfTheAgents) {
   has_killed_agents_ = true;
   Words victims = PartsOfASession();
   victims.insert(victims.end(), {"jdbg-agent serve", "jdbg-agent serve", kService});
+  ExpectToFind(victims);
   Rounds(RoundsWanted() * 2 / 5, victims);
+  EXPECT_GT(kills_["jdbg-agent serve"] + kills_[kService], 0);
 }
 
 }  // namespace

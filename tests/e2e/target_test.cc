@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "tests/support/workspace.h"
+#include "proto/protocol.h"
 
 namespace jdbg::test {
 namespace {
@@ -15,6 +16,16 @@ class Targets : public Workspace {
   }
 
   Path agent() const { return At("the board's/bin/jdbg-agent"); }
+
+  // It claims this release's protocol until SetProtocol.
+  void AddBoxWithOtherAgent() {
+    ASSERT_THAT(AddBox(), ExitsWith(0));
+    ASSERT_THAT(RunCommand({.arguments = {agent(), "stop", "--home", At("the board's")}}), ExitsWith(0));
+    Write(agent(), Read(BuildPath("tests/other_agent")), 0755);
+    SetProtocol(kProtocol);
+  }
+
+  void SetProtocol(uint32_t number) { environment_["PROTOCOL_FILE"] = Write("protocol", std::to_string(number)); }
 
   pid_t ServePid() {
     return std::stoi(Jdbg({"run", ":/bin/sh", "--", "-c", "ps -o ppid= $PPID"}).out);
@@ -62,6 +73,35 @@ TEST_F(Targets, AnUpgradeWaitsForRunningSessions) {
   session.Expect("heard undisturbed");
   EXPECT_EQ(session.Wait().code, 0);
   EXPECT_TRUE(Eventually([&] { return ServePid() != old_serve; }));
+}
+
+TEST_F(Targets, AnAgentOfAnOlderProtocolIsUpgradedUnasked) {
+  AddBoxWithOtherAgent();
+  SetProtocol(kProtocol - 1);
+  const Result result = Jdbg({"run", ":/bin/echo", "--", "ran"});
+  EXPECT_THAT(result, Prints("ran\n"));
+  EXPECT_THAT(result.err, HasSubstr("upgraded the agent on 'box'"));
+  EXPECT_TRUE(Read(agent()) == Read(BuildPath("bin/jdbg-agent")));
+}
+
+TEST_F(Targets, AnAgentOfAnOlderProtocolKeepsItsSessions) {
+  AddBoxWithOtherAgent();
+  Terminal session(JdbgCommand({"run", Subject(), "--", "echo"}));
+  session.Expect("listening");
+  SetProtocol(kProtocol - 1);
+  EXPECT_THAT(Jdbg({"run", ":/bin/true"}).err, HasSubstr("still in use by 1 session"));
+  EXPECT_THAT(Jdbg({"session", "list"}), Prints(HasSubstr("subject")));
+  session.Type("undisturbed\r\004");
+  session.Expect("heard undisturbed");
+  EXPECT_EQ(session.Wait().code, 0);
+  EXPECT_THAT(Jdbg({"run", ":/bin/true"}), ExitsWith(0));
+}
+
+TEST_F(Targets, AnAgentOfANewerProtocolIsLeftAlone) {
+  AddBoxWithOtherAgent();
+  SetProtocol(kProtocol + 1);
+  EXPECT_THAT(Jdbg({"run", ":/bin/true"}), FailsWith({"too new", "Upgrade jdbg"}));
+  EXPECT_TRUE(Read(agent()) == Read(BuildPath("tests/other_agent")));
 }
 
 TEST_F(Targets, LeavesANewerAgentInPlace) {

@@ -1,56 +1,13 @@
 // `jdbg serve`, through grpc-js and grpcurl.
 
 import assert from 'node:assert/strict';
-import { spawn, spawnSync } from 'node:child_process';
-import { once } from 'node:events';
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { promisify } from 'node:util';
+import { setTimeout as sleep } from 'node:timers/promises';
 import grpc from '@grpc/grpc-js';
-import loader from '@grpc/proto-loader';
+import { serve } from './server.mjs';
 import { CACHE, eventually, FAULTS, isAlive, lineOf, ROOT, Workspace } from './workspace.mjs';
-
-const { Debug } = grpc.loadPackageDefinition(
-  loader.loadSync('jdbg/v1/debug.proto', {
-    includeDirs: [`${ROOT}/proto`],
-    keepCase: true,
-    enums: String,
-    longs: Number,
-    defaults: true,
-    oneofs: true,
-  }),
-).jdbg.v1;
-
-async function serve(workspace) {
-  const stdio = ['pipe', 'pipe', 'inherit'];
-  const child = workspace.own(
-    spawn('jdbg', ['serve', '--end-with-input'], { ...workspace.options, stdio }),
-  );
-  const socket = String((await once(child.stdout, 'data'))[0]).trim();
-  const client = new Debug(`unix:${socket}`, grpc.credentials.createInsecure());
-  workspace.atEnd(() => client.close());
-  const events = [];
-  const stream = client
-    .Events({})
-    .on('data', (event) => events.push(event))
-    .on('error', () => {});
-  let seen = 0;
-  return {
-    child,
-    socket,
-    events,
-    stream,
-    call: (method, request = {}) => promisify(client[method].bind(client))(request),
-    output: (source) =>
-      events.map(({ output }) => (output?.source === source ? output.text : '')).join(''),
-    async next(kind) {
-      seen = await eventually(
-        () => events.findIndex(({ event }, index) => index >= seen && event === kind) + 1,
-      );
-      return events[seen - 1][kind];
-    },
-  };
-}
 
 test('grpc-js builds, deploys and debugs a program twice', async (t) => {
   const workspace = new Workspace(t);
@@ -200,6 +157,65 @@ test('a slow reader of events loses no output', async (t) => {
   setTimeout(() => stream.resume(), 3000);
   await next('exited');
   assert.ok(output('PROGRAM') === Array.from({ length: 1500000 }, (_, i) => `${i + 1}\n`).join(''));
+});
+
+test('a reader of events that has stalled blocks no call', async (t) => {
+  const workspace = new Workspace(t);
+  const { call, stream } = await serve(workspace);
+  await call('Start', { launch: { program: ':/usr/bin/yes' } });
+  stream.pause();
+  await call('Resume', { motion: 'RUN' });
+  await sleep(3000);
+  await call('Pause');
+  await eventually(() => call('Evaluate', { expression: '6 * 7' }).catch(() => false));
+  await call('End');
+  assert.ok(!workspace.isHeld);
+});
+
+test('Run and Test give verdicts', async (t) => {
+  const workspace = new Workspace(t);
+  fs.appendFileSync(
+    `${workspace.folder}/CMakeLists.txt`,
+    'enable_testing()\nadd_test(NAME fails COMMAND shapes)\nadd_test(NAME passes COMMAND true)\n',
+  );
+  const { call, output, events } = await serve(workspace);
+  const ran = await call('Run', { launch: { program: 'shapes', arguments: ['echo'] }, input: Buffer.from('one\n') });
+  assert.equal(ran.exit_code, 0);
+  await eventually(() => /heard one/.test(output('PROGRAM')));
+  assert.equal((await call('Run', { launch: { program: 'shapes' } })).exit_code, 14);
+  const hung = { launch: { program: 'shapes', arguments: ['wait'] }, options: { timeout_seconds: 0.3 } };
+  assert.equal((await call('Run', hung)).exit_code, 124);
+
+  const report = await call('Test');
+  assert.equal(report.exit_code, 1);
+  assert.deepEqual(report.tests.map(({ name }) => name).sort(), ['fails', 'passes']);
+  await eventually(() => events.some(({ test_result: result }) => result?.name === 'passes'));
+  assert.equal((await call('Test', { tests_regex: 'passes' })).exit_code, 0);
+});
+
+test('a cancelled call ends its build, its program, or its wait for the board', async (t) => {
+  const workspace = new Workspace(t);
+  const { call, client, output } = await serve(workspace);
+  const launch = { program: workspace.compile(), arguments: ['wait'] };
+  const run = client.Run({ launch }, () => {});
+  const [, program] = await eventually(() => /waiting (\d+)\n/.exec(output('PROGRAM')));
+  run.cancel();
+  await eventually(() => !isAlive(program) && !workspace.isHeld);
+
+  workspace.run('env', 'JDBG_HOLDER=other', 'jdbg', 'board', 'hold');
+  const start = client.Start({ launch }, () => {});
+  await eventually(() => workspace.waiting === 1);
+  start.cancel();
+  await eventually(() => workspace.waiting === 0);
+  workspace.run('env', 'JDBG_HOLDER=other', 'jdbg', 'board', 'restore');
+  await call('Start', { launch });
+  await call('End');
+
+  const started = workspace.makeBuildHang();
+  const build = client.Build({}, () => {});
+  const compiler = await started();
+  build.cancel();
+  await eventually(() => !isAlive(compiler));
 });
 
 test("the manual's client works", async (t) => {

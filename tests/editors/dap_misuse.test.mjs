@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Editor } from './editor.mjs';
 import { assertConforms } from './specification.mjs';
 import { eventually, isAlive, Workspace } from './workspace.mjs';
@@ -126,14 +127,41 @@ for (const [name, end] of [
   });
 }
 
-test('a launch that waits for the board can be called off', async (t) => {
+test('a launch that waits for the board can be cancelled', async (t) => {
   const workspace = new Workspace(t);
   workspace.run('env', 'JDBG_HOLDER=other', 'jdbg', 'board', 'hold');
   const editor = new Editor(workspace);
   await editor.ask('initialize');
-  editor.ask('launch', { program: workspace.compile() }).catch(() => {});
+  const launch = assert.rejects(editor.ask('launch', { program: workspace.compile() }), /cancelled/);
   await editor.printed(/waiting for 'local'/, 'console');
+  assert.equal(workspace.waiting, 1);
+  await editor.cancelLatest();
+  await launch;
+  await eventually(() => workspace.waiting === 0);
   await editor.leave();
-  workspace.run('env', 'JDBG_HOLDER=other', 'jdbg', 'board', 'restore');
-  await eventually(() => !workspace.isHeld);
+});
+
+test('Stop ends a build with all its processes', async (t) => {
+  const workspace = new Workspace(t);
+  const started = workspace.makeBuildHang();
+  const editor = new Editor(workspace);
+  await editor.ask('initialize');
+  const launch = assert.rejects(editor.ask('launch', { program: 'shapes' }), /cancelled/);
+  const pid = await started();
+  await editor.leave();
+  await launch;
+  assert.ok(!isAlive(pid));
+});
+
+test('a pause or a cancel ends an evaluation', async (t) => {
+  const { editor } = await startWaiting(t);
+  await editor.move('pause', { threadId: 1 });
+  for (const end of [() => editor.ask('pause', { threadId: 1 }), () => editor.cancelLatest()]) {
+    const evaluation = assert.rejects(editor.evaluate('(int)sleep(600)'), /cancelled/);
+    await sleep(300);
+    await end();
+    await evaluation;
+    assert.equal((await editor.evaluate('6 * 7')).result, '42');
+  }
+  await editor.leave();
 });

@@ -31,6 +31,10 @@ export class Editor extends DebugClient {
     return (await this.send(command, request)).body;
   }
 
+  cancelLatest() {
+    return this.ask('cancel', { requestId: this.sequence - 1 });
+  }
+
   async open(configuration, request = 'launch') {
     await this.ask('initialize', {
       adapterID: 'jdbg',

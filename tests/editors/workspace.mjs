@@ -155,6 +155,19 @@ export class Workspace {
     return file;
   }
 
+  // Returns a function that waits for the build to hang, and gives the process that it hangs in.
+  makeBuildHang() {
+    const file = path.join(this.root, 'pid');
+    const hang = this.write('hang.sh', `trap '' TERM; echo $$ >${file}; exec sleep 600`);
+    fs.appendFileSync(path.join(this.folder, 'CMakeLists.txt'), `add_custom_target(hang ALL sh "${hang}")\n`);
+    return () => eventually(() => fs.existsSync(file) && Number(fs.readFileSync(file, 'utf8')));
+  }
+
+  // How many are in the board's queue.
+  get waiting() {
+    return JSON.parse(this.run('jdbg', 'board', 'status', '--json')).lease.waiting.length;
+  }
+
   get isHeld() {
     return JSON.parse(this.run('jdbg', 'board', 'status', '--json')).lease.holder !== undefined;
   }

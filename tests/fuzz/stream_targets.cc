@@ -4,8 +4,8 @@
 #include "base/shell.h"
 #include "base/text.h"
 #include "client/debug/control/break_command.h"
-#include "client/debug/inspect/decode.h"
 #include "client/debug/control/text_filter.h"
+#include "client/debug/inspect/decode.h"
 #include "client/frontends/dap/configuration.h"
 #include "client/frontends/dap/framing.h"
 #include "client/lib/faults/sanitizer_log.h"
@@ -16,6 +16,7 @@
 #include "client/lib/symbols/names.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/paths.h"
+#include "client/debug/backend/transcript.h"
 
 namespace jdbg::fuzz {
 namespace {
@@ -35,10 +36,19 @@ void InParts(absl::string_view bytes, const Consumer& consume) {
     consume(part);
 }
 
+// Nothing is asked of its debugger.
+struct IdleTransport : mi::Transport {
+  void Write(absl::string_view /*lines*/) override {}
+  void Interrupt() override {}
+  absl::Status WaitUntil(const std::function<bool()>& /*is_done*/, absl::Duration /*timeout*/) override { return absl::OkStatus(); }
+  absl::Status CheckMaySend() const override { return absl::OkStatus(); }
+};
+
 bool ReadAsMi(absl::string_view bytes) {
   bool has_frame = false;
-  debug::TextFilter filter([](const debug::Event&) {});
-  mi::Channel channel([](absl::string_view) {},
+  debug::TextFilter filter([](const debug::Printed&) {});
+  IdleTransport transport;
+  mi::Channel channel(transport,
                       [&](const mi::Record& record) {
                         filter.Add(record, false);
                         debug::DecodeStop(record.results);
@@ -48,6 +58,19 @@ bool ReadAsMi(absl::string_view bytes) {
   InParts(bytes, [&](absl::string_view part) { channel.Feed(part); });
   filter.Flush();
   return has_frame;
+}
+
+bool ReadAsLog(absl::string_view bytes) {
+  absl::StatusOr<debug::Transcript> transcript = debug::Transcript::Parse(bytes);
+  if (!transcript.ok()) return false;
+  for (const std::string& line : SplitLines(bytes)) {
+    if (const size_t at = line.find(" mi> "); at != std::string::npos) transcript->Answer(line.substr(at + 5));
+  }
+  return true;
+}
+
+std::vector<std::string> LoggedSessions() {
+  return {ReadFile(test::SourcePath("tests/data/sessions/attach.log")).value().substr(0, 16 << 10)};
 }
 
 // The packets take turns: the debugger's, then the server's.
@@ -152,6 +175,7 @@ std::vector<std::string> Texts() {
 
 std::vector<Target> StreamTargets() {
   return {{"mi", ReadAsMi, [] { return FilesIn("tests/data/recordings"); }},
+          {"log", ReadAsLog, LoggedSessions},
           {"remote", ReadAsRemote, RemoteConversation},
           {"dap", ReadAsDap, DapRequests},
           {"text", ReadAsText, Texts}};

@@ -69,6 +69,19 @@ void Wait() {
   for (volatile bool forever = true; forever;) Tick();
 }
 
+int laps = 0;
+
+void Nap(int milliseconds) { usleep(milliseconds * 1000); }
+
+// Now and then a lap is long enough that a step over it has to be interrupted.
+void RunLaps() {
+  while (laps >= 0) {                 // lap test
+    ++laps;                           // lap start
+    Nap(laps % 16 == 0 ? 600 : 3);    // lap nap
+    Square(laps % 100);               // lap end
+  }
+}
+
 void CleanUp(int /*signal*/) { _exit(write(STDOUT_FILENO, "cleaned up\n", 11) < 0 ? 1 : 0); }
 
 }  // namespace
@@ -80,6 +93,7 @@ int main(int argc, char** argv) {
   if (is("show")) Show(argv + 2);
   if (is("describe")) Describe();
   if (is("echo")) Echo();
+  if (is("laps")) RunLaps();
   if (is("crash")) std::raise(SIGSEGV);
   if (is("stubborn")) {
     std::signal(SIGTERM, SIG_IGN);

@@ -1,10 +1,12 @@
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
-#include "client/debug/control/breakpoint_advisor.h"
 #include "client/debug/backend/known_failures.h"
+#include "client/debug/control/breakpoint_store.h"
 #include "client/lib/mi/parser.h"
 #include "tests/support/paths.h"
 #include "tests/support/sandbox.h"
+#include "client/debug/commands/command_table.h"
+#include "client/debug/control/break_command.h"
 
 namespace jdbg::test {
 namespace {
@@ -17,10 +19,10 @@ std::string Rewritten(const std::string& line) {
 TEST(BreakCommand, KnowsEachSpellingThatChangesBreakpoints) {
   for (const char* line : {"b main", "tbr main", "dele 1", "disab", " ena 2", "wa x", "rwatch x",
                            "rbreak ^f", "hbr f", "tcatch throw", "cond 1"}) {
-    EXPECT_TRUE(debug::ChangesBreakpoints(line)) << line;
+    EXPECT_TRUE(debug::FindCommand(line).spec.Has(debug::CommandSpec::kChangesBreakpoints)) << line;
   }
   for (const char* line : {"bt", "display x", "disassemble", "detach", "end", "thread 2"}) {
-    EXPECT_FALSE(debug::ChangesBreakpoints(line)) << line;
+    EXPECT_FALSE(debug::FindCommand(line).spec.Has(debug::CommandSpec::kChangesBreakpoints)) << line;
   }
 }
 
@@ -40,12 +42,12 @@ TEST(BreakCommand, TurnsABlockAndThreadIntoACondition) {
 
 // A breakpoint, after all that cuda-gdb said in a recording.
 debug::BreakpointState Replay(const char* recording, int number) {
-  debug::BreakpointStore book;
+  debug::BreakpointStore store;
   for (const std::string& line :
        SplitLines(ReadFile(SourcePath("tests/data") / recording).value())) {
-    book.Add(mi::ParseLine(line));
+    store.Add(mi::ParseLine(line));
   }
-  return book.Find(number).value();
+  return store.Find(number).value();
 }
 
 TEST(BreakpointStore, KnowsAConditionThatWasNeverValidFromOneThatWaitedForItsKernel) {

@@ -6,8 +6,8 @@
 namespace jdbg::test {
 namespace {
 
-using console::LinesOf;
-using console::ReadCommand;
+using debug::LinesOf;
+using debug::ReadCommand;
 
 TEST(ReadCommand, TakesABlockUpToItsOwnEnd) {
   const auto source =
@@ -29,19 +29,19 @@ TEST(ReadCommand, RefusesABlockWithNoEnd) {
 }
 
 TEST(RepeatOf, RepeatsOnlyWhatIsSafeToRepeat) {
-  EXPECT_EQ(console::RepeatOf("next 2"), "next 2");
-  EXPECT_EQ(console::RepeatOf("l main"), "list");
-  EXPECT_EQ(console::RepeatOf("x/4w p"), "x");
-  EXPECT_EQ(console::RepeatOf("run"), "");
-  EXPECT_EQ(console::RepeatOf("print n++"), "");
+  EXPECT_EQ(debug::RepeatOf("next 2"), "next 2");
+  EXPECT_EQ(debug::RepeatOf("l main"), "list");
+  EXPECT_EQ(debug::RepeatOf("x/4w p"), "x");
+  EXPECT_EQ(debug::RepeatOf("run"), "");
+  EXPECT_EQ(debug::RepeatOf("print n++"), "");
 }
 
 TEST(Highlight, ColoursTokensAndKeepsEveryByte) {
   EXPECT_EQ(
-      console::HighlightSource(R"(if (iffy2) f("if", 3); // if)", Painter(true)),
+      debug::HighlightSource(R"(if (iffy2) f("if", 3); // if)", Painter(true)),
       "\033[36mif\033[0m (iffy2) f(\033[35m\"if\"\033[0m, \033[35m3\033[0m); \033[2m// if\033[0m");
   const std::string odd = "\"open \xff\xfe é /* '";
-  EXPECT_EQ(console::HighlightSource(odd, Painter(false)), odd);
+  EXPECT_EQ(debug::HighlightSource(odd, Painter(false)), odd);
 }
 
 using SourceLookup = Sandbox;

@@ -3,8 +3,8 @@
 
 #include "absl/strings/match.h"
 #include "base/text.h"
-#include "client/debug/inspect/decode.h"
 #include "client/debug/control/text_filter.h"
+#include "client/debug/inspect/decode.h"
 #include "client/lib/mi/channel.h"
 #include "client/lib/mi/parser.h"
 #include "tests/support/sandbox.h"
@@ -118,11 +118,10 @@ TEST(Decode, KernelBreakpoint) {
   EXPECT_EQ(stop.frame->source->line, 5);
 }
 
-TEST(Decode, ExceptionIsNotAtItsFrame) {
+TEST(Decode, GpuException) {
   const debug::Stop stop = debug::DecodeStop(FirstRecord("exception.mi", "*stopped").results);
   EXPECT_EQ(stop.signal, "CUDA_EXCEPTION_14");
   EXPECT_EQ(stop.gpu_thread, (debug::GpuThread{.block = {5}, .thread = {64}}));
-  EXPECT_EQ(stop.fault.value().source.value().line, 5);
   EXPECT_EQ(stop.frame.value().source.value().line, 7);
 }
 
@@ -132,17 +131,24 @@ TEST(Decode, StopWithoutLineInformation) {
 }
 
 // A channel whose debugger answers each write with the next of `answers`, a byte at a time.
-class ScriptedChannel : public ::testing::Test {
+class ScriptedChannel : public ::testing::Test, public mi::Transport {
  protected:
-  void Answer(absl::string_view request) {
+  void Interrupt() override {}
+  absl::Status CheckMaySend() const override { return end_; }
+  absl::Status WaitUntil(const std::function<bool()>& is_done, absl::Duration /*timeout*/) override {
+    if (!is_done()) end_ = absl::AbortedError("gone");
+    return end_;
+  }
+
+  void Write(absl::string_view request) override {
     sent_ += std::string(request);
-    if (answers_.empty()) return channel_.Close(absl::AbortedError("gone"));
+    if (answers_.empty()) return;
     const std::string answer = answers_.front();
     answers_.erase(answers_.begin());
     for (const char& byte : answer) channel_.Feed({&byte, 1});
   }
 
-  void Show(const debug::Event& event) {
+  void Show(const debug::Printed& event) {
     if (const auto* text = std::get_if<debug::DebuggerText>(&event)) shown_ += text->text;
     if (const auto* line = std::get_if<debug::SourceLine>(&event)) {
       shown_ += "<" + line->location.file + ":" + std::to_string(line->location.line) + ">";
@@ -150,10 +156,11 @@ class ScriptedChannel : public ::testing::Test {
   }
 
   std::vector<std::string> answers_;
+  absl::Status end_;
   std::string sent_;
   std::string shown_;
-  debug::TextFilter filter_{[this](const debug::Event& event) { Show(event); }};
-  mi::Channel channel_{[this](absl::string_view request) { Answer(request); },
+  debug::TextFilter filter_{[this](const debug::Printed& event) { Show(event); }};
+  mi::Channel channel_{*this,
                        [this](const mi::Record& record) { filter_.Add(record, true); }};
 };
 

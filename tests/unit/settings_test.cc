@@ -117,15 +117,5 @@ TEST_F(Settings, EachSshFailureHasItsOwnNextStep) {
   }
 }
 
-TEST_F(Settings, AnOlderAgentServesForWhatItCanDo) {
-  v1::HelloResponse hello;
-  hello.set_agent_version("0.0.9");
-  hello.add_features("sessions");
-  hello.add_features("from-the-future");
-  EXPECT_OK(RequireFeature(Orin(), hello, kFeatureSessions));
-  EXPECT_THAT(Message(RequireFeature(Orin(), hello, kFeatureDeploy)),
-              AllOf(HasSubstr("0.0.9"), HasSubstr("`jdbg session list`")));
-}
-
 }  // namespace
 }  // namespace jdbg::test

@@ -18,8 +18,8 @@ constexpr std::array<absl::string_view, 6> kKindNames = {"launch", "child",    "
 
 std::string Subject::Serialize() const {
   return absl::StrFormat("debugging: %s attached=%d restart=%d cuda=%d kernels=%d scratch=%s",
-                         kKindNames.at(static_cast<size_t>(kind)), is_attached, can_restart, is_cuda,
-                         can_stop_in_kernels, scratch_folder.native());
+                         kKindNames.at(static_cast<size_t>(kind)), is_attached, can_restart,
+                         is_cuda, can_stop_in_kernels, scratch_folder.native());
 }
 
 std::optional<Subject> Subject::Parse(const std::string& text) {
@@ -34,7 +34,11 @@ std::optional<Subject> Subject::Parse(const std::string& text) {
   const auto* const name = std::ranges::find(kKindNames, kind);
   if (name == kKindNames.end()) return std::nullopt;
   return Subject{static_cast<Kind>(name - kKindNames.begin()),
-                 flags[0] != 0, flags[1] != 0, flags[2] != 0, flags[3] != 0, scratch};
+                 flags[0] != 0,
+                 flags[1] != 0,
+                 flags[2] != 0,
+                 flags[3] != 0,
+                 scratch};
 }
 
 void Backend::NoteKnownFailure(absl::string_view output) {

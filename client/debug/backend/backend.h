@@ -62,6 +62,7 @@ class Backend {
   const Subject& subject() const { return subject_; }
   // For people: which debugger runs where, and why.
   virtual std::string DescribePlacement() const = 0;
+  virtual bool is_replay() const { return false; }
 
   virtual void Write(absl::string_view lines) = 0;
   virtual void Interrupt() {}
@@ -80,7 +81,8 @@ class Backend {
   // The files of the debugger's machine.
   virtual absl::Status ReadFile(const std::string& path,
                                 const std::function<absl::Status(absl::string_view)>& consume) = 0;
-  virtual absl::Status Download(const std::string& /*path*/, const Path& /*host_path*/, int /*open_flag*/) {
+  virtual absl::Status Download(const std::string& /*path*/, const Path& /*host_path*/,
+                                int /*open_flag*/) {
     return absl::FailedPreconditionError("A replay has no files.");
   }
   virtual absl::Status Upload(const Path& /*host_path*/, const std::string& /*path*/) {

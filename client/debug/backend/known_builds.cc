@@ -20,9 +20,7 @@ bool HasLinesOf(const FatbinEntry& entry, const std::string& file_name) {
 
 }  // namespace
 
-void KnownBuilds::Add(const std::string& board_path) {
-  unidentified_.push_back(board_path);
-}
+void KnownBuilds::Add(const std::string& board_path) { unidentified_.push_back(board_path); }
 
 void KnownBuilds::Add(const BoardFile& file) {
   if (!symbols_) return;
@@ -39,7 +37,8 @@ void KnownBuilds::Clear() {
 std::vector<KnownBuilds::Build> KnownBuilds::All() {
   const std::vector<std::string> paths = std::exchange(unidentified_, {});
   if (!paths.empty()) {
-    const std::vector<BoardFile> files = backend_.Identify(paths).value_or(std::vector<BoardFile>());
+    const std::vector<BoardFile> files =
+        backend_.Identify(paths).value_or(std::vector<BoardFile>());
     for (const BoardFile& file : files) Add(file);
   }
   std::vector<Build> all;

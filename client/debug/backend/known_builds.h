@@ -14,7 +14,7 @@
 namespace jdbg::debug {
 
 // What the host's symbol store knows of the program and its libraries. Those that jdbg did not
-// deploy are not there, and count for nothing. 
+// deploy are not there, and count for nothing.
 class KnownBuilds {
  public:
   KnownBuilds(Backend& backend, std::optional<SymbolStore> symbols)
@@ -40,7 +40,7 @@ class KnownBuilds {
 
   Backend& backend_;
   const std::optional<SymbolStore> symbols_;
-  
+
   std::vector<std::string> unidentified_;
   // By build-id.
   std::map<std::string, Build> builds_;

@@ -71,9 +71,9 @@ class LiveBackend final : public Backend {
 
   std::string DescribePlacement() const override {
     const DebuggerChoice& choice = plan_.choice;
-    std::string text = absl::StrCat(choice.debugger.path(), " ", choice.debugger.version(),
-                                    " runs on ", server_ ? "this machine" : "the board", ": ",
-                                    choice.reason, "\n");
+    std::string text =
+        absl::StrCat(choice.debugger.path(), " ", choice.debugger.version(), " runs on ",
+                     server_ ? "this machine" : "the board", ": ", choice.reason, "\n");
     if (!server_) return text;
     return absl::StrCat(text, "It has made ", Count(server_->tunnel().requests_made(), "request"),
                         " of ", choice.server.path(), ", and ", server_->tunnel().requests_sent(),
@@ -97,8 +97,8 @@ class LiveBackend final : public Backend {
 
   absl::Status ReadFile(const std::string& path,
                         const std::function<absl::Status(absl::string_view)>& consume) override {
-    return machine().Download(path,
-                              [&](const v1::ReadResponse& part) { return consume(part.content()); });
+    return machine().Download(
+        path, [&](const v1::ReadResponse& part) { return consume(part.content()); });
   }
 
   absl::Status Download(const std::string& path, const Path& host_path, int open_flag) override {
@@ -127,9 +127,9 @@ class LiveBackend final : public Backend {
       return AsRequests(std::move(commands));
     }
     remote::BoardRoot& root = server_->root();
-    ASSIGN_OR_RETURN(std::vector<std::string> requests,
-                     RemoteCommands(launch_, login, root.folder(), server_->socket(),
-                                    root.At(launch_.program)));
+    ASSIGN_OR_RETURN(
+        std::vector<std::string> requests,
+        RemoteCommands(launch_, login, root.folder(), server_->socket(), root.At(launch_.program)));
     requests = AsRequests(std::move(requests));
     // A library may have a path from the program's folder.
     requests.insert(requests.begin(), "-environment-cd " + mi::Quote(root.At("").string()));
@@ -141,8 +141,9 @@ class LiveBackend final : public Backend {
       listener_.on_warning(library +
                            " has been replaced since it was loaded, so it has no symbols here.");
     }
-    ASSIGN_OR_RETURN(std::vector<std::string> commands,
-                     plan_.loaded.Provide(board_, subject_.scratch_folder, board_.job().progress()));
+    ASSIGN_OR_RETURN(
+        std::vector<std::string> commands,
+        plan_.loaded.Provide(board_, subject_.scratch_folder, board_.job().progress()));
     return AsRequests(std::move(commands));
   }
 
@@ -233,7 +234,8 @@ class LiveBackend final : public Backend {
     }
     for (const auto& [name, path] : plan_.loaded.library_links)
       (*start.mutable_scratch_links())[name] = path;
-    if (plan_.dump && !MustSendDump()) (*start.mutable_scratch_links())[kDumpName] = plan_.dump->path;
+    if (plan_.dump && !MustSendDump())
+      (*start.mutable_scratch_links())[kDumpName] = plan_.dump->path;
     return start;
   }
 
@@ -286,8 +288,8 @@ class LiveBackend final : public Backend {
   }
 
   void PassOn(RemoteSession& session, v1::Stream stream, const std::string& data) const {
-    listener_.on_output(stream, data,
-                        std::bind_front(&RemoteSession::Acknowledge, &session, stream, data.size()));
+    listener_.on_output(
+        stream, data, std::bind_front(&RemoteSession::Acknowledge, &session, stream, data.size()));
   }
 
   void OnDebuggerOutput(v1::Stream stream, const std::string& data) {

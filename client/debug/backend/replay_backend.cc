@@ -19,6 +19,8 @@ class ReplayBackend final : public Backend {
     return absl::StrCat("No debugger runs. This is a replay of ", log_.string(), "\n");
   }
 
+  bool is_replay() const override { return true; }
+
   void Write(absl::string_view lines) override {
     for (const std::string& line : SplitLines(lines)) {
       if (line.ends_with("-gdb-exit")) return End();

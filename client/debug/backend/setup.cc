@@ -138,9 +138,9 @@ void AddAttachment(const v1::RunningProcess& process, v1::Process& debugger) {
     words.insert(words.end(), {"-iex", "set sysroot " + folder + "/root"});
   }
   // It may have loaded a library by a relative path, and may have left that folder since.
-  words.insert(words.end(), {"-iex", "cd " + WorkingFolderOf(process).string(), "-iex",
-                             "set solib-search-path " +
-                                 absl::StrJoin(process.access().library_folders(), ":")});
+  words.insert(words.end(),
+               {"-iex", "cd " + WorkingFolderOf(process).string(), "-iex",
+                "set solib-search-path " + absl::StrJoin(process.access().library_folders(), ":")});
   // A call that is interrupted must not stay on its stack.
   words.insert(words.end(), {"-iex", "set unwindonsignal on"});
   // This is the file that it runs, even after a deploy has replaced that.

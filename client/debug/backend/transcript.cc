@@ -62,16 +62,15 @@ void Transcript::Add(absl::string_view topic, const std::string& text) {
     exchanges_.push_back({.token = token, .key = KeyOf(rest)});
   if (topic != kLogFromDebugger || exchanges_.empty()) return;
   // The debugger answers in order. What it says while nothing is open follows the last request.
-  const auto answered =
-      std::find_if(exchanges_.begin() + static_cast<ptrdiff_t>(open_), exchanges_.end(),
-                   [&](const Exchange& one) { return one.token == token && rest.starts_with('^'); });
-  Exchange& owner = answered != exchanges_.end()
-                        ? *answered
-                        : exchanges_[std::min(open_, exchanges_.size() - 1)];
+  const auto answered = std::find_if(
+      exchanges_.begin() + static_cast<ptrdiff_t>(open_), exchanges_.end(),
+      [&](const Exchange& one) { return one.token == token && rest.starts_with('^'); });
+  Exchange& owner =
+      answered != exchanges_.end() ? *answered : exchanges_[std::min(open_, exchanges_.size() - 1)];
   if (answered != exchanges_.end()) open_ = answered - exchanges_.begin() + 1;
   owner.output.push_back(text);
-  owner.has_move |= rest.starts_with("*running") || rest.starts_with("*stopped") ||
-                    rest.starts_with("^running");
+  owner.has_move |=
+      rest.starts_with("*running") || rest.starts_with("*stopped") || rest.starts_with("^running");
 }
 
 const Transcript::Exchange* Transcript::Find(const std::string& key) {

@@ -39,7 +39,7 @@ constexpr auto kCommands = std::to_array<CommandSpec>({
     {"q*uit", 0, Quit},
     {"exit", 0, Quit},
     {"interr*upt", 0, PauseProgram},
-    {"so*urce", kTakesHostFile, RunScript},
+    {"so*urce", kTakesHostFile | kActsOnHost, RunScript},
     {"l*ist", kRepeatsBare, ListSource},
     {"sea*rch", 0, SearchForwards},
     {"fo*rward-search", 0, SearchForwards},
@@ -48,19 +48,19 @@ constexpr auto kCommands = std::to_array<CommandSpec>({
     {"dir*ectory", kTakesHostFile, AddSourceFolders},
     {"set list*size", 0, SetListSize},
     {"set sub*stitute-path", 0, SubstitutePath},
-    {"set log*ging", 0, SetLogging},
-    {"du*mp", 0, DumpToFile},
-    {"app*end", 0, AppendToFile},
-    {"gcore", 0, GenerateCoreFile},
-    {"gen*erate-core-file", 0, GenerateCoreFile},
-    {"save b*reakpoints", 0, SaveBreakpoints},
-    {"resto*re", 0, RestoreFromFile},
-    {"she*ll", 0, RunShell},
-    {"!", 0, RunShell},
-    {"make", 0, RunMake},
-    {"pipe", 0, PipeToShell},
-    {"|", 0, PipeToShell},
-    {"ed*it", 0, EditSource},
+    {"set log*ging", kActsOnHost, SetLogging},
+    {"du*mp", kActsOnHost, DumpToFile},
+    {"app*end", kActsOnHost, AppendToFile},
+    {"gcore", kActsOnHost, GenerateCoreFile},
+    {"gen*erate-core-file", kActsOnHost, GenerateCoreFile},
+    {"save b*reakpoints", kActsOnHost, SaveBreakpoints},
+    {"resto*re", kActsOnHost, RestoreFromFile},
+    {"she*ll", kActsOnHost, RunShell},
+    {"!", kActsOnHost, RunShell},
+    {"make", kActsOnHost, RunMake},
+    {"pipe", kActsOnHost, PipeToShell},
+    {"|", kActsOnHost, PipeToShell},
+    {"ed*it", kActsOnHost, EditSource},
     {"tui", 0, RefuseTextInterface},
     {"la*yout", 0, RefuseTextInterface},
     {"win*height", 0, RefuseTextInterface},
@@ -121,7 +121,8 @@ constexpr auto kCommands = std::to_array<CommandSpec>({
 });
 
 bool MatchesWord(const CommandText& command, absl::string_view pattern) {
-  return command.Is(absl::StrReplaceAll(pattern, {{"*", ""}}), std::min(pattern.find('*'), pattern.size()));
+  return command.Is(absl::StrReplaceAll(pattern, {{"*", ""}}),
+                    std::min(pattern.find('*'), pattern.size()));
 }
 
 }  // namespace

@@ -31,6 +31,8 @@ struct CommandSpec {
     kTakesHostFile = 1 << 10,
     // The debugger lacks it.
     kIsOwn = 1 << 11,
+    // It runs a program on this machine, or reads or writes a file there.
+    kActsOnHost = 1 << 12,
   };
   // Gets the text after the command's words.
   using Handler = absl::Status (*)(CommandContext&, const std::string&);

@@ -20,9 +20,25 @@
 #include "client/debug/control/startup.h"
 #include "client/debug/inspect/queries.h"
 #include "client/debug/inspect/types.h"
+#include "base/log.h"
+#include "base/shell.h"
+#include "absl/strings/str_join.h"
+#include "re2/re2.h"
 
 namespace jdbg::debug {
 namespace {
+
+void LogCommand(const std::vector<std::string>& lines) {
+  static const LazyRE2 kVariable = {R"(\s*set\s+env\w*\s+(\w+)[\s=]+(.*))", RE2::Latin1};
+  if (!IsLogging()) return;
+  for (const std::string& line : lines) {
+    std::string name;
+    std::string value;
+    if (RE2::FullMatch(line, *kVariable, &name, &value)) HideFromLog(Environment{{name, value}});
+    HideFromLog(ShellSplit(line).value_or(std::vector<std::string>{line}));
+  }
+  Log(kLogCommand, mi::MaskRequest(absl::StrJoin(lines, "\n")));
+}
 
 absl::Status ChangeBreakpoints(Core& core, const std::vector<std::string>& lines) {
   absl::Status status;
@@ -88,7 +104,14 @@ absl::Status RunOneCommand(CommandContext& context, const std::vector<std::strin
   const CommandText command(lines.front());
   if (command.word.empty() || command.word == "#") return absl::OkStatus();
   const auto [spec, arguments] = FindCommand(lines.front());
-  absl::Status status = spec.run != nullptr ? spec.run(context, arguments) : RunInDebugger(context, lines);
+  LogCommand(lines);
+  // A log may be a stranger's.
+  if (spec.Has(CommandSpec::kActsOnHost) && context.core.backend().is_replay()) {
+    context.core.output().Warn(absl::StrCat("A replay skips `", command.word, "`, which acts on this machine.\n"));
+    return absl::OkStatus();
+  }
+  absl::Status status =
+      spec.run != nullptr ? spec.run(context, arguments) : RunInDebugger(context, lines);
   context.stops.Settle();
   return status;
 }
@@ -96,9 +119,11 @@ absl::Status RunOneCommand(CommandContext& context, const std::vector<std::strin
 absl::Status RunInDebugger(CommandContext& context, std::vector<std::string> lines) {
   Core& core = context.core;
   const auto [spec, arguments] = FindCommand(lines.front());
-  if (spec.Has(CommandSpec::kResumes) && !context.waits && !arguments.ends_with('&')) lines.front() += " &";
+  if (spec.Has(CommandSpec::kResumes) && !context.waits && !arguments.ends_with('&'))
+    lines.front() += " &";
   if (spec.Has(CommandSpec::kStarts)) {
-    if (context.is_at_start && CommandText(lines.front()).Is("run", 1) && (arguments.empty() || arguments == "&"))
+    if (context.is_at_start && CommandText(lines.front()).Is("run", 1) &&
+        (arguments.empty() || arguments == "&"))
       return RunInDebugger(context, {"continue " + arguments});
     if (!core.subject().can_restart) {
       return absl::FailedPreconditionError(
@@ -122,7 +147,8 @@ absl::Status RunInDebugger(CommandContext& context, std::vector<std::string> lin
   return known_failure.ok() ? status : known_failure;
 }
 
-absl::StatusOr<std::vector<std::string>> CompleteCommand(CommandContext& context, const std::string& typed) {
+absl::StatusOr<std::vector<std::string>> CompleteCommand(CommandContext& context,
+                                                         const std::string& typed) {
   const CommandText command(typed);
   if (FindCommand(typed).spec.Has(CommandSpec::kTakesHostFile) && typed != command.word)
     return CompleteHostFile(context, typed);

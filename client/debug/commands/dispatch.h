@@ -17,7 +17,8 @@ absl::Status RunOneCommand(CommandContext& context, const std::vector<std::strin
 absl::Status RunInDebugger(CommandContext& context, std::vector<std::string> lines);
 
 // The whole lines that `typed` could become.
-absl::StatusOr<std::vector<std::string>> CompleteCommand(CommandContext& context, const std::string& typed);
+absl::StatusOr<std::vector<std::string>> CompleteCommand(CommandContext& context,
+                                                         const std::string& typed);
 
 }  // namespace jdbg::debug
 

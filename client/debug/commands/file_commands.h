@@ -19,7 +19,8 @@ absl::Status RestoreFromFile(CommandContext& context, const std::string& argumen
 absl::Status SetLogging(CommandContext& context, const std::string& arguments);
 
 // Sends a file of this machine's to the debugger, and runs `before` + its path there + `after`.
-absl::Status RunWithInputFile(CommandContext& context, const std::string& before, const Path& file, const std::string& after);
+absl::Status RunWithInputFile(CommandContext& context, const std::string& before, const Path& file,
+                              const std::string& after);
 
 }  // namespace jdbg::debug
 

@@ -57,17 +57,16 @@ absl::Status ShowGroups(Core& core) {
     const std::string place =
         shown.file.empty() ? group.place.address
                            : absl::StrCat(Path(shown.file).filename().string(), ":", shown.line);
-    core.output().Show(absl::StrFormat("%c %7d in %s at %s%s, from block %s thread %s\n%s",
-                                 group.has_focus ? '*' : ' ', group.count, Shorten(group.kernel),
-                                 place, group.called_from ? ", in a call" : "",
-                                 FormatIndex(group.first.block), FormatIndex(group.first.thread),
-                                 line.empty() ? "" : absl::StrCat("          ", line, "\n")));
+    core.output().Show(absl::StrFormat(
+        "%c %7d in %s at %s%s, from block %s thread %s\n%s", group.has_focus ? '*' : ' ',
+        group.count, Shorten(group.kernel), place, group.called_from ? ", in a call" : "",
+        FormatIndex(group.first.block), FormatIndex(group.first.thread),
+        line.empty() ? "" : absl::StrCat("          ", line, "\n")));
   }
   return absl::OkStatus();
 }
 
-absl::Status ShowComparison(Core& core,
-                            const std::string& expression, Neighbours neighbours) {
+absl::Status ShowComparison(Core& core, const std::string& expression, Neighbours neighbours) {
   ASSIGN_OR_RETURN(const Comparison comparison,
                    CompareThreads(core.channel(), expression, neighbours));
   const std::vector<ThreadValue>& values = comparison.values;
@@ -85,7 +84,8 @@ absl::Status ShowComparison(Core& core,
         FormatIndex(first->thread) + (end - first > 1 ? " to " + FormatIndex(end[-1].thread) : ""),
         first->value.value_or(absl::StrCat("<", first->value.status().message(), ">")),
         first->is_outlier ? "  <- outlier" : "");
-    core.output().Show(row + "\n", (first->is_outlier ? core.output().paint()(Style::kRed, row) : row) + "\n");
+    core.output().Show(row + "\n",
+                       (first->is_outlier ? core.output().paint()(Style::kRed, row) : row) + "\n");
     first = end;
   }
   return absl::OkStatus();
@@ -148,9 +148,12 @@ absl::Status ShowArray(CommandContext& context, std::string words) {
   }
   const Path file = context.HostPath(options["save"]);
   if (!file.empty()) RETURN_IF_ERROR(arrays::CheckFileName(file));
-  ASSIGN_OR_RETURN(const ReadArrayResult read, ReadArray(core.channel(), core.file_reader(), core.subject().scratch_folder / "array", request));
+  ASSIGN_OR_RETURN(const ReadArrayResult read,
+                   ReadArray(core.channel(), core.file_reader(),
+                             core.subject().scratch_folder / "array", request));
   core.output().Show(FormatArray(read));
   if (file.empty()) return absl::OkStatus();
+  if (core.backend().is_replay()) return absl::FailedPreconditionError("A replay writes no file.");
   RETURN_IF_ERROR(arrays::Save(read.array, file));
   core.output().Show("Saved " + file.string() + ".\n");
   return absl::OkStatus();
@@ -158,10 +161,13 @@ absl::Status ShowArray(CommandContext& context, std::string words) {
 
 absl::Status CheckStopped(Core& core) {
   if (!core.run().is_running()) return absl::OkStatus();
-  return absl::FailedPreconditionError(core.output().shows_stops() ? "The program is running. Pause it with Ctrl-C." : "The program is running. Pause it first.");
+  return absl::FailedPreconditionError(core.output().shows_stops()
+                                           ? "The program is running. Pause it with Ctrl-C."
+                                           : "The program is running. Pause it first.");
 }
 
-absl::Status CompareAround(CommandContext& context, const std::string& expression, Neighbours neighbours) {
+absl::Status CompareAround(CommandContext& context, const std::string& expression,
+                           Neighbours neighbours) {
   if (expression.empty()) return RefuseGpuCommand(context, expression);
   RETURN_IF_ERROR(CheckStopped(context.core));
   RETURN_IF_ERROR(context.core.RequireCuda());
@@ -170,49 +176,51 @@ absl::Status CompareAround(CommandContext& context, const std::string& expressio
 
 absl::Status SetCudaOption(Core& core, const std::string& setting) {
   RETURN_IF_ERROR(core.RequireCuda());
-  return core.run().WhilePaused([&] { return core.channel().Capture("set cuda " + setting).status(); });
+  return core.run().WhilePaused(
+      [&] { return core.channel().Capture("set cuda " + setting).status(); });
 }
 
 }  // namespace
 
 absl::Status ShowGpuThreads(CommandContext& context, const std::string& arguments) {
-if (!arguments.empty()) return RefuseGpuCommand(context, arguments);
+  if (!arguments.empty()) return RefuseGpuCommand(context, arguments);
   RETURN_IF_ERROR(CheckStopped(context.core));
   RETURN_IF_ERROR(context.core.RequireCuda());
   return ShowGroups(context.core);
 }
 
 absl::Status ShowGpuWarp(CommandContext& context, const std::string& arguments) {
-return CompareAround(context, arguments, Neighbours::kWarp);
+  return CompareAround(context, arguments, Neighbours::kWarp);
 }
 
 absl::Status ShowGpuBlock(CommandContext& context, const std::string& arguments) {
-return CompareAround(context, arguments, Neighbours::kBlock);
+  return CompareAround(context, arguments, Neighbours::kBlock);
 }
 
 absl::Status ShowGpuArray(CommandContext& context, const std::string& arguments) {
-if (arguments.empty()) return RefuseGpuCommand(context, arguments);
+  if (arguments.empty()) return RefuseGpuCommand(context, arguments);
   RETURN_IF_ERROR(CheckStopped(context.core));
   return ShowArray(context, arguments);
 }
 
 absl::Status ShowGpuHelp(CommandContext& context, const std::string& /*arguments*/) {
-context.core.output().Show(kGpuHelp);
-return absl::OkStatus();
+  context.core.output().Show(kGpuHelp);
+  return absl::OkStatus();
 }
 
 absl::Status RefuseGpuCommand(CommandContext& /*context*/, const std::string& /*arguments*/) {
-return absl::InvalidArgumentError(absl::StrCat("Usage:\n", absl::StripTrailingAsciiWhitespace(kGpuHelp)));
+  return absl::InvalidArgumentError(
+      absl::StrCat("Usage:\n", absl::StripTrailingAsciiWhitespace(kGpuHelp)));
 }
 
 absl::Status CatchLaunch(CommandContext& context, const std::string& arguments) {
-if (!arguments.empty() && arguments != "off") return Usage("catch launch [off]");
-return BreakOnLaunch(context.core, arguments.empty());
+  if (!arguments.empty() && arguments != "off") return Usage("catch launch [off]");
+  return BreakOnLaunch(context.core, arguments.empty());
 }
 
 absl::Status CatchApiError(CommandContext& context, const std::string& arguments) {
-if (!arguments.empty() && arguments != "off") return Usage("catch api-error [off]");
-return BreakOnApiError(context.core, arguments.empty());
+  if (!arguments.empty() && arguments != "off") return Usage("catch api-error [off]");
+  return BreakOnApiError(context.core, arguments.empty());
 }
 
 absl::Status BreakOnLaunch(Core& core, bool is_on) {

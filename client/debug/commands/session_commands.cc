@@ -21,7 +21,7 @@
 namespace jdbg::debug {
 
 absl::Status Quit(CommandContext& context, const std::string& arguments) {
-if (!arguments.empty()) {
+  if (!arguments.empty()) {
     ASSIGN_OR_RETURN(const std::string value, EvaluateToText(context.core.channel(), arguments));
     int code = 0;
     if (!absl::SimpleAtoi(value, &code))
@@ -33,15 +33,16 @@ if (!arguments.empty()) {
 }
 
 absl::Status PauseProgram(CommandContext& context, const std::string& /*arguments*/) {
-context.core.run().Pause();
-return absl::OkStatus();
+  context.core.run().Pause();
+  return absl::OkStatus();
 }
 
 // As in gdb, a script stops at its first failure.
 absl::Status RunScript(CommandContext& context, const std::string& arguments) {
-constexpr int kMaxScriptDepth = 16;
+  constexpr int kMaxScriptDepth = 16;
   if (arguments.empty()) return Usage("source FILE");
-  if (context.script_depth >= kMaxScriptDepth) return absl::OutOfRangeError("Scripts source each other without end.");
+  if (context.script_depth >= kMaxScriptDepth)
+    return absl::OutOfRangeError("Scripts source each other without end.");
   const Path file = context.HostPath(arguments);
   if (file.extension() == ".py") return RunWithInputFile(context, "source", file, "");
   ASSIGN_OR_RETURN(const std::vector<std::string> script, ReadTextLines(file));
@@ -58,14 +59,15 @@ constexpr int kMaxScriptDepth = 16;
     const std::string place = absl::StrCat(file.string(), ":", number + 1);
     const absl::StatusOr<std::vector<std::string>> command = ReadCommand(counted);
     if (command.ok() && command->empty()) break;
-    RETURN_IF_ERROR(WithContext(command.ok() ? RunOneCommand(context, *command) : command.status(), place));
+    RETURN_IF_ERROR(
+        WithContext(command.ok() ? RunOneCommand(context, *command) : command.status(), place));
   }
   return absl::OkStatus();
 }
 
 // Where kernels cannot be debugged, it stops at `main`.
 absl::Status RunToKernel(CommandContext& context, const std::string& arguments) {
-if (!arguments.empty()) return Usage("run-to-kernel");
+  if (!arguments.empty()) return Usage("run-to-kernel");
   Core& core = context.core;
   const bool has_kernels = core.subject().can_stop_in_kernels;
   RETURN_IF_ERROR(has_kernels ? BreakOnLaunch(core, true)
@@ -81,7 +83,7 @@ if (!arguments.empty()) return Usage("run-to-kernel");
 }
 
 absl::Status SetLogPoint(CommandContext& context, const std::string& arguments) {
-static const LazyRE2 kForm = {R"re((.*\S)\s+"((?:\\.|[^"\\])+)")re", RE2::Latin1};
+  static const LazyRE2 kForm = {R"re((.*\S)\s+"((?:\\.|[^"\\])+)")re", RE2::Latin1};
   std::string place;
   std::string message;
   if (!RE2::FullMatch(arguments, *kForm, &place, &message))
@@ -90,15 +92,16 @@ static const LazyRE2 kForm = {R"re((.*\S)\s+"((?:\\.|[^"\\])+)")re", RE2::Latin1
   const std::string line = "break " + place;
   Core& core = context.core;
   return core.run().WhilePaused([&] {
-    const absl::StatusOr<int> set = core.breakpoints().Set(BreakCommand::Parse(line).value_or(BreakCommand{line}), message);
+    const absl::StatusOr<int> set =
+        core.breakpoints().Set(BreakCommand::Parse(line).value_or(BreakCommand{line}), message);
     core.advisor().ReviewNew();
     return set.status();
   });
 }
 
 absl::Status ShowPlacement(CommandContext& context, const std::string& /*arguments*/) {
-context.core.output().Show(context.core.backend().DescribePlacement());
-return absl::OkStatus();
+  context.core.output().Show(context.core.backend().DescribePlacement());
+  return absl::OkStatus();
 }
 
 }  // namespace jdbg::debug

@@ -42,7 +42,8 @@ absl::Status AwaitShell(CommandContext& context, const Command& command, int out
 }
 
 // As in gdb, a shell command that fails is not a failed debugger command.
-absl::Status RunScriptInShell(CommandContext& context, const std::string& script, int input = kNullFd) {
+absl::Status RunScriptInShell(CommandContext& context, const std::string& script,
+                              int input = kNullFd) {
   const std::string chosen = GetEnv("SHELL");
   Command shell{.arguments = {chosen.empty() ? "/bin/sh" : chosen}, .folder = context.folder};
   if (!script.empty()) shell.arguments.insert(shell.arguments.end(), {"-c", script});
@@ -58,15 +59,15 @@ absl::Status RunScriptInShell(CommandContext& context, const std::string& script
 }  // namespace
 
 absl::Status RunShell(CommandContext& context, const std::string& arguments) {
-return RunScriptInShell(context, arguments);
+  return RunScriptInShell(context, arguments);
 }
 
 absl::Status RunMake(CommandContext& context, const std::string& arguments) {
-return RunScriptInShell(context, "make " + arguments);
+  return RunScriptInShell(context, "make " + arguments);
 }
 
 absl::Status PipeToShell(CommandContext& context, const std::string& arguments) {
-std::string delimiter = "|";
+  std::string delimiter = "|";
   std::string rest = arguments;
   RE2::FullMatch(arguments, R"(-d\s+(\S+)\s+(.*))", &delimiter, &rest);
   const size_t split = rest.find(delimiter);
@@ -79,11 +80,13 @@ std::string delimiter = "|";
 }
 
 absl::Status EditSource(CommandContext& context, const std::string& arguments) {
-if (!context.lend_terminal) return absl::FailedPreconditionError("`edit` needs the console's terminal.");
+  if (!context.lend_terminal)
+    return absl::FailedPreconditionError("`edit` needs the console's terminal.");
   ASSIGN_OR_RETURN(const SourceLocation place, context.source.FindOnHost(arguments));
   const std::string editor = GetEnv("EDITOR");
-  return RunScriptInShell(context, absl::StrCat(editor.empty() ? "vi" : editor, " +", place.line, " ",
-                               ShellQuote(std::filesystem::absolute(place.file).string())));
+  return RunScriptInShell(context,
+                          absl::StrCat(editor.empty() ? "vi" : editor, " +", place.line, " ",
+                                       ShellQuote(std::filesystem::absolute(place.file).string())));
 }
 
 }  // namespace jdbg::debug

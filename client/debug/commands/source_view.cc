@@ -86,8 +86,7 @@ absl::Status SourceView::List(const std::string& arguments) {
   return ShowRange(end.file, end.line, last.line);
 }
 
-absl::Status SourceView::Search(const std::string& pattern,
-                                bool backwards) {
+absl::Status SourceView::Search(const std::string& pattern, bool backwards) {
   const RE2 expression(pattern, RE2::Quiet);
   if (!expression.ok()) return absl::InvalidArgumentError("Bad expression: " + expression.error());
   ASSIGN_OR_RETURN(const Place place, CurrentPlace());

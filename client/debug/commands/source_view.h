@@ -18,7 +18,8 @@ namespace jdbg::debug {
 // Shows source from the host's files, and remembers the place for the next `list`.
 class SourceView {
  public:
-  SourceView(Sources& sources, mi::Channel& channel, Output& output) : sources_(sources), channel_(channel), output_(output) {}
+  SourceView(Sources& sources, mi::Channel& channel, Output& output)
+      : sources_(sources), channel_(channel), output_(output) {}
 
   void ShowLine(const SourceLine& line);
 
@@ -31,7 +32,10 @@ class SourceView {
   absl::StatusOr<SourceLocation> FindOnHost(const std::string& location);
 
   // The next `list` begins at the frame that has the focus.
-  void ForgetPlace() { place_.reset(); current_line_ = {}; }
+  void ForgetPlace() {
+    place_.reset();
+    current_line_ = {};
+  }
 
  private:
   // The lines that were shown last. A single line from a stop is listed around, not after.

@@ -64,7 +64,7 @@ void BreakpointAdvisor::ReviewStop(const Stop& stop) {
     if (!state.is_enabled || state.hits > 0) continue;
     const std::string staleness = Staleness(state);
     output_.Warn(absl::StrCat(Title(state), " never stopped: ", WhyNeverStopped(state),
-                                  staleness.empty() ? "" : " Also, ", staleness, "\n"));
+                              staleness.empty() ? "" : " Also, ", staleness, "\n"));
   }
 }
 
@@ -96,8 +96,7 @@ std::string BreakpointAdvisor::OtherPath(const BreakpointState& state) const {
   const std::string shorter = absl::StrCat(Path(asked->file).filename().string(), ":", asked->line);
   static const LazyRE2 kFile = {R"re(Line \d+ of "(.+)" )re", RE2::Latin1};
   std::string file;
-  if (!RE2::PartialMatch(channel_.Capture("info line " + shorter).value_or(""), *kFile,
-                         &file)) {
+  if (!RE2::PartialMatch(channel_.Capture("info line " + shorter).value_or(""), *kFile, &file)) {
     return "";
   }
   return absl::StrCat("the build has no file of that path, but has ", file, ". For that, give ",
@@ -105,8 +104,7 @@ std::string BreakpointAdvisor::OtherPath(const BreakpointState& state) const {
 }
 
 std::string BreakpointAdvisor::NoGpuLines(const BreakpointState& state) const {
-  if (!state.place || !state.is_in_cuda_file() ||
-      !builds_.LacksGpuLinesOf(state.place->file)) {
+  if (!state.place || !state.is_in_cuda_file() || !builds_.LacksGpuLinesOf(state.place->file)) {
     return "";
   }
   return absl::StrCat("the GPU's code has no lines of ",

@@ -19,7 +19,11 @@ class BreakpointAdvisor {
  public:
   BreakpointAdvisor(const BreakpointStore& store, mi::Channel& channel, KnownBuilds& builds,
                     Sources& sources, Output& output, bool can_stop_in_kernels)
-      : store_(store), channel_(channel), builds_(builds), sources_(sources), output_(output),
+      : store_(store),
+        channel_(channel),
+        builds_(builds),
+        sources_(sources),
+        output_(output),
         can_stop_in_kernels_(can_stop_in_kernels) {}
 
   void OnRecord(const mi::Record& record);

@@ -52,7 +52,8 @@ struct BreakpointState {
   std::optional<Request> request;
 };
 
-// All of a session's breakpoints, whoever set them. It follows the debugger's news, and does no I/O.
+// All of a session's breakpoints, whoever set them. It follows the debugger's news, and does no
+// I/O.
 class BreakpointStore {
  public:
   // Takes every record. Returns false for a warning that is no news to the user: that a condition

@@ -24,7 +24,6 @@ absl::StatusOr<std::string> QuoteFileName(const std::string& name) {
   return absl::InvalidArgumentError("gdb cannot name a file that has both ' and \" in its path.");
 }
 
-
 v1::Breakpoint DescribeBreakpoint(const BreakpointState& state) {
   v1::Breakpoint breakpoint;
   breakpoint.set_id(state.number);
@@ -42,7 +41,8 @@ v1::Breakpoint DescribeBreakpoint(const BreakpointState& state) {
 
 absl::StatusOr<int> Breakpoints::Set(const BreakCommand& command, const std::string& log_message) {
   const auto attempt = [&](const char* options) {
-    const std::string line = absl::StrCat(command.start, options, command.condition.empty() ? "" : " if ", command.condition);
+    const std::string line = absl::StrCat(
+        command.start, options, command.condition.empty() ? "" : " if ", command.condition);
     return std::move(channel_.CallAll({mi::ConsoleRequest(line)}).front());
   };
   const int before = store_.newest();
@@ -84,11 +84,9 @@ absl::Status Breakpoints::ForceCondition(const std::string& line, const absl::St
   const std::optional<BreakpointState> state = store_.Find(number);
   const bool awaits_kernel =
       state && (state->awaits_kernel || !state->was_armed) && !state->is_in_cpu_file();
-  return awaits_kernel && channel_.Capture("condition -force " + rest).ok()
-             ? absl::OkStatus()
-             : refusal;
+  return awaits_kernel && channel_.Capture("condition -force " + rest).ok() ? absl::OkStatus()
+                                                                            : refusal;
 }
-
 
 absl::StatusOr<v1::SetBreakpointsResponse> Breakpoints::Replace(
     const v1::SetBreakpointsRequest& request) {
@@ -171,7 +169,6 @@ absl::StatusOr<std::string> Breakpoints::NameInBuild(const Path& file) {
   }
   return QuoteFileName(file.filename());
 }
-
 
 std::vector<v1::Breakpoint> Breakpoints::TakeChanges() {
   std::vector<v1::Breakpoint> changes;

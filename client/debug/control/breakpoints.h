@@ -24,7 +24,11 @@ class Breakpoints {
 
   Breakpoints(BreakpointStore& store, mi::Channel& channel, RunControl& run, Output& output,
               std::vector<Path> source_roots)
-      : store_(store), channel_(channel), run_(run), output_(output), source_roots_(std::move(source_roots)) {}
+      : store_(store),
+        channel_(channel),
+        run_(run),
+        output_(output),
+        source_roots_(std::move(source_roots)) {}
 
   // These two need the program stopped.
   // Returns its number. One whose location is not known yet waits for a library that has it.
@@ -49,7 +53,9 @@ class Breakpoints {
  private:
   using Wanted = v1::SetBreakpointsRequest::Wanted;
 
-  absl::StatusOr<int> Insert(const std::string& file, const absl::StatusOr<std::string>& name_in_build, const Wanted& wanted);
+  absl::StatusOr<int> Insert(const std::string& file,
+                             const absl::StatusOr<std::string>& name_in_build,
+                             const Wanted& wanted);
   absl::StatusOr<std::string> NameInBuild(const Path& file);
   void NoteLogPoints();
 

@@ -9,6 +9,7 @@
 #include "client/debug/backend/setup.h"
 #include "client/lib/symbols/symbol_store.h"
 #include "proto/rewrite.h"
+#include "client/debug/backend/replay_backend.h"
 
 namespace jdbg::debug {
 
@@ -75,7 +76,8 @@ void Core::AcknowledgeOutput() {
 }
 
 FileReader Core::file_reader() {
-  return [this](const std::string& path, const std::function<absl::Status(absl::string_view)>& consume) {
+  return [this](const std::string& path,
+                const std::function<absl::Status(absl::string_view)>& consume) {
     return backend_->ReadFile(path, [&](absl::string_view part) {
       RETURN_IF_ERROR(CheckMaySend());
       return consume(part);
@@ -98,8 +100,9 @@ void Core::Interrupt() { run_.InterruptDebugger(); }
 void Core::OnOutput(v1::Stream stream, const std::string& data, std::function<void()> acknowledge) {
   if (stream == v1::STREAM_PROGRAM_OUTPUT || stream == v1::STREAM_PROGRAM_ERRORS) {
     const bool is_errors = stream == v1::STREAM_PROGRAM_ERRORS;
-    return events_.Add(Text{is_errors ? Text::Source::kProgramErrors : Text::Source::kProgram, data},
-                       std::move(acknowledge));
+    return events_.Add(
+        Text{is_errors ? Text::Source::kProgramErrors : Text::Source::kProgram, data},
+        std::move(acknowledge));
   }
   if (stream == v1::STREAM_DEBUGGER_OUTPUT) {
     channel_.Feed(data);
@@ -107,7 +110,8 @@ void Core::OnOutput(v1::Stream stream, const std::string& data, std::function<vo
     output_.Add(DebuggerText{data, /*is_warning=*/true});
   }
   unacknowledged_.push_back(std::move(acknowledge));
-  // A flood of the debugger's own text, as from a dprintf, waits for the reader. An answer does not.
+  // A flood of the debugger's own text, as from a dprintf, waits for the reader. An answer does
+  // not.
   if (!events_.is_full() || run_.state() != RunControl::State::kRunning || channel_.awaits_answer())
     AcknowledgeOutput();
 }
@@ -127,7 +131,9 @@ void Core::OnRecord(const mi::Record& record) {
   } else if (record.Is(Kind::kNotify, "cmd-param-changed") &&
              record.results["param"].text == "startup-with-shell" &&
              record.results["value"].text == "off") {
-    output_.Warn("startup-with-shell stays on: without it, the program would run with no breakpoints. Its arguments are passed exactly in any case.\n");
+    output_.Warn(
+        "startup-with-shell stays on: without it, the program would run with no breakpoints. Its "
+        "arguments are passed exactly in any case.\n");
     channel_.Post(mi::ConsoleRequest(kStartWithShell));
   }
 }

@@ -56,7 +56,8 @@ void Output::Release() {
 
 std::string Output::Drop() {
   std::string warnings;
-  for (const Printed& printed : std::exchange(held_, std::nullopt).value_or(std::vector<Printed>())) {
+  for (const Printed& printed :
+       std::exchange(held_, std::nullopt).value_or(std::vector<Printed>())) {
     const auto* text = std::get_if<DebuggerText>(&printed);
     if (text != nullptr && text->is_warning) warnings += text->text;
   }

@@ -41,7 +41,9 @@ class Output {
   void Add(Printed printed);
   // The folder that stands for the board's root is left out of its paths.
   void HideRootFolder(std::string folder) { root_folder_ = std::move(folder); }
-  void SetSourceViewer(std::function<void(const SourceLine&)> viewer) { viewer_ = std::move(viewer); }
+  void SetSourceViewer(std::function<void(const SourceLine&)> viewer) {
+    viewer_ = std::move(viewer);
+  }
 
   // Keeps the debugger's text back, while it is not known whether its stop will be shown.
   void Hold();

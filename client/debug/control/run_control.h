@@ -27,7 +27,7 @@ namespace jdbg::debug {
 class RunControl {
  public:
   enum class State {
-    kStopped,    // Or there is no process.
+    kStopped,  // Or there is no process.
     kRunning,
     kPausing,    // An interrupt is on its way.
     kUndecided,  // The debugger has reported a stop. It has yet to be shown, or resumed from.

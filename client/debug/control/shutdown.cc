@@ -26,11 +26,14 @@ void QuitCleanly(Core& core) {
   RunControl& run = core.run();
   mi::Channel& channel = core.channel();
   // A request that the end has cut short may be about to finish.
-  core.loop().WaitUntil([&] { return !channel.awaits_answer(); }, absl::Milliseconds(500)).IgnoreError();
+  core.loop()
+      .WaitUntil([&] { return !channel.awaits_answer(); }, absl::Milliseconds(500))
+      .IgnoreError();
   const bool is_live = run.pid() != 0 && !core.subject().is_dump();
   if (is_live && core.subject().is_attached) {
     // The agent knows whether it can safely be paused, and lets a call of the debugger's finish.
-    if (run.is_running() || channel.is_typing() || channel.awaits_answer() || IsInsideCall(channel)) return;
+    if (run.is_running() || channel.is_typing() || channel.awaits_answer() || IsInsideCall(channel))
+      return;
     channel.Capture("detach").IgnoreError();
   } else if (is_live && core.backend().CatchesTermination(run.pid())) {
     // gdb would use SIGKILL, and a camera that is not closed does not open again.

@@ -26,7 +26,8 @@ namespace {
 using Replies = std::vector<mi::Channel::Reply>;
 
 absl::Status CallEach(Core& core, const std::vector<std::string>& requests) {
-  for (const mi::Channel::Reply& reply : core.channel().CallAll(requests)) RETURN_IF_ERROR(reply.status);
+  for (const mi::Channel::Reply& reply : core.channel().CallAll(requests))
+    RETURN_IF_ERROR(reply.status);
   return absl::OkStatus();
 }
 
@@ -78,8 +79,8 @@ absl::Status OpenDump(Core& core) {
   RETURN_IF_ERROR(UseLoadedBuilds(core));
   RETURN_IF_ERROR(core.backend().PrepareDump());
   const bool is_gpu = core.subject().kind == Subject::Kind::kGpuDump;
-  const absl::Status opened = core.channel().Type(
-      {absl::StrCat("target ", is_gpu ? "cudacore " : "core ", core.backend().dump_path().string())});
+  const absl::Status opened = core.channel().Type({absl::StrCat(
+      "target ", is_gpu ? "cudacore " : "core ", core.backend().dump_path().string())});
   core.run().AcceptStop();
   return WithContext(opened, "cannot open the dump");
 }
@@ -113,12 +114,14 @@ absl::Status ResumeKeptSession(Core& core) {
   RunControl& run = core.run();
   // If a console had let the program run, the debugger reads nothing until the next stop. A console
   // can wait for that. An editor cannot pause a session that has not started.
-  if (!core.output().shows_stops() && absl::IsDeadlineExceeded(core.channel().Sync(absl::Seconds(1))))
+  if (!core.output().shows_stops() &&
+      absl::IsDeadlineExceeded(core.channel().Sync(absl::Seconds(1))))
     run.InterruptDebugger();
   RETURN_IF_ERROR(core.channel().Type({"echo"}));
   ASSIGN_OR_RETURN(const Replies replies, Configure(core, {"-break-list", "-list-thread-groups"}));
   for (const mi::Value& group : replies.back().results["groups"].items) {
-    if (const std::optional<int> pid = group["pid"].AsInt()) run.AdoptProcess(group["id"].text, *pid);
+    if (const std::optional<int> pid = group["pid"].AsInt())
+      run.AdoptProcess(group["id"].text, *pid);
   }
   ASSIGN_OR_RETURN(const bool runs, HasRunningThread(core.channel()));
   if (runs) return absl::OkStatus();

@@ -32,7 +32,6 @@ const char* RequestFor(Motion motion) {
   return "";
 }
 
-
 Step::Step(mi::Channel& channel, Motion motion, int thread)
     : channel_(channel), motion_(motion), thread_(thread), first_token_(channel.next_token()) {
   channel.Post(absl::StrCat("-stack-info-depth ", kMaxStepDepth));
@@ -61,7 +60,8 @@ Step::Outcome Step::Restart() {
   is_returning_ = false;
   if (!origin_ || !channel_.Call(absl::StrCat("-thread-select ", thread_)).ok())
     return Outcome::kIsLost;
-  const std::vector<Frame> frames = Backtrace(channel_, kMaxStepDepth).value_or(std::vector<Frame>());
+  const std::vector<Frame> frames =
+      Backtrace(channel_, kMaxStepDepth).value_or(std::vector<Frame>());
   if (frames.empty() || std::ssize(frames) >= kMaxStepDepth) return Outcome::kIsLost;
   const int64_t level = std::ssize(frames) - depth_;
   if (level < 0) return Outcome::kHasArrived;
@@ -71,9 +71,9 @@ Step::Outcome Step::Restart() {
     return Send({absl::StrCat("-stack-select-frame ", frame), RequestFor(Motion::kStepOut)});
   };
   if (motion_ == Motion::kStepOut) return finish(level);
-  if (level == 0)
-    return IsAtOrigin(frames[0]) ? Send({RequestFor(motion_)}) : Outcome::kHasArrived;
-  if (motion_ == Motion::kStepInstruction || (motion_ == Motion::kStepInto && level == 1 && frames[0].source))
+  if (level == 0) return IsAtOrigin(frames[0]) ? Send({RequestFor(motion_)}) : Outcome::kHasArrived;
+  if (motion_ == Motion::kStepInstruction ||
+      (motion_ == Motion::kStepInto && level == 1 && frames[0].source))
     return Outcome::kHasArrived;
   is_returning_ = true;
   return finish(level - 1);

@@ -26,7 +26,9 @@ class Step {
 
   void OnRecord(const mi::Record& record);
   // Whether the stop only ends a return that Restart has asked for.
-  bool IsOnTheWay(const Stop& stop) const { return is_returning_ && stop.reason == Stop::Reason::kStep; }
+  bool IsOnTheWay(const Stop& stop) const {
+    return is_returning_ && stop.reason == Stop::Reason::kStep;
+  }
   Outcome Restart();
 
  private:

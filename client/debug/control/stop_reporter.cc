@@ -80,7 +80,8 @@ bool StopReporter::Settle() {
 absl::Status StopReporter::WaitForReportedStop() {
   RunControl& run = core_.run();
   while (run.state() != RunControl::State::kStopped) {
-    RETURN_IF_ERROR(core_.loop().WaitUntil([&] { return !run.is_running() && !IsWaitingForReader(); }));
+    RETURN_IF_ERROR(
+        core_.loop().WaitUntil([&] { return !run.is_running() && !IsWaitingForReader(); }));
     Settle();
   }
   return absl::OkStatus();

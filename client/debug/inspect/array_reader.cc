@@ -148,7 +148,7 @@ class ArrayReader {
         channel_.Capture(absl::StrCat("dump binary value ", scratch_file_.string(), " ", value))
             .status());
     return read_file_(scratch_file_, [&](absl::string_view part) {
- absl::StrAppend(&bytes, part);
+      absl::StrAppend(&bytes, part);
       return absl::OkStatus();
     });
   }

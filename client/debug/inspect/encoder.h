@@ -7,6 +7,10 @@
 #include <string>
 
 #include "jdbg/v1/debug.pb.h"
+#include "client/debug/inspect/array_reader.h"
+#include "client/debug/inspect/gpu_views.h"
+#include "client/debug/inspect/inspector.h"
+#include "client/debug/inspect/types.h"
 
 namespace jdbg::debug {
 

@@ -7,8 +7,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "client/debug/inspect/decode.h"
-#include "client/debug/inspect/scoped_focus.h"
 #include "client/debug/inspect/live_gpu.h"
+#include "client/debug/inspect/scoped_focus.h"
 #include "client/lib/arrays/outliers.h"
 
 namespace jdbg::debug {

@@ -12,8 +12,8 @@
 #include "absl/strings/strip.h"
 #include "base/text.h"
 #include "client/debug/inspect/decode.h"
-#include "client/debug/inspect/scoped_focus.h"
 #include "client/debug/inspect/live_gpu.h"
+#include "client/debug/inspect/scoped_focus.h"
 
 namespace jdbg::debug {
 namespace {
@@ -89,7 +89,6 @@ absl::Status Inspector::Refresh(const std::optional<GpuThread>& expected) {
   const mi::Channel::Reply& threads = replies[5];
   RETURN_IF_ERROR(threads.status);
 
-  
   for (const mi::Value& row : threads.results["threads"].items) {
     threads_.push_back(
         {row["id"].AsInt().value_or(0), row[row.Has("name") ? "name" : "target-id"].text});

@@ -95,7 +95,7 @@ Cubin* LiveGpu::CubinAt(uint64_t pc) {
   }
   std::string bytes;
   const absl::Status downloaded = read_file_(file, [&](absl::string_view part) {
- absl::StrAppend(&bytes, part);
+    absl::StrAppend(&bytes, part);
     return absl::OkStatus();
   });
   if (downloaded.ok()) AttachToLog(file, bytes);

@@ -16,7 +16,8 @@ bool IsGpuFault(const Stop& stop);
 // The GPU under cuda-gdb, for as long as the program stays stopped. Reading it moves the focus.
 class LiveGpu final : public faults::GpuState {
  public:
-  LiveGpu(mi::Channel& channel, FileReader read_file) : channel_(channel), read_file_(std::move(read_file)) {}
+  LiveGpu(mi::Channel& channel, FileReader read_file)
+      : channel_(channel), read_file_(std::move(read_file)) {}
 
   // The warp of a stop that IsGpuFault.
   absl::StatusOr<faults::Warp> FaultedWarp(const Stop& stop);

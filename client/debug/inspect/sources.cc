@@ -13,7 +13,8 @@ std::optional<Path> Sources::Find(const std::string& build_path) {
 v1::CodePlace Sources::Encode(const SourceLocation& location) {
   const std::optional<Path> here = Find(location.file);
   v1::CodePlace place;
-  place.set_file(here ? std::filesystem::absolute(*here).lexically_normal().string() : location.file);
+  place.set_file(here ? std::filesystem::absolute(*here).lexically_normal().string()
+                      : location.file);
   place.set_line(location.line);
   place.set_is_here(here.has_value());
   return place;

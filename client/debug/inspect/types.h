@@ -60,8 +60,6 @@ enum class Motion {
   kStepOverInstruction
 };
 
-
-
 struct DebuggerText {
   std::string text;
   bool is_warning = false;
@@ -84,7 +82,7 @@ struct Stop {
   std::optional<Frame> frame;
   // Set when the stop is in a kernel.
   std::optional<GpuThread> gpu_thread;
-  
+
   int breakpoint = 0;
   // The frame is the CPU's side of a kernel, which only launches it.
   bool is_in_launch_stub = false;

@@ -4,7 +4,6 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "base/log.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "client/debug/backend/backend.h"
@@ -51,8 +50,12 @@ absl::StatusOr<Motion> DecodeMotion(v1::ResumeRequest::Motion motion) {
 
 }  // namespace
 
-Controller::Controller(Core& core, StopReporter& stops, const SessionPlan& plan, TerminalLender lend_terminal)
-    : core_(core), stops_(stops), plan_(plan), context_{core, stops, plan.folder, std::move(lend_terminal)} {
+Controller::Controller(Core& core, StopReporter& stops, const SessionPlan& plan,
+                       TerminalLender lend_terminal)
+    : core_(core),
+      stops_(stops),
+      plan_(plan),
+      context_{core, stops, plan.folder, std::move(lend_terminal)} {
   core.output().SetSourceViewer(std::bind_front(&SourceView::ShowLine, &context_.source));
   context_.is_at_start = core.subject().kind == Subject::Kind::kChild;
 }
@@ -62,13 +65,16 @@ absl::StatusOr<v1::StartResponse> Controller::Start(const std::vector<std::strin
   stops_.Settle();
   if (plan_.explanation) stops_.Present(*plan_.explanation);
   for (const std::string& command : commands) {
-    RETURN_IF_ERROR(WithContext(RunText(command, /*waits=*/true), command.substr(0, command.find('\n'))));
+    RETURN_IF_ERROR(
+        WithContext(RunText(command, /*waits=*/true), command.substr(0, command.find('\n'))));
   }
   v1::StartResponse response;
-  response.set_placement(std::string(absl::StripAsciiWhitespace(core_.backend().DescribePlacement())));
+  response.set_placement(
+      std::string(absl::StripAsciiWhitespace(core_.backend().DescribePlacement())));
   response.set_is_cuda(core_.subject().is_cuda);
   response.set_is_running(core_.run().is_running());
-  const bool has_stack = core_.subject().is_dump() || (core_.run().pid() != 0 && !context_.is_at_start);
+  const bool has_stack =
+      core_.subject().is_dump() || (core_.run().pid() != 0 && !context_.is_at_start);
   if (has_stack && !response.is_running() && !core_.output().shows_stops()) {
     RETURN_IF_ERROR(core_.inspector().Refresh());
     *response.mutable_stopped() = stops_.Describe(v1::Stopped::ENTRY, plan_.explanation);
@@ -77,7 +83,8 @@ absl::StatusOr<v1::StartResponse> Controller::Start(const std::vector<std::strin
   return response;
 }
 
-absl::StatusOr<v1::SetBreakpointsResponse> Controller::SetBreakpoints(const v1::SetBreakpointsRequest& request) {
+absl::StatusOr<v1::SetBreakpointsResponse> Controller::SetBreakpoints(
+    const v1::SetBreakpointsRequest& request) {
   v1::SetBreakpointsRequest here = request;
   if (!request.file().empty()) here.set_file(plan_.folder / request.file());
   absl::StatusOr<v1::SetBreakpointsResponse> response = core_.breakpoints().Replace(here);
@@ -126,7 +133,8 @@ absl::Status Controller::Focus(const v1::ThreadId& thread) {
 }
 
 absl::StatusOr<v1::CommandResponse> Controller::Execute(const v1::CommandRequest& request) {
-  if (absl::StripAsciiWhitespace(request.command()).empty()) return absl::InvalidArgumentError("The command is empty.");
+  if (absl::StripAsciiWhitespace(request.command()).empty())
+    return absl::InvalidArgumentError("The command is empty.");
   Output& output = core_.output();
   // At the console, the debugger's own focus is the user's.
   const bool has_own_focus = !output.shows_stops() && !core_.run().is_running();
@@ -134,7 +142,8 @@ absl::StatusOr<v1::CommandResponse> Controller::Execute(const v1::CommandRequest
   const uint64_t moves = core_.run().moves();
   if (has_own_focus) {
     RETURN_IF_ERROR(core_.inspector().Select(frame));
-    if (const std::pair view(moves, frame); std::exchange(viewed_, view) != view) context_.source.ForgetPlace();
+    if (const std::pair view(moves, frame); std::exchange(viewed_, view) != view)
+      context_.source.ForgetPlace();
   }
 
   output.BeginCapture();
@@ -145,12 +154,12 @@ absl::StatusOr<v1::CommandResponse> Controller::Execute(const v1::CommandRequest
   if (has_own_focus && core_.run().moves() == moves && !core_.loop().is_closed())
     FollowFocus(frame, !request.has_frame());
   if (status.ok()) return response;
-  if (!response.output().empty()) core_.events().Add(Text{Text::Source::kDebugger, response.output()});
+  if (!response.output().empty())
+    core_.events().Add(Text{Text::Source::kDebugger, response.output()});
   return status;
 }
 
 absl::Status Controller::RunText(const std::string& text, bool waits) {
-  Log(kLogCommand, mi::MaskRequest(text));
   const LineSource lines = LinesOf(SplitLines(text));
   std::vector<std::vector<std::string>> commands;
   do {
@@ -177,8 +186,10 @@ void Controller::FollowFocus(const FrameRef& before, bool keeps_level) {
 }
 
 absl::StatusOr<v1::Completions> Controller::Complete(const v1::CommandRequest& request) {
-  if (!core_.run().is_running()) RETURN_IF_ERROR(core_.inspector().Select(FrameOf(request, core_.inspector().focus())));
-  ASSIGN_OR_RETURN(const std::vector<std::string> lines, CompleteCommand(context_, request.command()));
+  if (!core_.run().is_running())
+    RETURN_IF_ERROR(core_.inspector().Select(FrameOf(request, core_.inspector().focus())));
+  ASSIGN_OR_RETURN(const std::vector<std::string> lines,
+                   CompleteCommand(context_, request.command()));
   v1::Completions completions;
   *completions.mutable_lines() = ToField(lines);
   return completions;

@@ -21,10 +21,12 @@ namespace jdbg::debug {
 // session's thread.
 class Controller {
  public:
-  Controller(Core& core, StopReporter& stops, const SessionPlan& plan, TerminalLender lend_terminal);
+  Controller(Core& core, StopReporter& stops, const SessionPlan& plan,
+             TerminalLender lend_terminal);
 
   absl::StatusOr<v1::StartResponse> Start(const std::vector<std::string>& commands);
-  absl::StatusOr<v1::SetBreakpointsResponse> SetBreakpoints(const v1::SetBreakpointsRequest& request);
+  absl::StatusOr<v1::SetBreakpointsResponse> SetBreakpoints(
+      const v1::SetBreakpointsRequest& request);
   absl::Status SetCudaStops(const v1::CudaStops& stops);
   absl::Status Resume(const v1::ResumeRequest& request);
   absl::Status Focus(const v1::ThreadId& thread);

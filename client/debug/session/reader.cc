@@ -85,10 +85,9 @@ absl::StatusOr<v1::Stack> Reader::GetStack(const v1::StackRequest& request) {
 }
 
 absl::StatusOr<v1::Stack> Reader::ReadStack(const v1::StackRequest& request) {
-  ASSIGN_OR_RETURN(
-      const std::vector<Frame> frames,
-      inspector_.Stack(Decode(request.thread(), inspector_.focus().thread),
-                                   Bounded(request.start()), PageSize(request.count())));
+  ASSIGN_OR_RETURN(const std::vector<Frame> frames,
+                   inspector_.Stack(Decode(request.thread(), inspector_.focus().thread),
+                                    Bounded(request.start()), PageSize(request.count())));
   v1::Stack stack;
   for (uint32_t level = request.start(); const Frame& frame : frames) {
     v1::Stack::Entry& entry = *stack.add_frames();
@@ -101,7 +100,7 @@ absl::StatusOr<v1::Stack> Reader::ReadStack(const v1::StackRequest& request) {
 }
 
 absl::StatusOr<std::vector<Variable>> Reader::ReadScope(const FrameRef& frame,
-                                                                v1::VariablesRequest::Scope scope) {
+                                                        v1::VariablesRequest::Scope scope) {
   if (scope == v1::VariablesRequest::REGISTERS) return inspector_.Registers(frame);
   if (scope != v1::VariablesRequest::GPU_THREAD) return inspector_.Locals(frame);
   ASSIGN_OR_RETURN(const auto values,
@@ -117,21 +116,22 @@ absl::StatusOr<std::vector<Variable>> Reader::ReadScope(const FrameRef& frame,
 absl::StatusOr<v1::VariableList> Reader::ListVariables(const v1::VariablesRequest& request) {
   const FrameRef frame = FrameOf(request, inspector_.focus());
   ASSIGN_OR_RETURN(const std::vector<Variable> variables,
-                   request.has_parent() ? inspector_.Children(frame, request.parent(),
-                                                                          Bounded(request.start()),
-                                                                          PageSize(request.count()))
-                                        : ReadScope(frame, request.scope()));
+                   request.has_parent()
+                       ? inspector_.Children(frame, request.parent(), Bounded(request.start()),
+                                             PageSize(request.count()))
+                       : ReadScope(frame, request.scope()));
   v1::VariableList list;
   for (const Variable& variable : variables) *list.add_variables() = Encode(variable);
   return list;
 }
 
 absl::StatusOr<v1::Variable> Reader::Evaluate(const v1::EvaluateRequest& request) {
-  static const LazyRE2 kSideEffect = {R"(\+\+|--|(?:^|[^=!<>]|<<|>>)=(?:[^=]|$)|[\w\])]\s*\()", RE2::Latin1};
+  static const LazyRE2 kSideEffect = {R"(\+\+|--|(?:^|[^=!<>]|<<|>>)=(?:[^=]|$)|[\w\])]\s*\()",
+                                      RE2::Latin1};
   if (request.has_no_side_effects() && RE2::PartialMatch(request.expression(), *kSideEffect))
     return absl::InvalidArgumentError("A hover neither assigns nor calls. Use the debug console.");
-  ASSIGN_OR_RETURN(const auto values,
-                   inspector_.Evaluate(FrameOf(request, inspector_.focus()), {request.expression()}));
+  ASSIGN_OR_RETURN(const auto values, inspector_.Evaluate(FrameOf(request, inspector_.focus()),
+                                                          {request.expression()}));
   RETURN_IF_ERROR(values.front().status());
   return Encode(*values.front());
 }
@@ -153,8 +153,8 @@ absl::StatusOr<v1::Memory> Reader::ReadMemory(const v1::MemoryRequest& request) 
     if (read.ok()) {
       data += read->array.bytes;
     } else if (absl::IsCancelled(read.status())) {
- return read.status();
-} else if (size > RestOfPage(next)) {
+      return read.status();
+    } else if (size > RestOfPage(next)) {
       size = std::max(size / 2, RestOfPage(next));
     } else if (data.empty()) {
       return read.status();
@@ -194,8 +194,7 @@ absl::StatusOr<v1::GpuThreadGroups> Reader::GroupGpuThreads(const Empty& /*reque
     }
     entry.set_address(group.place.address);
     entry.set_count(group.count);
-    *entry.mutable_first() =
-        Encode(ThreadRef{.gpu = group.first, .kernel = group.kernel_number});
+    *entry.mutable_first() = Encode(ThreadRef{.gpu = group.first, .kernel = group.kernel_number});
     entry.set_has_focus(group.has_focus);
   }
   return message;
@@ -205,28 +204,29 @@ absl::StatusOr<v1::Comparison> Reader::CompareGpuThreads(const v1::CompareReques
   RETURN_IF_ERROR(core_.RequireCuda());
   RETURN_IF_ERROR(inspector_.Select(FrameOf(request, inspector_.focus())));
   ASSIGN_OR_RETURN(const Comparison comparison,
-                   CompareThreads(core_.channel(), request.expression(), request.whole_block()
-                                                                       ? Neighbours::kBlock
-                                                                       : Neighbours::kWarp));
+                   CompareThreads(core_.channel(), request.expression(),
+                                  request.whole_block() ? Neighbours::kBlock : Neighbours::kWarp));
   return Encode(comparison);
 }
 
 absl::StatusOr<v1::ArraySummary> Reader::ReadArray(const v1::ArrayRequest& request) {
   ArrayRequest wanted{.expression = request.expression(),
-                             .sizes = {request.sizes().begin(), request.sizes().end()},
-                             .pitch = request.pitch()};
+                      .sizes = {request.sizes().begin(), request.sizes().end()},
+                      .pitch = request.pitch()};
   if (!request.type().empty()) {
     ASSIGN_OR_RETURN(wanted.type, arrays::NumberType::Named(request.type()));
   }
   if (!request.save_to().empty()) RETURN_IF_ERROR(arrays::CheckFileName(request.save_to()));
   RETURN_IF_ERROR(inspector_.Select(FrameOf(request, inspector_.focus())));
   ASSIGN_OR_RETURN(const ReadArrayResult read, ReadNumbers(wanted));
-  if (!request.save_to().empty()) RETURN_IF_ERROR(arrays::Save(read.array, folder_ / request.save_to()));
+  if (!request.save_to().empty())
+    RETURN_IF_ERROR(arrays::Save(read.array, folder_ / request.save_to()));
   return Encode(read);
 }
 
 absl::StatusOr<ReadArrayResult> Reader::ReadNumbers(const ArrayRequest& request) {
-  return debug::ReadArray(core_.channel(), core_.file_reader(), core_.subject().scratch_folder / "array", request);
+  return debug::ReadArray(core_.channel(), core_.file_reader(),
+                          core_.subject().scratch_folder / "array", request);
 }
 
 }  // namespace jdbg::debug

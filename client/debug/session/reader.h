@@ -26,13 +26,15 @@ inline uint64_t RestOfPage(uint64_t address) { return 4096 - address % 4096; }
 template <typename Request>
 FrameRef FrameOf(const Request& request, const FrameRef& focus) {
   if (!request.has_frame()) return focus;
-  return {Decode(request.frame().thread(), focus.thread), static_cast<int>(request.frame().level())};
+  return {Decode(request.frame().thread(), focus.thread),
+          static_cast<int>(request.frame().level())};
 }
 
 // The operations of a Session that look at a stopped program, on the session's thread.
 class Reader {
  public:
-  Reader(Core& core, const StopReporter& stops, Path folder) : core_(core), stops_(stops), folder_(std::move(folder)) {}
+  Reader(Core& core, const StopReporter& stops, Path folder)
+      : core_(core), stops_(stops), folder_(std::move(folder)) {}
 
   absl::StatusOr<v1::ThreadList> ListThreads(const Empty& request);
   absl::StatusOr<v1::Stack> GetStack(const v1::StackRequest& request);
@@ -46,7 +48,8 @@ class Reader {
 
  private:
   absl::StatusOr<v1::Stack> ReadStack(const v1::StackRequest& request);
-  absl::StatusOr<std::vector<Variable>> ReadScope(const FrameRef& frame, v1::VariablesRequest::Scope scope);
+  absl::StatusOr<std::vector<Variable>> ReadScope(const FrameRef& frame,
+                                                  v1::VariablesRequest::Scope scope);
   absl::StatusOr<ReadArrayResult> ReadNumbers(const ArrayRequest& request);
 
   Core& core_;

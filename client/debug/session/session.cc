@@ -20,7 +20,8 @@ Session::Session(SessionPlan plan, EventSink sink)
 absl::StatusOr<std::unique_ptr<Session>> Session::Open(SessionPlan plan, Options options) {
   std::unique_ptr<Session> session(new Session(std::move(plan), std::move(options.sink)));
   Session& self = *session;
-  ASSIGN_OR_RETURN(self.core_, Core::Open(self.plan_, self.loop_, self.events_, std::move(options.output)));
+  ASSIGN_OR_RETURN(self.core_,
+                   Core::Open(self.plan_, self.loop_, self.events_, std::move(options.output)));
   self.stops_.emplace(*self.core_);
   self.controller_.emplace(*self.core_, *self.stops_, self.plan_, std::move(options.lend_terminal));
   self.reader_.emplace(*self.core_, *self.stops_, self.plan_.folder);
@@ -39,7 +40,8 @@ void Session::RunThread() {
 
 void Session::RequestEnd() {
   loop_.Close(absl::CancelledError("the debugger has quit"));
-  if (core_ != nullptr && program() != nullptr) program()->LimitReconnectTimeout(Backend::kReconnectTimeToQuit);
+  if (core_ != nullptr && program() != nullptr)
+    program()->LimitReconnectTimeout(Backend::kReconnectTimeToQuit);
 }
 
 void Session::End() {
@@ -53,7 +55,8 @@ void Session::End() {
 
 absl::Status Session::Run(Kind kind, Cancel cancel, const std::function<absl::Status()>& work) {
   const auto check = [&] {
-    if (kind == Kind::kAnyTime || kind == Kind::kCommand || !is_running() || is_over()) return absl::OkStatus();
+    if (kind == Kind::kAnyTime || kind == Kind::kCommand || !is_running() || is_over())
+      return absl::OkStatus();
     return absl::FailedPreconditionError("The program is running. Pause it first.");
   };
   // A command that waits for the program would keep this one waiting too.
@@ -65,13 +68,15 @@ absl::Status Session::Run(Kind kind, Cancel cancel, const std::function<absl::St
     return status;
   };
   const bool yields = kind == Kind::kEvaluation || kind == Kind::kCommand;
-  const absl::Status status = loop_.Call(task, cancel, yields ? MessageLoop::OnPause::kIsCancelled : MessageLoop::OnPause::kGoesOn);
+  const absl::Status status = loop_.Call(
+      task, cancel, yields ? MessageLoop::OnPause::kIsCancelled : MessageLoop::OnPause::kGoesOn);
   return {status.code(), ValidUtf8(status.message())};
 }
 
 template <typename Part, typename Request, typename Response>
 absl::StatusOr<Response> Session::Ask(Kind kind, Cancel cancel, Part& part,
-                                      absl::StatusOr<Response> (Part::*operation)(const Request&), const Request& request) {
+                                      absl::StatusOr<Response> (Part::*operation)(const Request&),
+                                      const Request& request) {
   Response response;
   RETURN_IF_ERROR(Run(kind, cancel, [&] {
     ASSIGN_OR_RETURN(response, (part.*operation)(request));
@@ -82,12 +87,14 @@ absl::StatusOr<Response> Session::Ask(Kind kind, Cancel cancel, Part& part,
   return response;
 }
 
-absl::StatusOr<v1::StartResponse> Session::Start(const std::vector<std::string>& commands, Cancel cancel) {
+absl::StatusOr<v1::StartResponse> Session::Start(const std::vector<std::string>& commands,
+                                                 Cancel cancel) {
   const std::stop_callback end(cancel, [this] { RequestEnd(); });
   return Ask(Kind::kAnyTime, {}, *controller_, &Controller::Start, commands);
 }
 
-absl::StatusOr<v1::SetBreakpointsResponse> Session::SetBreakpoints(const v1::SetBreakpointsRequest& request, Cancel cancel) {
+absl::StatusOr<v1::SetBreakpointsResponse> Session::SetBreakpoints(
+    const v1::SetBreakpointsRequest& request, Cancel cancel) {
   return Ask(Kind::kAnyTime, cancel, *controller_, &Controller::SetBreakpoints, request);
 }
 
@@ -103,11 +110,13 @@ absl::Status Session::Focus(const v1::ThreadId& request, Cancel cancel) {
   return Run(Kind::kAtStop, cancel, [&] { return controller_->Focus(request); });
 }
 
-absl::StatusOr<v1::CommandResponse> Session::Execute(const v1::CommandRequest& request, Cancel cancel) {
+absl::StatusOr<v1::CommandResponse> Session::Execute(const v1::CommandRequest& request,
+                                                     Cancel cancel) {
   return Ask(Kind::kCommand, cancel, *controller_, &Controller::Execute, request);
 }
 
-absl::StatusOr<v1::Completions> Session::Complete(const v1::CommandRequest& request, Cancel cancel) {
+absl::StatusOr<v1::Completions> Session::Complete(const v1::CommandRequest& request,
+                                                  Cancel cancel) {
   return Ask(Kind::kCommand, cancel, *controller_, &Controller::Complete, request);
 }
 
@@ -119,7 +128,8 @@ absl::StatusOr<v1::Stack> Session::GetStack(const v1::StackRequest& request, Can
   return Ask(Kind::kAtStop, cancel, *reader_, &Reader::GetStack, request);
 }
 
-absl::StatusOr<v1::VariableList> Session::ListVariables(const v1::VariablesRequest& request, Cancel cancel) {
+absl::StatusOr<v1::VariableList> Session::ListVariables(const v1::VariablesRequest& request,
+                                                        Cancel cancel) {
   return Ask(Kind::kEvaluation, cancel, *reader_, &Reader::ListVariables, request);
 }
 
@@ -131,7 +141,8 @@ absl::StatusOr<v1::Memory> Session::ReadMemory(const v1::MemoryRequest& request,
   return Ask(Kind::kEvaluation, cancel, *reader_, &Reader::ReadMemory, request);
 }
 
-absl::StatusOr<v1::Disassembly> Session::Disassemble(const v1::DisassembleRequest& request, Cancel cancel) {
+absl::StatusOr<v1::Disassembly> Session::Disassemble(const v1::DisassembleRequest& request,
+                                                     Cancel cancel) {
   return Ask(Kind::kEvaluation, cancel, *reader_, &Reader::Disassemble, request);
 }
 
@@ -139,16 +150,18 @@ absl::StatusOr<v1::GpuThreadGroups> Session::GroupGpuThreads(const Empty& reques
   return Ask(Kind::kEvaluation, cancel, *reader_, &Reader::GroupGpuThreads, request);
 }
 
-absl::StatusOr<v1::Comparison> Session::CompareGpuThreads(const v1::CompareRequest& request, Cancel cancel) {
+absl::StatusOr<v1::Comparison> Session::CompareGpuThreads(const v1::CompareRequest& request,
+                                                          Cancel cancel) {
   return Ask(Kind::kEvaluation, cancel, *reader_, &Reader::CompareGpuThreads, request);
 }
 
-absl::StatusOr<v1::ArraySummary> Session::ReadArray(const v1::ArrayRequest& request, Cancel cancel) {
+absl::StatusOr<v1::ArraySummary> Session::ReadArray(const v1::ArrayRequest& request,
+                                                    Cancel cancel) {
   return Ask(Kind::kEvaluation, cancel, *reader_, &Reader::ReadArray, request);
 }
 
-
-absl::StatusOr<v1::ReplResponse> Session::EvaluateRepl(const v1::CommandRequest& request, Cancel cancel) {
+absl::StatusOr<v1::ReplResponse> Session::EvaluateRepl(const v1::CommandRequest& request,
+                                                       Cancel cancel) {
   // What Nsight and the C++ extension want before a command of the debugger's.
   static const LazyRE2 kCommandMark = {R"(^\s*(?:`|-exec\s+))"};
   // `step` and `kill` are functions of the C library too.
@@ -199,7 +212,8 @@ absl::Status Session::WriteInput(const v1::WriteInputRequest& request) {
     return absl::OkStatus();
   }
   return absl::ResourceExhaustedError(
-      "the program cannot take that much input now\nSend 64 KiB at most, once it has read the rest.");
+      "the program cannot take that much input now\nSend 64 KiB at most, once it has read the "
+      "rest.");
 }
 
 }  // namespace jdbg::debug

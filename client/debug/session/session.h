@@ -43,24 +43,31 @@ class Session {
   // Waits for the board. The job of the plan's agent cancels that.
   static absl::StatusOr<std::unique_ptr<Session>> Open(SessionPlan plan, Options options);
   // Call it once, before any other operation. Until it returns, the only events are text.
-  absl::StatusOr<v1::StartResponse> Start(const std::vector<std::string>& commands = {}, Cancel cancel = {});
+  absl::StatusOr<v1::StartResponse> Start(const std::vector<std::string>& commands = {},
+                                          Cancel cancel = {});
   ~Session() { End(); }
 
-  absl::StatusOr<v1::SetBreakpointsResponse> SetBreakpoints(const v1::SetBreakpointsRequest& request, Cancel cancel = {});
+  absl::StatusOr<v1::SetBreakpointsResponse> SetBreakpoints(
+      const v1::SetBreakpointsRequest& request, Cancel cancel = {});
   absl::Status SetCudaStops(const v1::CudaStops& request, Cancel cancel = {});
   absl::Status Resume(const v1::ResumeRequest& request, Cancel cancel = {});
   absl::Status Focus(const v1::ThreadId& request, Cancel cancel = {});
-  absl::StatusOr<v1::CommandResponse> Execute(const v1::CommandRequest& request, Cancel cancel = {});
-  absl::StatusOr<v1::ReplResponse> EvaluateRepl(const v1::CommandRequest& request, Cancel cancel = {});
+  absl::StatusOr<v1::CommandResponse> Execute(const v1::CommandRequest& request,
+                                              Cancel cancel = {});
+  absl::StatusOr<v1::ReplResponse> EvaluateRepl(const v1::CommandRequest& request,
+                                                Cancel cancel = {});
   absl::StatusOr<v1::Completions> Complete(const v1::CommandRequest& request, Cancel cancel = {});
   absl::StatusOr<v1::ThreadList> ListThreads(const Empty& request, Cancel cancel = {});
   absl::StatusOr<v1::Stack> GetStack(const v1::StackRequest& request, Cancel cancel = {});
-  absl::StatusOr<v1::VariableList> ListVariables(const v1::VariablesRequest& request, Cancel cancel = {});
+  absl::StatusOr<v1::VariableList> ListVariables(const v1::VariablesRequest& request,
+                                                 Cancel cancel = {});
   absl::StatusOr<v1::Variable> Evaluate(const v1::EvaluateRequest& request, Cancel cancel = {});
   absl::StatusOr<v1::Memory> ReadMemory(const v1::MemoryRequest& request, Cancel cancel = {});
-  absl::StatusOr<v1::Disassembly> Disassemble(const v1::DisassembleRequest& request, Cancel cancel = {});
+  absl::StatusOr<v1::Disassembly> Disassemble(const v1::DisassembleRequest& request,
+                                              Cancel cancel = {});
   absl::StatusOr<v1::GpuThreadGroups> GroupGpuThreads(const Empty& request, Cancel cancel = {});
-  absl::StatusOr<v1::Comparison> CompareGpuThreads(const v1::CompareRequest& request, Cancel cancel = {});
+  absl::StatusOr<v1::Comparison> CompareGpuThreads(const v1::CompareRequest& request,
+                                                   Cancel cancel = {});
   absl::StatusOr<v1::ArraySummary> ReadArray(const v1::ArrayRequest& request, Cancel cancel = {});
 
   // The rest never waits for an operation.
@@ -96,7 +103,8 @@ class Session {
   absl::Status Run(Kind kind, Cancel cancel, const std::function<absl::Status()>& work);
   template <typename Part, typename Request, typename Response>
   absl::StatusOr<Response> Ask(Kind kind, Cancel cancel, Part& part,
-                               absl::StatusOr<Response> (Part::*operation)(const Request&), const Request& request);
+                               absl::StatusOr<Response> (Part::*operation)(const Request&),
+                               const Request& request);
 
   const SessionPlan plan_;
   MessageLoop loop_;

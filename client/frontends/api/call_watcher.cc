@@ -7,7 +7,8 @@
 
 namespace jdbg::api {
 
-CallWatcher::Call::Call(CallWatcher& watcher, const grpc::ServerContext& context) : watcher_(watcher), context_(context) {
+CallWatcher::Call::Call(CallWatcher& watcher, const grpc::ServerContext& context)
+    : watcher_(watcher), context_(context) {
   const std::lock_guard lock(watcher_.mutex_);
   watcher_.calls_.insert(this);
   watcher_.changed_.notify_one();

@@ -12,7 +12,9 @@
 namespace jdbg::api {
 
 // debug.proto's service. Each call only passes its request on: to an operation, or to the session.
-std::unique_ptr<grpc::Service> MakeDebugService(const std::string& target, editor::SessionHost& host, EventLog& log, CallWatcher& calls);
+std::unique_ptr<grpc::Service> MakeDebugService(const std::string& target,
+                                                editor::SessionHost& host, EventLog& log,
+                                                CallWatcher& calls);
 
 }  // namespace jdbg::api
 

@@ -21,8 +21,8 @@
 #include "base/status.h"
 #include "base/subprocess.h"
 #include "base/text.h"
-#include "client/frontends/cli/commands.h"
 #include "client/frontends/cli/command_line.h"
+#include "client/frontends/cli/commands.h"
 #include "client/frontends/cli/options.h"
 #include "client/frontends/terminal/signal_watcher.h"
 #include "client/frontends/terminal/tty.h"
@@ -88,9 +88,8 @@ absl::Status ReadState(AgentClient& agent, v1::BoardReport& report) {
 // The command's own jdbg calls share the lease, by name.
 absl::StatusOr<int> HoldDuringCommand(const Invocation& call, AgentClient& agent,
                                       const v1::StartSession& start) {
-  ASSIGN_OR_RETURN(
-      const auto hold,
-      RemoteSession::Start(agent, start, {.on_lease = ShowLeaseEvents(agent)}));
+  ASSIGN_OR_RETURN(const auto hold,
+                   RemoteSession::Start(agent, start, {.on_lease = ShowLeaseEvents(agent)}));
   Environment environment = CurrentEnvironment();
   environment["JDBG_HOLDER"] = start.lease().holder();
   environment["JDBG_TARGET"] = agent.target().name();
@@ -137,7 +136,6 @@ absl::Status HoldAndLeave(const Invocation& call, AgentClient& agent,
   return absl::OkStatus();
 }
 
-
 absl::Status BoardStatus(const Invocation& call) {
   ASSIGN_OR_RETURN(const ops::Workspace workspace, call.OpenWorkspace());
   ASSIGN_OR_RETURN(const auto agent, workspace.Connect());
@@ -172,7 +170,8 @@ absl::Status BoardWatch(const BoardFlags& flags, const Invocation& call) {
 }
 
 absl::StatusOr<int> BoardHold(const BoardFlags& flags, const Invocation& call) {
-  if (!call.trailing.empty() && (flags.hold_seconds || call.json)) return Misuse("--for and --json are for a hold without a command");
+  if (!call.trailing.empty() && (flags.hold_seconds || call.json))
+    return Misuse("--for and --json are for a hold without a command");
   ASSIGN_OR_RETURN(const ops::Workspace workspace, call.OpenWorkspace());
   ASSIGN_OR_RETURN(const BoardOptions settings, ChooseBoardOptions(workspace, flags.settings));
   ASSIGN_OR_RETURN(const auto agent, workspace.Connect());
@@ -181,9 +180,9 @@ absl::StatusOr<int> BoardHold(const BoardFlags& flags, const Invocation& call) {
   ASSIGN_OR_RETURN(const v1::DescribeResponse board, agent->Describe(request));
   v1::StartSession start;
   start.mutable_hold();
-  ASSIGN_OR_RETURN(*start.mutable_lease(),
-                   MakeLeaseRequest(*agent, settings, "hold",
-                                    {board.gpus().begin(), board.gpus().end()}));
+  ASSIGN_OR_RETURN(
+      *start.mutable_lease(),
+      MakeLeaseRequest(*agent, settings, "hold", {board.gpus().begin(), board.gpus().end()}));
   if (!call.trailing.empty()) {
     start.set_grace_seconds(kUnattendedGraceSeconds);
     return HoldDuringCommand(call, *agent, start);
@@ -217,9 +216,11 @@ void AddBoardCommands(CommandLine& line) {
   using enum CommandLine::Takes;
   auto& flags = line.NewFlags<BoardFlags>();
   CLI::App& board = line.AddGroup("board", "See the board, hold it, or put it back");
-  line.AddPlain(board, "status", "Show what it is, its load, and who holds it", kTarget | kJson, BoardStatus);
+  line.AddPlain(board, "status", "Show what it is, its load, and who holds it", kTarget | kJson,
+                BoardStatus);
 
-  CLI::App& watch = line.AddPlain(board, "watch", "Show its status again and again", kTarget | kJson, std::bind_front(BoardWatch, std::cref(flags)));
+  CLI::App& watch = line.AddPlain(board, "watch", "Show its status again and again",
+                                  kTarget | kJson, std::bind_front(BoardWatch, std::cref(flags)));
   watch.add_option("--interval", flags.interval_seconds, "From one to the next; else 1")
       ->type_name("SECONDS")
       ->check(CLI::Range(0.0, 86400.0).description(""));
@@ -227,14 +228,18 @@ void AddBoardCommands(CommandLine& line) {
       ->type_name("N")
       ->check(CLI::Range(1, 1'000'000'000).description(""));
 
-  CLI::App& hold = line.Add(board, "hold", "Keep others off it, with your settings", kTarget | kJson | kTrailing, std::bind_front(BoardHold, std::cref(flags)));
+  CLI::App& hold =
+      line.Add(board, "hold", "Keep others off it, with your settings", kTarget | kJson | kTrailing,
+               std::bind_front(BoardHold, std::cref(flags)));
   hold.add_option("--for", flags.hold_seconds, "Give it back after this long; else 1800")
       ->type_name("SECONDS")
       ->check(CLI::Range(1, 1'000'000'000).description(""));
   AddBoardOptions(hold, flags.settings);
   hold.footer("With a command after --, it holds the board while that runs on this machine.\n");
 
-  CLI::App& restore = line.AddPlain(board, "restore", "End your holds, and put it back as it was", kTarget | kJson, std::bind_front(BoardRestore, std::cref(flags)));
+  CLI::App& restore =
+      line.AddPlain(board, "restore", "End your holds, and put it back as it was", kTarget | kJson,
+                    std::bind_front(BoardRestore, std::cref(flags)));
   restore.add_flag("--force", flags.force, "End whoever holds it, with their programs");
 }
 

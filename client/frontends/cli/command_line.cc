@@ -7,6 +7,7 @@
 #include <iostream>
 #include <utility>
 
+#include "absl/strings/cord.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/environment.h"
@@ -49,7 +50,6 @@ std::optional<std::string> FindStrayWord(const CLI::App& app) {
       "\nGive one of: ", absl::StrJoin(commands, ", "), ".");
 }
 
-
 absl::Status StartLog(bool is_verbose) {
   if (is_verbose) LogToDescriptor(STDERR_FILENO);
   if (GetEnv("JDBG_LOG").empty()) return absl::OkStatus();
@@ -82,35 +82,43 @@ CommandLine::CommandLine() {
 
 void CommandLine::AddCommonFlags(CLI::App& app, unsigned takes) {
   if ((takes & kTarget) != 0) {
-    app.add_option("-t,--target", invocation_.target, "The board; else $JDBG_TARGET, jdbg.toml, the only one added, or local")->type_name("NAME");
+    app.add_option("-t,--target", invocation_.target,
+                   "The board; else $JDBG_TARGET, jdbg.toml, the only one added, or local")
+        ->type_name("NAME");
   }
   if ((takes & kJson) != 0) app.add_flag("--json", invocation_.json, "Print the result as JSON");
-  app.add_flag("-v,--verbose", invocation_.is_verbose, "Log subprocesses, calls and MI to standard error; JDBG_LOG=FILE logs to a file");
+  app.add_flag("-v,--verbose", invocation_.is_verbose,
+               "Log subprocesses, calls and MI to standard error; JDBG_LOG=FILE logs to a file");
 }
 
 CLI::App& CommandLine::AddGroup(const char* name, const char* help) {
   return *root_.add_subcommand(name, help)->require_subcommand(1);
 }
 
-CLI::App& CommandLine::Add(CLI::App& parent, const char* name, const char* help, unsigned takes, Action action) {
+CLI::App& CommandLine::Add(CLI::App& parent, const char* name, const char* help, unsigned takes,
+                           Action action) {
   CLI::App& command = *parent.add_subcommand(name, help);
   command.callback([this, chosen = Chosen{takes, std::move(action)}] { chosen_ = chosen; });
   AddCommonFlags(command, takes);
   return command;
 }
 
-CLI::App& CommandLine::AddPlain(CLI::App& parent, const char* name, const char* help, unsigned takes, PlainAction action) {
-  return Add(parent, name, help, takes, [action = std::move(action)](const Invocation& invocation) -> absl::StatusOr<int> {
-    RETURN_IF_ERROR(action(invocation));
-    if (!std::cout.flush()) return ErrnoError("write the result");
-    return 0;
-  });
+CLI::App& CommandLine::AddPlain(CLI::App& parent, const char* name, const char* help,
+                                unsigned takes, PlainAction action) {
+  return Add(parent, name, help, takes,
+             [action = std::move(action)](const Invocation& invocation) -> absl::StatusOr<int> {
+               RETURN_IF_ERROR(action(invocation));
+               if (!std::cout.flush()) return ErrnoError("write the result");
+               return 0;
+             });
 }
 
 absl::Status CommandLine::Refuse(absl::string_view problem) const {
   const std::string command = CommandName(root_);
   const bool starts_program = command == "jdbg run" || command == "jdbg debug";
-  return absl::InvalidArgumentError(absl::StrCat(problem, "\nSee `", command, " --help`.", starts_program ? " The program's own arguments follow --." : ""));
+  return absl::InvalidArgumentError(
+      absl::StrCat(problem, "\nSee `", command, " --help`.",
+                   starts_program ? " The program's own arguments follow --." : ""));
 }
 
 absl::StatusOr<bool> CommandLine::Parse(std::vector<std::string> words) {
@@ -135,17 +143,20 @@ absl::StatusOr<bool> CommandLine::Parse(std::vector<std::string> words) {
     return Refuse(error.what());
   }
   if (!chosen_) return Refuse("no command was given");
-  if (!invocation_.trailing.empty() && (chosen_->takes & kTrailing) == 0) return Refuse("this command takes nothing after --");
+  if (!invocation_.trailing.empty() && (chosen_->takes & kTrailing) == 0)
+    return Refuse("this command takes nothing after --");
   // These may come before the command, which may have no use for them.
   for (const auto& [flag, takes] : {std::pair{"--json", kJson}, {"--target", kTarget}}) {
-    if (root_.count(flag) > 0 && (chosen_->takes & takes) == 0) return Refuse(absl::StrCat(flag, " has no effect on this command"));
+    if (root_.count(flag) > 0 && (chosen_->takes & takes) == 0)
+      return Refuse(absl::StrCat(flag, " has no effect on this command"));
   }
   return true;
 }
 
 absl::StatusOr<int> CommandLine::Run(std::vector<std::string> words) {
   // Last, or each command would inherit it.
-  root_.footer("To begin: jdbg target add orin USER@HOST; then, in a project, jdbg deploy && jdbg debug "
+  root_.footer(
+      "To begin: jdbg target add orin USER@HOST; then, in a project, jdbg deploy && jdbg debug "
       "PROGRAM.\nEach command has its own --help.");
   HideFromLog(words);
   const std::string line = ShellJoin({words.begin(), std::find(words.begin(), words.end(), "--")});

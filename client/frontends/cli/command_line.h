@@ -20,7 +20,8 @@ namespace jdbg::cli {
 // What all commands are given, beside their own flags.
 struct Invocation {
   ops::Caller caller() const { return {.target = target, .job = job}; }
-  absl::StatusOr<ops::Workspace> OpenWorkspace(const std::vector<std::string>& source_roots = {}) const {
+  absl::StatusOr<ops::Workspace> OpenWorkspace(
+      const std::vector<std::string>& source_roots = {}) const {
     return ops::Workspace::Open(caller(), "", source_roots);
   }
   // With --json, prints `report` and returns true.
@@ -48,9 +49,11 @@ class CommandLine {
 
   CLI::App& root() { return root_; }
   CLI::App& AddGroup(const char* name, const char* help);
-  CLI::App& Add(CLI::App& parent, const char* name, const char* help, unsigned takes, Action action);
+  CLI::App& Add(CLI::App& parent, const char* name, const char* help, unsigned takes,
+                Action action);
   // For one that exits with zero unless it fails.
-  CLI::App& AddPlain(CLI::App& parent, const char* name, const char* help, unsigned takes, PlainAction action);
+  CLI::App& AddPlain(CLI::App& parent, const char* name, const char* help, unsigned takes,
+                     PlainAction action);
 
   // For a command's flags, which the parser fills in. They last as long as this.
   template <typename Flags>
@@ -80,7 +83,8 @@ class CommandLine {
   std::vector<std::shared_ptr<void>> flags_;
 };
 
-// For flags that each were understood, and do not go together. The message gets a pointer to --help.
+// For flags that each were understood, and do not go together. The message gets a pointer to
+// --help.
 absl::Status Misuse(absl::string_view problem);
 
 }  // namespace jdbg::cli

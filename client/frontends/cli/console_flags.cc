@@ -17,7 +17,8 @@ void ConsoleFlags::AddTo(CLI::App& app) {
 }
 
 absl::StatusOr<int> OpenConsole(const ConsoleFlags& flags, debug::SessionPlan plan) {
-  console::Options options{.commands = ToVector(flags.commands), .history_file = plan.jdbg_home / "history"};
+  console::Options options{.commands = ToVector(flags.commands),
+                           .history_file = plan.jdbg_home / "history"};
   if (!IsAtTerminal()) options.mode = console::Mode::kPiped;
   if (flags.batch) options.mode = console::Mode::kBatch;
   if (!plan.replay.empty() && options.commands.empty()) {

@@ -12,9 +12,9 @@
 #include "absl/strings/str_format.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "client/frontends/cli/commands.h"
 #include "client/debug/backend/session_plan.h"
 #include "client/frontends/cli/command_line.h"
+#include "client/frontends/cli/commands.h"
 #include "client/frontends/cli/console_flags.h"
 #include "client/frontends/cli/options.h"
 #include "client/lib/target/launch.h"
@@ -60,11 +60,14 @@ absl::Status RefuseIdleFlags(const DebugFlags& flags, const Invocation& call, co
   return absl::OkStatus();
 }
 
-absl::StatusOr<int> StartAtConsole(const DebugFlags& flags, const Invocation& call, v1::StartRequest request) {
+absl::StatusOr<int> StartAtConsole(const DebugFlags& flags, const Invocation& call,
+                                   v1::StartRequest request) {
   const bool is_interactive = flags.console.is_interactive();
-  if (!request.has_grace_seconds() && !is_interactive) request.set_grace_seconds(kUnattendedGraceSeconds);
+  if (!request.has_grace_seconds() && !is_interactive)
+    request.set_grace_seconds(kUnattendedGraceSeconds);
   ASSIGN_OR_RETURN(debug::SessionPlan plan,
-                   ops::PlanSession(call.caller(), request, is_interactive ? std::optional(OwnTerminal()) : std::nullopt));
+                   ops::PlanSession(call.caller(), request,
+                                    is_interactive ? std::optional(OwnTerminal()) : std::nullopt));
   return OpenConsole(flags.console, std::move(plan));
 }
 
@@ -106,12 +109,12 @@ void PrintProcess(const v1::RunningProcess& process) {
                                          place.empty() ? "" : "  [" + place + "]"));
 }
 
-
 absl::Status PsCommand(const DebugFlags& flags, const Invocation& call) {
   ASSIGN_OR_RETURN(const v1::ProcessListReport all, ops::ListProcesses(call.caller(), {}));
   v1::ProcessListReport report;
   for (const v1::RunningProcess& process : all.processes()) {
-    const bool matches = absl::StrContains(process.command(), flags.text) || absl::StrContains(process.unit(), flags.text);
+    const bool matches = absl::StrContains(process.command(), flags.text) ||
+                         absl::StrContains(process.unit(), flags.text);
     if (matches && (process.uses_gpu() || !flags.only_gpu)) *report.add_processes() = process;
   }
   if (call.PrintJson(report)) return absl::OkStatus();
@@ -126,27 +129,51 @@ void AddDebugCommands(CommandLine& line) {
   using enum CommandLine::Takes;
   auto& flags = line.NewFlags<DebugFlags>();
   v1::StartRequest& request = flags.request;
-  CLI::App& debug = line.Add(line.root(), "debug", "Debug a program on the board, or open a dump", kTarget | kTrailing, std::bind_front(DebugCommand, std::cref(flags)));
-  debug.footer("With no --ex, it runs to the first kernel. The program's own arguments follow --.\n");
+  CLI::App& debug = line.Add(line.root(), "debug", "Debug a program on the board, or open a dump",
+                             kTarget | kTrailing, std::bind_front(DebugCommand, std::cref(flags)));
+  debug.footer(
+      "With no --ex, it runs to the first kernel. The program's own arguments follow --.\n");
   AddLaunchOptions(debug, flags.launch);
   AddSessionOptions(debug, request);
   flags.console.AddTo(debug);
-  debug.add_option("--child", *flags.launch.mutable_child(), "PROGRAM is a launcher: debug this program that it starts")->type_name("NAME");
-  AddChoice(debug, "--debugger-on", {"auto", "board", "host"}, *flags.launch.mutable_debugger_on(), "Where cuda-gdb runs; on the host, it has cuda-gdbserver on the board");
-  debug.add_option("--core", flags.core, "Open a GPU dump, a bundle or a core file: here, or :/a/path on the board")->type_name("FILE");
-  debug.add_option("--replay", flags.replay, "Replay the session of a file that JDBG_LOG wrote, with no board")->type_name("FILE");
-  debug.add_option("--debugger", *request.mutable_debugger(), "The cuda-gdb or gdb to use, where it runs")->type_name("PATH");
+  debug
+      .add_option("--child", *flags.launch.mutable_child(),
+                  "PROGRAM is a launcher: debug this program that it starts")
+      ->type_name("NAME");
+  AddChoice(debug, "--debugger-on", {"auto", "board", "host"}, *flags.launch.mutable_debugger_on(),
+            "Where cuda-gdb runs; on the host, it has cuda-gdbserver on the board");
+  debug
+      .add_option("--core", flags.core,
+                  "Open a GPU dump, a bundle or a core file: here, or :/a/path on the board")
+      ->type_name("FILE");
+  debug
+      .add_option("--replay", flags.replay,
+                  "Replay the session of a file that JDBG_LOG wrote, with no board")
+      ->type_name("FILE");
+  debug
+      .add_option("--debugger", *request.mutable_debugger(),
+                  "The cuda-gdb or gdb to use, where it runs")
+      ->type_name("PATH");
 
-  CLI::App& ps = line.AddPlain(line.root(), "ps", "List the board's processes", kTarget | kJson, std::bind_front(PsCommand, std::cref(flags)));
+  CLI::App& ps = line.AddPlain(line.root(), "ps", "List the board's processes", kTarget | kJson,
+                               std::bind_front(PsCommand, std::cref(flags)));
   ps.add_option("TEXT", flags.text, "Only those that have this in their command or unit");
   ps.add_flag("--gpu", flags.only_gpu, "Only those that use the GPU");
 
-  CLI::App& attach = line.Add(line.root(), "attach", "Debug a running process, which lives on afterwards", kTarget, std::bind_front(AttachCommand, std::cref(flags)));
-  attach.add_option("PROCESS", *flags.attach.mutable_process(), "A pid, a program's name, or a unit as NAME.service")->required();
+  CLI::App& attach =
+      line.Add(line.root(), "attach", "Debug a running process, which lives on afterwards", kTarget,
+               std::bind_front(AttachCommand, std::cref(flags)));
+  attach
+      .add_option("PROCESS", *flags.attach.mutable_process(),
+                  "A pid, a program's name, or a unit as NAME.service")
+      ->required();
   AddSessionOptions(attach, request);
   flags.console.AddTo(attach);
-  attach.add_option("--debugger", *request.mutable_debugger(), "The board's cuda-gdb or gdb to use")->type_name("PATH");
-  AddChoice(attach, "--service-watchdog", {"off", "keep"}, *flags.attach.mutable_service_watchdog(), "For a service that systemd would kill while it is paused; else ask");
+  attach
+      .add_option("--debugger", *request.mutable_debugger(), "The board's cuda-gdb or gdb to use")
+      ->type_name("PATH");
+  AddChoice(attach, "--service-watchdog", {"off", "keep"}, *flags.attach.mutable_service_watchdog(),
+            "For a service that systemd would kill while it is paused; else ask");
 }
 
 }  // namespace jdbg::cli

@@ -11,8 +11,8 @@
 #include "base/files.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "client/frontends/cli/commands.h"
 #include "client/frontends/cli/command_line.h"
+#include "client/frontends/cli/commands.h"
 #include "client/frontends/terminal/messages.h"
 #include "client/lib/deploy/deployer.h"
 #include "client/lib/target/agent_client.h"
@@ -37,7 +37,8 @@ bool IsAbandoned(const v1::DeploySummary& summary, const v1::Checkout& own) {
   return owner.user_id() == own.user_id() && !owner.folder().empty() && !IsFolder(owner.folder());
 }
 
-absl::StatusOr<v1::DeployListReport> ListDeploys(const ops::Workspace& workspace, AgentClient& agent) {
+absl::StatusOr<v1::DeployListReport> ListDeploys(const ops::Workspace& workspace,
+                                                 AgentClient& agent) {
   ASSIGN_OR_RETURN(const DeployOptions own, ops::ChooseDeployOptions(workspace, {}));
   ASSIGN_OR_RETURN(const v1::ListDeploysResponse list, agent.ListDeploys());
   v1::DeployListReport report;
@@ -99,7 +100,6 @@ absl::Status RemoveAll(const DeploysFlags& flags, const Invocation& call, AgentC
   return status;
 }
 
-
 absl::Status DeploysList(const Invocation& call) {
   ASSIGN_OR_RETURN(const ops::Workspace workspace, call.OpenWorkspace());
   ASSIGN_OR_RETURN(const auto agent, workspace.Connect());
@@ -149,11 +149,16 @@ void AddDeploysCommands(CommandLine& line) {
   using enum CommandLine::Takes;
   auto& flags = line.NewFlags<DeploysFlags>();
   CLI::App& deploys = line.AddGroup("deploys", "List and remove the deploys on the board");
-  line.AddPlain(deploys, "list", "Show them, with their owners and sizes", kTarget | kJson, DeploysList);
-  CLI::App& remove = line.AddPlain(deploys, "remove", "Remove the deployed files, and keep what programs made", kTarget | kJson, std::bind_front(DeploysRemove, std::cref(flags)));
+  line.AddPlain(deploys, "list", "Show them, with their owners and sizes", kTarget | kJson,
+                DeploysList);
+  CLI::App& remove =
+      line.AddPlain(deploys, "remove", "Remove the deployed files, and keep what programs made",
+                    kTarget | kJson, std::bind_front(DeploysRemove, std::cref(flags)));
   remove.add_option("NAME", flags.deploys, "As `jdbg deploys list` shows it")->required();
-  remove.add_flag("--with-data", flags.with_data, "Also delete what programs made or changed there");
-  line.AddPlain(deploys, "prune", "Remove those of your deleted checkouts, and of CI jobs", kTarget | kJson, std::bind_front(DeploysPrune, std::cref(flags)));
+  remove.add_flag("--with-data", flags.with_data,
+                  "Also delete what programs made or changed there");
+  line.AddPlain(deploys, "prune", "Remove those of your deleted checkouts, and of CI jobs",
+                kTarget | kJson, std::bind_front(DeploysPrune, std::cref(flags)));
 }
 
 }  // namespace jdbg::cli

@@ -14,8 +14,8 @@
 #include "absl/strings/str_format.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "client/frontends/cli/commands.h"
 #include "client/frontends/cli/command_line.h"
+#include "client/frontends/cli/commands.h"
 #include "client/frontends/cli/options.h"
 #include "client/frontends/terminal/messages.h"
 #include "client/frontends/terminal/tty.h"
@@ -73,7 +73,6 @@ absl::StatusOr<bool> OfferRepairs(const DoctorFlags& flags, const Transport& tra
   return has_repaired;
 }
 
-
 absl::StatusOr<int> DoctorCommand(const DoctorFlags& flags, const Invocation& call) {
   ASSIGN_OR_RETURN(const ops::Workspace workspace, call.OpenWorkspace());
   ASSIGN_OR_RETURN(const BoardOptions settings, ChooseBoardOptions(workspace, flags.settings));
@@ -121,7 +120,8 @@ absl::StatusOr<int> DoctorCommand(const DoctorFlags& flags, const Invocation& ca
 void AddDoctorCommands(CommandLine& line) {
   using enum CommandLine::Takes;
   auto& flags = line.NewFlags<DoctorFlags>();
-  CLI::App& doctor = line.Add(line.root(), "doctor", "Check this machine, the link and the board", kTarget | kJson, std::bind_front(DoctorCommand, std::cref(flags)));
+  CLI::App& doctor = line.Add(line.root(), "doctor", "Check this machine, the link and the board",
+                              kTarget | kJson, std::bind_front(DoctorCommand, std::cref(flags)));
   CLI::Option* fix = doctor.add_flag("--fix", flags.fix, "Offer the safe fixes");
   doctor.add_flag("-y,--yes", flags.yes, "With --fix, make them without asking")->needs(fix);
   doctor

@@ -10,9 +10,9 @@
 #include "base/environment.h"
 #include "base/files.h"
 #include "base/status.h"
-#include "client/frontends/cli/commands.h"
 #include "client/frontends/api/server.h"
 #include "client/frontends/cli/command_line.h"
+#include "client/frontends/cli/commands.h"
 #include "client/frontends/cli/options.h"
 #include "client/frontends/dap/adapter.h"
 #include "client/frontends/gdb/drop_in.h"
@@ -31,7 +31,8 @@ struct ServeFlags {
 };
 
 absl::Status ServeCommand(const ServeFlags& flags, const Invocation& call) {
-  api::ServerOptions options{.socket = flags.socket, .target = call.target, .ends_with_input = flags.ends_with_input};
+  api::ServerOptions options{
+      .socket = flags.socket, .target = call.target, .ends_with_input = flags.ends_with_input};
   if (options.socket.empty()) {
     ASSIGN_OR_RETURN(const Path home, JdbgHome());
     RETURN_IF_ERROR(MakeFolders(home / "api", S_IRWXU));
@@ -47,14 +48,17 @@ absl::Status GdbHelperCommand(const Invocation& call) {
   // A person is at the IDE, whatever its streams are.
   choice.grace_seconds = kInteractiveGraceSeconds;
   gdb::RunServerOptions options{.jdbg_home = workspace.home};
-  ASSIGN_OR_RETURN(options.choice, ops::ChooseHostDebugger(workspace, *agent, GetEnv("JDBG_CUDA_GDB")));
+  ASSIGN_OR_RETURN(options.choice,
+                   ops::ChooseHostDebugger(workspace, *agent, GetEnv("JDBG_CUDA_GDB")));
   options.prepare = [&](const Path& program, bool with_terminal) {
     choice.settings.program = program;
     choice.terminal = with_terminal ? std::optional(OwnTerminal()) : std::nullopt;
     return ops::PrepareLaunch(workspace, *agent, choice);
   };
   options.ask_for_lease = [&](Launch& launch) {
-    return ops::AskForLeaseToDebug(*agent, choice.settings.board, "debug " + launch.program.filename().string(), options.choice, launch);
+    return ops::AskForLeaseToDebug(*agent, choice.settings.board,
+                                   "debug " + launch.program.filename().string(), options.choice,
+                                   launch);
   };
   return gdb::ServeRuns(*agent, options);
 }
@@ -63,12 +67,17 @@ absl::Status GdbHelperCommand(const Invocation& call) {
 
 void AddEditorCommands(CommandLine& line) {
   using enum CommandLine::Takes;
-  line.AddPlain(line.root(), "dap", "Be an editor's debug adapter, on the standard streams", kTarget, [](const Invocation& call) { return dap::RunAdapter(call.target); });
+  line.AddPlain(line.root(), "dap", "Be an editor's debug adapter, on the standard streams",
+                kTarget, [](const Invocation& call) { return dap::RunAdapter(call.target); });
 
   auto& flags = line.NewFlags<ServeFlags>();
-  CLI::App& serve = line.AddPlain(line.root(), "serve", "Offer an IDE the gRPC API, on a socket of yours", kTarget, std::bind_front(ServeCommand, std::cref(flags)));
-  serve.add_option("--socket", flags.socket, "Else a new one in ~/.jdbg/api. Its path is printed")->type_name("PATH");
-  serve.add_flag("--end-with-input", flags.ends_with_input, "End when standard input does, so as not to outlive the IDE");
+  CLI::App& serve =
+      line.AddPlain(line.root(), "serve", "Offer an IDE the gRPC API, on a socket of yours",
+                    kTarget, std::bind_front(ServeCommand, std::cref(flags)));
+  serve.add_option("--socket", flags.socket, "Else a new one in ~/.jdbg/api. Its path is printed")
+      ->type_name("PATH");
+  serve.add_flag("--end-with-input", flags.ends_with_input,
+                 "End when standard input does, so as not to outlive the IDE");
 
   // With no group, it is left out of the help.
   line.AddPlain(line.root(), gdb::kHelperCommand, "", 0, GdbHelperCommand).group("");

@@ -14,8 +14,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
-#include "client/frontends/cli/commands.h"
 #include "client/frontends/cli/command_line.h"
+#include "client/frontends/cli/commands.h"
 #include "client/frontends/cli/options.h"
 #include "client/frontends/terminal/messages.h"
 #include "client/frontends/terminal/tty.h"
@@ -67,8 +67,8 @@ std::vector<std::string> JoinOffsets(const std::vector<std::string>& words) {
   return queries;
 }
 
-absl::Status Answer(const SymbolizeFlags& flags, const Invocation& call, faults::Symbolizer& symbolizer,
-                    v1::SymbolizeReport& report) {
+absl::Status Answer(const SymbolizeFlags& flags, const Invocation& call,
+                    faults::Symbolizer& symbolizer, v1::SymbolizeReport& report) {
   for (const std::string& query : JoinOffsets(flags.places)) {
     ASSIGN_OR_RETURN(std::vector<Match> matches, symbolizer.Find(query));
     for (Match& match : matches) match.set_query(query);
@@ -79,8 +79,7 @@ absl::Status Answer(const SymbolizeFlags& flags, const Invocation& call, faults:
 }
 
 // Every line passes as it is. What it refers to follows it.
-void Filter(const Invocation& call, faults::Symbolizer& symbolizer,
-            v1::SymbolizeReport& report) {
+void Filter(const Invocation& call, faults::Symbolizer& symbolizer, v1::SymbolizeReport& report) {
   if (isatty(STDIN_FILENO) != 0)
     Tell("paste the output of cuda-gdb or compute-sanitizer, then press Ctrl-D");
   // So that `jdbg symbolize | head` ends without a word.
@@ -96,12 +95,13 @@ void Filter(const Invocation& call, faults::Symbolizer& symbolizer,
   }
 }
 
-
 absl::Status SymbolizeCommand(const SymbolizeFlags& flags, const Invocation& call) {
-  ASSIGN_OR_RETURN(const ops::Workspace workspace, call.OpenWorkspace(ToVector(flags.source_roots)));
-  ASSIGN_OR_RETURN(faults::Symbolizer symbolizer,
-                   faults::Symbolizer::Open(flags.file, flags.sm,
-                                            faults::SourceFinder(SourceMap(workspace.source_roots))));
+  ASSIGN_OR_RETURN(const ops::Workspace workspace,
+                   call.OpenWorkspace(ToVector(flags.source_roots)));
+  ASSIGN_OR_RETURN(
+      faults::Symbolizer symbolizer,
+      faults::Symbolizer::Open(flags.file, flags.sm,
+                               faults::SourceFinder(SourceMap(workspace.source_roots))));
   v1::SymbolizeReport report;
   if (flags.places.empty()) Filter(call, symbolizer, report);
   RETURN_IF_ERROR(Answer(flags, call, symbolizer, report));
@@ -120,10 +120,10 @@ absl::Status SymbolizeCommand(const SymbolizeFlags& flags, const Invocation& cal
   return absl::OkStatus();
 }
 
-
 absl::Status ExplainCommand(const v1::ExplainRequest& request, const Invocation& call) {
   ASSIGN_OR_RETURN(const v1::Explanation explanation, ops::Explain(call.caller(), request));
-  if (!call.PrintJson(explanation)) std::cout << faults::FormatExplanation(explanation, PainterFor(STDOUT_FILENO));
+  if (!call.PrintJson(explanation))
+    std::cout << faults::FormatExplanation(explanation, PainterFor(STDOUT_FILENO));
   return absl::OkStatus();
 }
 
@@ -132,12 +132,16 @@ absl::Status ExplainCommand(const v1::ExplainRequest& request, const Invocation&
 void AddFaultCommands(CommandLine& line) {
   using enum CommandLine::Takes;
   auto& request = line.NewFlags<v1::ExplainRequest>();
-  CLI::App& explain = line.AddPlain(line.root(), "explain", "Explain a GPU dump, or the bundle of a failed run", kTarget | kJson, std::bind_front(ExplainCommand, std::cref(request)));
+  CLI::App& explain =
+      line.AddPlain(line.root(), "explain", "Explain a GPU dump, or the bundle of a failed run",
+                    kTarget | kJson, std::bind_front(ExplainCommand, std::cref(request)));
   explain.add_option("FILE", *request.mutable_file(), "Here, or :/a/path on the board")->required();
   AddSourceRoots(explain, *request.mutable_source_roots());
 
   auto& flags = line.NewFlags<SymbolizeFlags>();
-  CLI::App& symbolize = line.AddPlain(line.root(), "symbolize", "Turn PCs and offsets of GPU code into lines", kJson, std::bind_front(SymbolizeCommand, std::cref(flags)));
+  CLI::App& symbolize =
+      line.AddPlain(line.root(), "symbolize", "Turn PCs and offsets of GPU code into lines", kJson,
+                    std::bind_front(SymbolizeCommand, std::cref(flags)));
   symbolize.add_option("FILE", flags.file, "A cubin, program, library, dump or bundle")->required();
   symbolize.add_option("PLACE", flags.places,
                        "KERNEL+OFFSET, or a PC. With none, it annotates the output of cuda-gdb, "

@@ -16,8 +16,8 @@
 #include "base/files.h"
 #include "base/status.h"
 #include "base/version.h"
-#include "client/frontends/cli/commands.h"
 #include "client/frontends/cli/command_line.h"
+#include "client/frontends/cli/commands.h"
 #include "client/frontends/cli/help.h"
 #include "client/lib/target/target_store.h"
 
@@ -77,7 +77,8 @@ absl::StatusOr<std::vector<std::string>> TargetNames() {
   return names;
 }
 
-absl::StatusOr<std::vector<std::string>> Candidates(const CommandHelp& all, const std::vector<std::string>& words) {
+absl::StatusOr<std::vector<std::string>> Candidates(const CommandHelp& all,
+                                                    const std::vector<std::string>& words) {
   const CommandHelp* command = &all;
   std::vector<std::string> candidates;
   for (size_t i = 0; i + 1 < words.size(); ++i) {
@@ -99,7 +100,6 @@ absl::StatusOr<std::vector<std::string>> Candidates(const CommandHelp& all, cons
   return candidates;
 }
 
-
 absl::Status PrintManPage(const CommandHelp& all) {
   std::string page = absl::StrCat(".TH JDBG 1 \"\" \"jdbg ", Version(), R"("
 .SH NAME
@@ -119,7 +119,7 @@ jdbg \- build, deploy and debug CUDA programs on an NVIDIA Jetson
 // no line, the shell offers files.
 absl::Status PrintCompletions(const CommandHelp& all, const std::vector<std::string>& words) {
   if (words.empty()) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const std::vector<std::string> candidates, Candidates(words));
+  ASSIGN_OR_RETURN(const std::vector<std::string> candidates, Candidates(all, words));
   for (const std::string& candidate : candidates) {
     if (candidate.starts_with(words.back())) std::cout << candidate << "\n";
   }
@@ -132,8 +132,13 @@ absl::Status PrintCompletions(const CommandHelp& all, const std::vector<std::str
 // are left out of that.
 void AddManualCommands(CommandLine& line) {
   CLI::App& root = line.root();
-  line.AddPlain(root, "print-man-page", "", 0, [&root](const Invocation& /*call*/) { return PrintManPage(HelpOf(root)); }).group("");
-  line.AddPlain(root, "complete", "", CommandLine::kTrailing, [&root](const Invocation& call) { return PrintCompletions(HelpOf(root), call.trailing); }).group("");
+  line.AddPlain(root, "print-man-page", "", 0,
+                [&root](const Invocation& /*call*/) { return PrintManPage(HelpOf(root)); })
+      .group("");
+  line.AddPlain(
+          root, "complete", "", CommandLine::kTrailing,
+          [&root](const Invocation& call) { return PrintCompletions(HelpOf(root), call.trailing); })
+      .group("");
 }
 
 }  // namespace jdbg::cli

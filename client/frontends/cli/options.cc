@@ -12,14 +12,19 @@
 
 namespace jdbg::cli {
 
-void AddChoiceFlag(CLI::App& app, const char* names, const std::function<void(bool)>& set, const char* help) {
-  app.add_flag_function(names, [set](int64_t votes) { set(votes > 0); }, help);
+void AddChoiceFlag(CLI::App& app, const char* names, const std::function<void(bool)>& set,
+                   const char* help) {
+  app.add_flag_function(
+      names, [set](int64_t votes) { set(votes > 0); }, help);
 }
 
 // One value each time, so that what follows is not swallowed and brackets stay text.
-void AddRepeatable(CLI::App& app, const char* name, const char* type, StringField& values, const char* help) {
-  app.add_option_function<std::vector<std::string>>(name, [&values](const std::vector<std::string>& given) { values = ToField(given); }, help)
-      ->allow_extra_args(false)->type_name(type);
+void AddRepeatable(CLI::App& app, const char* name, const char* type, StringField& values,
+                   const char* help) {
+  app.add_option_function<std::vector<std::string>>(
+         name, [&values](const std::vector<std::string>& given) { values = ToField(given); }, help)
+      ->allow_extra_args(false)
+      ->type_name(type);
 }
 
 void AddChoice(CLI::App& app, const char* name, const std::vector<std::string>& choices,
@@ -29,9 +34,9 @@ void AddChoice(CLI::App& app, const char* name, const std::vector<std::string>& 
       ->check(CLI::IsMember(choices).description(""));
 }
 
-
 void AddSourceRoots(CLI::App& app, StringField& roots) {
-  AddRepeatable(app, "--source-root", "FOLDER", roots, "Look for source files and unstripped builds here");
+  AddRepeatable(app, "--source-root", "FOLDER", roots,
+                "Look for source files and unstripped builds here");
 }
 
 void AddBuildOptions(CLI::App& app, std::string& profile, std::string& build_on) {
@@ -65,18 +70,23 @@ void AddBoardOptions(CLI::App& app, StringMap& settings) {
   add("wait", "SECONDS", "Give up if others hold the board for this long; else wait in line");
 }
 
-
 void AddEnvironmentOptions(CLI::App& app, StringField& setup, StringMap& environment) {
-  AddRepeatable(app, "--setup", "SCRIPT", setup, "Source this script on the board first, as in /opt/ros/humble/setup.bash");
+  AddRepeatable(app, "--setup", "SCRIPT", setup,
+                "Source this script on the board first, as in /opt/ros/humble/setup.bash");
   const auto store = [&environment](const std::vector<std::string>& assignments) {
     for (const std::string& assignment : assignments) {
       const size_t sign = assignment.find('=');
       if (sign == std::string::npos || !IsVariableName(assignment.substr(0, sign)))
-        throw CLI::ValidationError("--env " + assignment + " is not NAME=VALUE\nA name has letters, digits and underscores.");
+        throw CLI::ValidationError(
+            "--env " + assignment +
+            " is not NAME=VALUE\nA name has letters, digits and underscores.");
       environment[assignment.substr(0, sign)] = assignment.substr(sign + 1);
     }
   };
-  app.add_option_function<std::vector<std::string>>("--env", store, "Set a variable for the program")->allow_extra_args(false)->type_name("NAME=VALUE");
+  app.add_option_function<std::vector<std::string>>("--env", store,
+                                                    "Set a variable for the program")
+      ->allow_extra_args(false)
+      ->type_name("NAME=VALUE");
 }
 
 void AddLaunchOptions(CLI::App& app, v1::StartRequest::Launch& launch) {
@@ -84,29 +94,46 @@ void AddLaunchOptions(CLI::App& app, v1::StartRequest::Launch& launch) {
   app.add_option("PROGRAM", *launch.mutable_program(), kProgramHelp);
   AddBuildOptions(app, *launch.mutable_profile(), *launch.mutable_build_on());
   AddEnvironmentOptions(app, *launch.mutable_setup(), *launch.mutable_environment());
-  app.add_option("--cwd", *launch.mutable_folder(), "The program's folder on the board; else its deploy's")->type_name("FOLDER");
+  app.add_option("--cwd", *launch.mutable_folder(),
+                 "The program's folder on the board; else its deploy's")
+      ->type_name("FOLDER");
 }
 
 void AddVerdictOptions(CLI::App& app, v1::VerdictOptions& options, const char* timeout_help) {
-  app.add_option_function<double>("--timeout", [&options](double seconds) { options.set_timeout_seconds(seconds); }, timeout_help)->type_name("SECONDS");
-  AddChoice(app, "--dump", {"small", "full", "off"}, *options.mutable_dump(),
+  app.add_option_function<double>(
+         "--timeout", [&options](double seconds) { options.set_timeout_seconds(seconds); },
+         timeout_help)
+      ->type_name("SECONDS");
+  AddChoice(
+      app, "--dump", {"small", "full", "off"}, *options.mutable_dump(),
       "What to catch of a fault: full has the GPU's memory too; off leaves the program alone");
-  AddChoice(app, "--sanitize", {"memcheck", "racecheck", "initcheck", "synccheck"}, *options.mutable_sanitize(),
+  AddChoice(app, "--sanitize", {"memcheck", "racecheck", "initcheck", "synccheck"},
+            *options.mutable_sanitize(),
             "Run under this tool of compute-sanitizer; a finding is exit code 123");
-  app.add_option_function<uint32_t>("--repeat", [&options](uint32_t runs) { options.set_repeat(runs); }, "Run this many times, or until the first failure")
-      ->type_name("N")->check(CLI::Range(1, 1'000'000).description(""));
-  app.add_option("--junit", *options.mutable_junit(), "Write the verdicts as JUnit XML")->type_name("FILE");
-  app.add_option("--results", *options.mutable_results(), "Where the reports and fetched files go; else jdbg-results")->type_name("FOLDER");
-  AddRepeatable(app, "--fetch", "GLOB", *options.mutable_fetch(), "Bring these files back, from the program's folder or the tests' build folder");
+  app.add_option_function<uint32_t>(
+         "--repeat", [&options](uint32_t runs) { options.set_repeat(runs); },
+         "Run this many times, or until the first failure")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1'000'000).description(""));
+  app.add_option("--junit", *options.mutable_junit(), "Write the verdicts as JUnit XML")
+      ->type_name("FILE");
+  app.add_option("--results", *options.mutable_results(),
+                 "Where the reports and fetched files go; else jdbg-results")
+      ->type_name("FOLDER");
+  AddRepeatable(app, "--fetch", "GLOB", *options.mutable_fetch(),
+                "Bring these files back, from the program's folder or the tests' build folder");
 }
 
 absl::Status CheckVerdictFlags(const v1::VerdictOptions& options) {
-  if (options.has_timeout_seconds() && !(options.timeout_seconds() > 0)) return Misuse("--timeout must be above zero");
-  if (!options.sanitize().empty() && options.dump() == "full") return Misuse("--dump full has no effect with --sanitize, which takes no dump");
+  if (options.has_timeout_seconds() && !(options.timeout_seconds() > 0))
+    return Misuse("--timeout must be above zero");
+  if (!options.sanitize().empty() && options.dump() == "full")
+    return Misuse("--dump full has no effect with --sanitize, which takes no dump");
   return absl::OkStatus();
 }
 
-absl::StatusOr<BoardOptions> ChooseBoardOptions(const ops::Workspace& workspace, const StringMap& settings) {
+absl::StatusOr<BoardOptions> ChooseBoardOptions(const ops::Workspace& workspace,
+                                                const StringMap& settings) {
   ASSIGN_OR_RETURN(const ops::LaunchChoice choice, ops::ChooseLaunch(workspace, {}, settings));
   return choice.settings.board;
 }

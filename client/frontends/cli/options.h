@@ -25,9 +25,12 @@ inline constexpr const char* kProgramHelp =
     "file), or :/a/path on the board";
 
 // `set` is not called when neither form is given.
-void AddChoiceFlag(CLI::App& app, const char* names, const std::function<void(bool)>& set, const char* help);
-void AddRepeatable(CLI::App& app, const char* name, const char* type, StringField& values, const char* help);
-void AddChoice(CLI::App& app, const char* name, const std::vector<std::string>& choices, std::string& value, const char* help);
+void AddChoiceFlag(CLI::App& app, const char* names, const std::function<void(bool)>& set,
+                   const char* help);
+void AddRepeatable(CLI::App& app, const char* name, const char* type, StringField& values,
+                   const char* help);
+void AddChoice(CLI::App& app, const char* name, const std::vector<std::string>& choices,
+               std::string& value, const char* help);
 
 void AddSourceRoots(CLI::App& app, StringField& roots);
 void AddBuildOptions(CLI::App& app, std::string& profile, std::string& build_on);
@@ -41,8 +44,9 @@ template <typename Request>
 void AddSessionOptions(CLI::App& app, Request& request) {
   AddBoardOptions(app, *request.mutable_board());
   AddSourceRoots(app, *request.mutable_source_roots());
-  app.add_option_function<uint32_t>("--grace", [&request](uint32_t seconds) { request.set_grace_seconds(seconds); },
-                 "How long the session outlives a lost link or jdbg: 600 at a terminal, else 30")
+  app.add_option_function<uint32_t>(
+         "--grace", [&request](uint32_t seconds) { request.set_grace_seconds(seconds); },
+         "How long the session outlives a lost link or jdbg: 600 at a terminal, else 30")
       ->type_name("SECONDS");
 }
 
@@ -51,7 +55,8 @@ void AddVerdictOptions(CLI::App& app, v1::VerdictOptions& options, const char* t
 absl::Status CheckVerdictFlags(const v1::VerdictOptions& options);
 
 // The project's settings of the board, with those of the flags on top.
-absl::StatusOr<BoardOptions> ChooseBoardOptions(const ops::Workspace& workspace, const StringMap& settings);
+absl::StatusOr<BoardOptions> ChooseBoardOptions(const ops::Workspace& workspace,
+                                                const StringMap& settings);
 
 // For a program that is to have a terminal like jdbg's own.
 ops::Terminal OwnTerminal();

@@ -8,8 +8,8 @@
 #include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "client/frontends/cli/commands.h"
 #include "client/frontends/cli/command_line.h"
+#include "client/frontends/cli/commands.h"
 #include "client/frontends/cli/options.h"
 #include "client/frontends/terminal/messages.h"
 #include "client/lib/build/builder.h"
@@ -51,7 +51,6 @@ void PrintDeployed(const v1::DeployReport& report) {
   }
 }
 
-
 absl::Status BuildCommand(const ProjectFlags& flags, const Invocation& call) {
   ASSIGN_OR_RETURN(const Built built, ops::Build(call.caller(), flags.request));
   if (call.PrintJson(built.report)) return absl::OkStatus();
@@ -64,9 +63,9 @@ absl::Status SysrootCommand(const Invocation& call) {
   ASSIGN_OR_RETURN(const auto agent, workspace.Connect());
   const Sysroot sysroot(workspace.home, agent->target().name());
   ASSIGN_OR_RETURN(Platform platform, Platform::Of(*agent));
-  ASSIGN_OR_RETURN(
-      const v1::SysrootReport report,
-      sysroot.Update(*agent, platform, workspace.project.value_or(Project()).build.sysroot_folders));
+  ASSIGN_OR_RETURN(const v1::SysrootReport report,
+                   sysroot.Update(*agent, platform,
+                                  workspace.project.value_or(Project()).build.sysroot_folders));
   platform.sysroot = sysroot.root();
   if (const absl::Status usable = SysrootLayout::Of(platform).status(); !usable.ok()) {
     Warn(usable.message());
@@ -78,7 +77,6 @@ absl::Status SysrootCommand(const Invocation& call) {
   if (!report.glibc().empty()) std::cout << "  glibc " << report.glibc() << "\n";
   return absl::OkStatus();
 }
-
 
 absl::Status DeployCommand(const ProjectFlags& flags, const Invocation& call) {
   v1::ProjectRequest request = flags.request;
@@ -103,20 +101,35 @@ void AddProjectCommands(CommandLine& line) {
   using enum CommandLine::Takes;
   auto& flags = line.NewFlags<ProjectFlags>();
   v1::ProjectRequest& request = flags.request;
-  CLI::App& build = line.AddPlain(line.root(), "build", "Build this project, or one .cu file, for the board", kTarget | kJson, std::bind_front(BuildCommand, std::cref(flags)));
-  build.add_option_function<std::string>("FILE", [&request](const std::string& file) { request.add_paths(file); }, "A .cu file to build alone");
+  CLI::App& build =
+      line.AddPlain(line.root(), "build", "Build this project, or one .cu file, for the board",
+                    kTarget | kJson, std::bind_front(BuildCommand, std::cref(flags)));
+  build.add_option_function<std::string>(
+      "FILE", [&request](const std::string& file) { request.add_paths(file); },
+      "A .cu file to build alone");
 
-  line.AddPlain(line.root(), "sysroot", "Mirror the board's headers and libraries, to build against", kTarget | kJson, SysrootCommand);
+  line.AddPlain(line.root(), "sysroot",
+                "Mirror the board's headers and libraries, to build against", kTarget | kJson,
+                SysrootCommand);
 
-  CLI::App& deploy = line.AddPlain(line.root(), "deploy", "Build this project and send it to the board; or send PATHs", kTarget | kJson | kTrailing, std::bind_front(DeployCommand, std::cref(flags)));
+  CLI::App& deploy = line.AddPlain(
+      line.root(), "deploy", "Build this project and send it to the board; or send PATHs",
+      kTarget | kJson | kTrailing, std::bind_front(DeployCommand, std::cref(flags)));
   // As a positional option, a name in brackets would be read as a list.
-  deploy.allow_extras()->parse_complete_callback([&] { *request.mutable_paths() = ToField(deploy.remaining()); });
-  deploy.footer("Each further word is a PATH: a ready file or folder. One .cu file alone is built.\n");
-  deploy.add_flag_callback("--force", [&request] { request.set_force(true); }, "Send even what could not run there or may not fit, and replace what was edited there");
-  AddChoiceFlag(deploy, "--strip,!--no-strip", [&request](bool strips) { request.set_strip(strips); }, "Keep the host code's symbols off the board");
+  deploy.allow_extras()->parse_complete_callback(
+      [&] { *request.mutable_paths() = ToField(deploy.remaining()); });
+  deploy.footer(
+      "Each further word is a PATH: a ready file or folder. One .cu file alone is built.\n");
+  deploy.add_flag_callback(
+      "--force", [&request] { request.set_force(true); },
+      "Send even what could not run there or may not fit, and replace what was edited there");
+  AddChoiceFlag(
+      deploy, "--strip,!--no-strip", [&request](bool strips) { request.set_strip(strips); },
+      "Keep the host code's symbols off the board");
   deploy.add_flag("--watch", flags.watch, "Deploy again whenever a file is saved");
 
-  for (CLI::App* command : {&build, &deploy}) AddBuildOptions(*command, *request.mutable_profile(), *request.mutable_build_on());
+  for (CLI::App* command : {&build, &deploy})
+    AddBuildOptions(*command, *request.mutable_profile(), *request.mutable_build_on());
 }
 
 }  // namespace jdbg::cli

@@ -12,8 +12,8 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "base/status.h"
-#include "client/frontends/cli/commands.h"
 #include "client/frontends/cli/command_line.h"
+#include "client/frontends/cli/commands.h"
 #include "client/frontends/cli/options.h"
 #include "client/frontends/cli/verdict_output.h"
 #include "client/frontends/terminal/signal_watcher.h"
@@ -47,9 +47,11 @@ absl::StatusOr<int> RunTestOfSuite(const RunFlags& flags) {
   const Job job;
   const SignalWatcher signals = CancelOnSignal(job);
   TerminalIo io({.job = job});
-  ASSIGN_OR_RETURN(const v1::TestResult result, ci::RunSuiteTest(ci::SuiteFolder(flags.suite), flags.suite_test, job, io));
+  ASSIGN_OR_RETURN(const v1::TestResult result,
+                   ci::RunSuiteTest(ci::SuiteFolder(flags.suite), flags.suite_test, job, io));
   // Only a signal is a failure that no property of a test, such as WILL_FAIL, turns into a pass.
-  if (result.verdict() != v1::TestResult::PASSED && result.verdict() != v1::TestResult::FAILED) raise(SIGKILL);
+  if (result.verdict() != v1::TestResult::PASSED && result.verdict() != v1::TestResult::FAILED)
+    raise(SIGKILL);
   return result.exit_code();
 }
 
@@ -74,11 +76,15 @@ absl::StatusOr<int> RunCommand(const RunFlags& flags, const Invocation& call) {
   // A signal between two runs must still leave a report.
   const bool repeats = options.repeat() > 1;
   const SignalWatcher signals = repeats ? CancelOnSignal(call.job) : SignalWatcher({}, nullptr);
-  TerminalIo io({.output_fd = call.json ? STDERR_FILENO : STDOUT_FILENO, .repeats = repeats, .job = repeats ? std::optional(call.job) : std::nullopt});
+  TerminalIo io({.output_fd = call.json ? STDERR_FILENO : STDOUT_FILENO,
+                 .repeats = repeats,
+                 .job = repeats ? std::optional(call.job) : std::nullopt});
   ops::RunPeer peer{.io = io, .shows_report = call.json, .leaves_spare_link = true};
   // A terminal would merge errors into output, so any redirection means pipes.
-  if (flags.terminal.value_or(IsAtTerminal() && isatty(STDERR_FILENO) != 0)) peer.terminal = OwnTerminal();
-  if (!request.has_grace_seconds() && peer.terminal && IsAtTerminal()) request.set_grace_seconds(kInteractiveGraceSeconds);
+  if (flags.terminal.value_or(IsAtTerminal() && isatty(STDERR_FILENO) != 0))
+    peer.terminal = OwnTerminal();
+  if (!request.has_grace_seconds() && peer.terminal && IsAtTerminal())
+    request.set_grace_seconds(kInteractiveGraceSeconds);
   ASSIGN_OR_RETURN(const v1::TestReport report, ops::Run(call.caller(), request, peer));
   return ShowVerdicts(call, report);
 }
@@ -95,19 +101,29 @@ void AddRunCommands(CommandLine& line) {
   using enum CommandLine::Takes;
   auto& flags = line.NewFlags<RunFlags>();
   v1::RunRequest& request = flags.request;
-  CLI::App& run = line.Add(line.root(), "run", "Run a program on the board", kTarget | kJson | kTrailing, std::bind_front(RunCommand, std::cref(flags)));
+  CLI::App& run =
+      line.Add(line.root(), "run", "Run a program on the board", kTarget | kJson | kTrailing,
+               std::bind_front(RunCommand, std::cref(flags)));
   run.footer("The program's own arguments follow --.\n");
   AddLaunchOptions(run, *request.mutable_launch());
   AddSessionOptions(run, request);
-  AddVerdictOptions(run, *request.mutable_options(), "After this long, show where the program is, end it, and exit 124");
-  run.add_option("--bundle", *request.mutable_bundle(), "Where a failure's bundle goes; else in ~/.jdbg/crashes")->type_name("FILE");
-  AddChoiceFlag(run, "--tty,!--no-tty", [&flags](bool has_one) { flags.terminal = has_one; }, "Give the program a terminal; by default, if jdbg has one");
+  AddVerdictOptions(run, *request.mutable_options(),
+                    "After this long, show where the program is, end it, and exit 124");
+  run.add_option("--bundle", *request.mutable_bundle(),
+                 "Where a failure's bundle goes; else in ~/.jdbg/crashes")
+      ->type_name("FILE");
+  AddChoiceFlag(
+      run, "--tty,!--no-tty", [&flags](bool has_one) { flags.terminal = has_one; },
+      "Give the program a terminal; by default, if jdbg has one");
 
   // jdbg's own processes use the rest. With no group, they are left out of the help.
   run.add_option("--suite", flags.suite)->group("");
   run.add_option("--test", flags.suite_test)->group("")->needs("--suite");
   auto& target = line.NewFlags<std::string>();
-  line.AddPlain(line.root(), kSpareLinkCommand, "", 0, std::bind_front(SpareLinkCommand, std::cref(target))).group("")->add_option("NAME", target);
+  line.AddPlain(line.root(), kSpareLinkCommand, "", 0,
+                std::bind_front(SpareLinkCommand, std::cref(target)))
+      .group("")
+      ->add_option("NAME", target);
 }
 
 }  // namespace jdbg::cli

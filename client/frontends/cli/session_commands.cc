@@ -13,9 +13,9 @@
 #include "absl/strings/str_format.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "client/frontends/cli/commands.h"
 #include "client/debug/backend/session_plan.h"
 #include "client/frontends/cli/command_line.h"
+#include "client/frontends/cli/commands.h"
 #include "client/frontends/cli/console_flags.h"
 #include "client/frontends/cli/options.h"
 #include "client/frontends/terminal/messages.h"
@@ -69,22 +69,26 @@ absl::Status SessionList(const Invocation& call) {
   return absl::OkStatus();
 }
 
-
 absl::StatusOr<int> SessionResume(const SessionFlags& flags, const Invocation& call) {
-  ASSIGN_OR_RETURN(const ops::Workspace workspace, call.OpenWorkspace(ToVector(flags.source_roots)));
+  ASSIGN_OR_RETURN(const ops::Workspace workspace,
+                   call.OpenWorkspace(ToVector(flags.source_roots)));
   ASSIGN_OR_RETURN(const std::shared_ptr<AgentClient> agent, workspace.ConnectToAnyVersion());
   ASSIGN_OR_RETURN(const Summary session, ops::FindKeptSession(*agent, flags.id));
   if (session.kind() != Summary::KIND_PROGRAM) {
     ASSIGN_OR_RETURN(debug::SessionPlan plan, ops::PlanResume(workspace, agent, session));
-    Tell(Printable(absl::StrCat("resuming '", session.purpose(), "'; Ctrl-C pauses it if it runs")));
+    Tell(
+        Printable(absl::StrCat("resuming '", session.purpose(), "'; Ctrl-C pauses it if it runs")));
     return OpenConsole(flags.console, std::move(plan));
   }
   if (flags.console.batch || !flags.console.commands.empty()) {
-    return absl::InvalidArgumentError("--ex and --batch have no effect, because this session has no debugger\nLeave them out.");
+    return absl::InvalidArgumentError(
+        "--ex and --batch have no effect, because this session has no debugger\nLeave them out.");
   }
   TerminalIo io({});
-  ASSIGN_OR_RETURN(const v1::TestResult result,
-                   ops::ResumeRun(workspace, *agent, session, {io, IsAtTerminal() ? std::optional(OwnTerminal()) : std::nullopt}));
+  ASSIGN_OR_RETURN(
+      const v1::TestResult result,
+      ops::ResumeRun(workspace, *agent, session,
+                     {io, IsAtTerminal() ? std::optional(OwnTerminal()) : std::nullopt}));
   return result.exit_code();
 }
 
@@ -93,7 +97,8 @@ absl::Status SessionKill(const SessionFlags& flags, const Invocation& call) {
   ASSIGN_OR_RETURN(const auto agent, workspace.ConnectToAnyVersion());
   ASSIGN_OR_RETURN(const Summary session, ops::FindKeptSession(*agent, flags.id));
   // Destroying the resumed session ends it.
-  RETURN_IF_ERROR(RemoteSession::Resume(*agent, session, {.on_lease = ShowLeaseEvents(*agent)}).status());
+  RETURN_IF_ERROR(
+      RemoteSession::Resume(*agent, session, {.on_lease = ShowLeaseEvents(*agent)}).status());
   v1::SessionListReport report;
   AddToReport(session, report);
   if (!call.PrintJson(report)) std::cout << Printable("Ended '" + session.purpose() + "'.\n");
@@ -107,11 +112,14 @@ void AddSessionCommands(CommandLine& line) {
   auto& flags = line.NewFlags<SessionFlags>();
   CLI::App& session = line.AddGroup("session", "List, resume and end your sessions");
   line.AddPlain(session, "list", "Show them", kTarget | kJson, SessionList);
-  CLI::App& resume = line.Add(session, "resume", "Go on with one, from any jdbg that has it", kTarget, std::bind_front(SessionResume, std::cref(flags)));
+  CLI::App& resume = line.Add(session, "resume", "Go on with one, from any jdbg that has it",
+                              kTarget, std::bind_front(SessionResume, std::cref(flags)));
   resume.add_option("ID", flags.id, "Or its start; else the only session");
   AddSourceRoots(resume, flags.source_roots);
   flags.console.AddTo(resume);
-  CLI::App& kill = line.AddPlain(session, "kill", "End one. A process that was attached to lives on", kTarget | kJson, std::bind_front(SessionKill, std::cref(flags)));
+  CLI::App& kill =
+      line.AddPlain(session, "kill", "End one. A process that was attached to lives on",
+                    kTarget | kJson, std::bind_front(SessionKill, std::cref(flags)));
   kill.add_option("ID", flags.id, "Or its start")->required();
 }
 

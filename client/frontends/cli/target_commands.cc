@@ -16,8 +16,8 @@
 #include "base/shell.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "client/frontends/cli/commands.h"
 #include "client/frontends/cli/command_line.h"
+#include "client/frontends/cli/commands.h"
 #include "client/frontends/terminal/messages.h"
 #include "client/lib/board/status_view.h"
 #include "client/lib/build/sysroot.h"
@@ -30,6 +30,7 @@
 #include "client/ops/workspace.h"
 #include "proto/fields.h"
 #include "proto/protocol.h"
+#include <google/protobuf/util/message_differencer.h>
 
 namespace jdbg::cli {
 namespace {
@@ -62,7 +63,8 @@ absl::Status SetVia(const std::string& command, bool is_on_board, v1::Target& ta
 }
 
 // With no address, a known target keeps its settings, and so is just upgraded.
-absl::StatusOr<v1::Target> DescribeNewTarget(const ops::Workspace& workspace, const TargetFlags& flags) {
+absl::StatusOr<v1::Target> DescribeNewTarget(const ops::Workspace& workspace,
+                                             const TargetFlags& flags) {
   RETURN_IF_ERROR(TargetStore::CheckNewName(flags.name));
   v1::Target target;
   if (!flags.via && flags.destination.empty()) {
@@ -73,8 +75,7 @@ absl::StatusOr<v1::Target> DescribeNewTarget(const ops::Workspace& workspace, co
   }
   target.set_name(flags.name);
   if (!flags.agent_home.empty()) target.set_agent_home(flags.agent_home);
-  if (flags.via)
-    RETURN_IF_ERROR(SetVia(*flags.via, !flags.destination.empty(), target));
+  if (flags.via) RETURN_IF_ERROR(SetVia(*flags.via, !flags.destination.empty(), target));
   if (target.has_via()) return target;
 
   v1::Target::Ssh& ssh = *target.mutable_ssh();
@@ -85,8 +86,7 @@ absl::StatusOr<v1::Target> DescribeNewTarget(const ops::Workspace& workspace, co
   if (!flags.identity_file.empty()) {
     ssh.set_identity_file(std::filesystem::absolute(flags.identity_file));
   }
-  if (!flags.ssh_config.empty())
-    ssh.set_config_file(std::filesystem::absolute(flags.ssh_config));
+  if (!flags.ssh_config.empty()) ssh.set_config_file(std::filesystem::absolute(flags.ssh_config));
   return target;
 }
 
@@ -183,15 +183,16 @@ bool RemoveAgent(const Transport& transport) {
   return has_deploys.ok();
 }
 
-
 absl::Status TargetAdd(const TargetFlags& flags, const Invocation& call) {
-  if (flags.via && flags.destination.empty() && (flags.port != 0 || !flags.identity_file.empty() || !flags.ssh_config.empty()))
+  if (flags.via && flags.destination.empty() &&
+      (flags.port != 0 || !flags.identity_file.empty() || !flags.ssh_config.empty()))
     return Misuse("with --via, ssh's options need an ADDRESS");
   ASSIGN_OR_RETURN(const ops::Workspace workspace, call.OpenWorkspace());
   ASSIGN_OR_RETURN(v1::Target target, DescribeNewTarget(workspace, flags));
   // A login from before may outlive a change of key or of groups.
   Transport(target, workspace.home, call.job).CloseSharedConnection();
-  ASSIGN_OR_RETURN(const InstalledAgent found, FindInstalledAgent(Transport(target, workspace.home, call.job)));
+  ASSIGN_OR_RETURN(const InstalledAgent found,
+                   FindInstalledAgent(Transport(target, workspace.home, call.job)));
   target.set_architecture(found.architecture);
   target.set_agent_home(found.agent_home);
   const Transport transport(target, workspace.home, call.job);
@@ -264,14 +265,18 @@ void AddTargetCommands(CommandLine& line) {
   using enum CommandLine::Takes;
   auto& flags = line.NewFlags<TargetFlags>();
   CLI::App& target = line.AddGroup("target", "Add, list and remove boards");
-  CLI::App& add = line.AddPlain(target, "add", "Install or upgrade the agent, and remember the board", kJson, std::bind_front(TargetAdd, std::cref(flags)));
+  CLI::App& add =
+      line.AddPlain(target, "add", "Install or upgrade the agent, and remember the board", kJson,
+                    std::bind_front(TargetAdd, std::cref(flags)));
   add.add_option("NAME", flags.name, "What to call it")->required();
   add.add_option("ADDRESS", flags.destination, "[USER@]HOST for ssh; else the known one, or NAME");
   add.add_option("--via", flags.via,
                  "Reach it through this command, as in 'docker exec -i NAME'. With an ADDRESS, "
                  "the command runs there")
       ->type_name("COMMAND");
-  add.add_option("-p,--port", flags.port, "ssh's port")->type_name("N")->check(CLI::Range(1, 65535));
+  add.add_option("-p,--port", flags.port, "ssh's port")
+      ->type_name("N")
+      ->check(CLI::Range(1, 65535));
   add.add_option("-i,--identity", flags.identity_file, "ssh's key")
       ->type_name("FILE")
       ->check(CLI::ExistingFile);
@@ -287,7 +292,8 @@ void AddTargetCommands(CommandLine& line) {
   // The list marks the chosen target.
   line.AddPlain(target, "list", "Show the boards", kTarget | kJson, TargetList);
 
-  CLI::App& remove = line.AddPlain(target, "remove", "Remove the agent, and forget the board", kJson, std::bind_front(TargetRemove, std::cref(flags)));
+  CLI::App& remove = line.AddPlain(target, "remove", "Remove the agent, and forget the board",
+                                   kJson, std::bind_front(TargetRemove, std::cref(flags)));
   remove.add_option("NAME", flags.name, "As `jdbg target list` shows it")->required();
   remove.add_flag("--force", flags.force, "Even if that ends running sessions");
 }

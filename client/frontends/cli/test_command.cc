@@ -13,8 +13,8 @@
 #include "base/files.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "client/frontends/cli/commands.h"
 #include "client/frontends/cli/command_line.h"
+#include "client/frontends/cli/commands.h"
 #include "client/frontends/cli/options.h"
 #include "client/frontends/cli/verdict_output.h"
 #include "client/frontends/terminal/signal_watcher.h"
@@ -84,13 +84,14 @@ class Scoreboard {
   const Painter paint_;
 };
 
-
 absl::StatusOr<int> TestCommand(const v1::TestRequest& request, const Invocation& call) {
   RETURN_IF_ERROR(CheckVerdictFlags(request.options()));
   const SignalWatcher signals = CancelOnSignal(call.job);
   const Scoreboard scoreboard(call.json ? STDERR_FILENO : STDOUT_FILENO);
   ASSIGN_OR_RETURN(const v1::TestReport report,
-                   ops::Test(call.caller(), request, {std::bind_front(&Scoreboard::Show, &scoreboard), std::bind_front(&Scoreboard::ShowTotals, &scoreboard)}));
+                   ops::Test(call.caller(), request,
+                             {std::bind_front(&Scoreboard::Show, &scoreboard),
+                              std::bind_front(&Scoreboard::ShowTotals, &scoreboard)}));
   return ShowVerdicts(call, report);
 }
 
@@ -99,18 +100,30 @@ absl::StatusOr<int> TestCommand(const v1::TestRequest& request, const Invocation
 void AddTestCommands(CommandLine& line) {
   using enum CommandLine::Takes;
   auto& request = line.NewFlags<v1::TestRequest>();
-  CLI::App& test = line.Add(line.root(), "test", "Run this project's CTest suite on one board or several", kTarget | kJson, std::bind_front(TestCommand, std::cref(request)));
-  test.get_option("--target")->description("The boards: repeat it, or list them with commas")->multi_option_policy(CLI::MultiOptionPolicy::Join)->delimiter(',');
+  CLI::App& test =
+      line.Add(line.root(), "test", "Run this project's CTest suite on one board or several",
+               kTarget | kJson, std::bind_front(TestCommand, std::cref(request)));
+  test.get_option("--target")
+      ->description("The boards: repeat it, or list them with commas")
+      ->multi_option_policy(CLI::MultiOptionPolicy::Join)
+      ->delimiter(',');
   AddBuildOptions(test, *request.mutable_profile(), *request.mutable_build_on());
   AddEnvironmentOptions(test, *request.mutable_setup(), *request.mutable_environment());
   AddSessionOptions(test, request);
-  test.add_option_function<uint32_t>("-j,--jobs", [&request](uint32_t jobs) { request.set_jobs(jobs); }, "How many tests a board runs at once; else 1")
-      ->type_name("N")->check(CLI::Range(1, 8).description(""));
+  test.add_option_function<uint32_t>(
+          "-j,--jobs", [&request](uint32_t jobs) { request.set_jobs(jobs); },
+          "How many tests a board runs at once; else 1")
+      ->type_name("N")
+      ->check(CLI::Range(1, 8).description(""));
   AddVerdictOptions(test, *request.mutable_options(), "For a test that has no TIMEOUT; else 1500");
-  const auto add_selector = [&](const char* names, std::string* pattern, const char* help) { test.add_option(names, *pattern, help)->type_name("REGEX"); };
-  add_selector("-R,--tests-regex", request.mutable_tests_regex(), "Only the tests whose names match");
+  const auto add_selector = [&](const char* names, std::string* pattern, const char* help) {
+    test.add_option(names, *pattern, help)->type_name("REGEX");
+  };
+  add_selector("-R,--tests-regex", request.mutable_tests_regex(),
+               "Only the tests whose names match");
   add_selector("-E,--exclude-regex", request.mutable_exclude_regex(), "Leave out those");
-  add_selector("-L,--label-regex", request.mutable_label_regex(), "Only the tests with a label that matches");
+  add_selector("-L,--label-regex", request.mutable_label_regex(),
+               "Only the tests with a label that matches");
   add_selector("--label-exclude", request.mutable_label_exclude(), "Leave out those");
 }
 

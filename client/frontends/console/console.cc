@@ -47,9 +47,8 @@ std::vector<std::string> AllLines(const std::vector<std::string>& commands) {
   return lines;
 }
 
-
-// The caller's thread reads commands and waits for each. Text arrives on the session's event thread,
-// and signals on a third.
+// The caller's thread reads commands and waits for each. Text arrives on the session's event
+// thread, and signals on a third.
 class Console {
  public:
   explicit Console(const Options& options) : options_(options) {
@@ -61,18 +60,22 @@ class Console {
 
   absl::StatusOr<int> Run(debug::SessionPlan plan) {
     std::vector<std::string> commands = AllLines(options_.commands);
-    if (commands.empty() && !plan.dump && !plan.process && !plan.kept && plan.replay.empty()) commands = {"run-to-kernel"};
+    if (commands.empty() && !plan.dump && !plan.process && !plan.kept && plan.replay.empty())
+      commands = {"run-to-kernel"};
     can_pause_ = plan.kept.has_value();
     debug::Session::Options options{
-        .sink = [this](const debug::Event& event, const std::stop_token& /*ending*/) { OnEvent(event); },
+        .sink = [this](const debug::Event& event,
+                       const std::stop_token& /*ending*/) { OnEvent(event); },
         .output = {debug::Presentation::kText, PainterFor(STDOUT_FILENO), plan.source_roots.back()},
         .lend_terminal = std::bind_front(&Console::LendTerminal, this)};
     ASSIGN_OR_RETURN(session_, debug::Session::Open(std::move(plan), std::move(options)));
-    const SignalWatcher signals({SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGWINCH}, std::bind_front(&Console::OnSignal, this));
+    const SignalWatcher signals({SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGWINCH},
+                                std::bind_front(&Console::OnSignal, this));
     RemoteSession* const program = session_->program();
     std::unique_ptr<InputForwarder> input;
     if (program != nullptr && options_.mode == Mode::kBatch) input = ForwardInputTo(*program);
-    if (program != nullptr && options_.mode == Mode::kPiped) program->CloseInput(v1::STREAM_PROGRAM_INPUT);
+    if (program != nullptr && options_.mode == Mode::kPiped)
+      program->CloseInput(v1::STREAM_PROGRAM_INPUT);
 
     TakeKeyboard();
     const absl::Status started = session_->Start().status();
@@ -87,7 +90,8 @@ class Console {
     session_->End();
     if (ending_signal_ != 0) return ExitStatus{.signal = ending_signal_}.ShellCode();
     if (!end_error_.empty()) return absl::AbortedError(end_error_);
-    return quit_code_.value_or(options_.mode == Mode::kBatch && has_failed_ ? kExitCommandFailed : 0);
+    return quit_code_.value_or(options_.mode == Mode::kBatch && has_failed_ ? kExitCommandFailed
+                                                                            : 0);
   }
 
  private:
@@ -134,7 +138,8 @@ class Console {
       const absl::StatusOr<std::vector<std::string>> command = debug::ReadCommand(source);
       if (command.ok() && command->empty()) return;
       interrupted_ = false;
-      const absl::Status status = command.ok() ? Execute(absl::StrJoin(*command, "\n")) : command.status();
+      const absl::Status status =
+          command.ok() ? Execute(absl::StrJoin(*command, "\n")) : command.status();
       // The reason why the session is over is reported once, at the end.
       if (status.ok() || session_->is_over()) continue;
       Write(STDERR_FILENO, std::string(status.message()), Style::kRed);
@@ -177,7 +182,6 @@ class Console {
     return lines.empty() ? std::nullopt : std::optional(lines.front());
   }
 
-
   std::vector<std::string> Complete(const std::string& typed) {
     v1::CommandRequest request;
     request.set_command(typed);
@@ -185,7 +189,8 @@ class Console {
   }
 
   void TakeKeyboard() {
-    if (editor_ && session_->program() != nullptr) keyboard_.emplace(*session_, *session_->program());
+    if (editor_ && session_->program() != nullptr)
+      keyboard_.emplace(*session_, *session_->program());
   }
 
   // The text so far is shown first.

@@ -4,12 +4,14 @@
 
 namespace jdbg::console {
 
-ProgramKeyboard::ProgramKeyboard(debug::Session& session, RemoteSession& program) : program_(program) {
-  forwarder_.emplace([&] { return session.is_running() && program.HasRoom(v1::STREAM_PROGRAM_INPUT); },
-                     [this](absl::string_view typed) {
-                       has_typed_ = true;
-                       program_.Send(v1::STREAM_PROGRAM_INPUT, typed);
-                     });
+ProgramKeyboard::ProgramKeyboard(debug::Session& session, RemoteSession& program)
+    : program_(program) {
+  forwarder_.emplace(
+      [&] { return session.is_running() && program.HasRoom(v1::STREAM_PROGRAM_INPUT); },
+      [this](absl::string_view typed) {
+        has_typed_ = true;
+        program_.Send(v1::STREAM_PROGRAM_INPUT, typed);
+      });
 }
 
 std::string ProgramKeyboard::TakeUnread() {

@@ -11,8 +11,8 @@
 
 namespace jdbg::console {
 
-// While it exists, the program has the keyboard whenever it runs. What it leaves unread comes back to
-// the prompt, as it would if the two shared a terminal, so that commands can be typed ahead.
+// While it exists, the program has the keyboard whenever it runs. What it leaves unread comes back
+// to the prompt, as it would if the two shared a terminal, so that commands can be typed ahead.
 class ProgramKeyboard {
  public:
   ProgramKeyboard(debug::Session& session, RemoteSession& program);

@@ -36,7 +36,6 @@ namespace {
 
 using debug::Session;
 
-
 const char* NameOfReason(const v1::Stopped& stopped) {
   switch (stopped.reason()) {
     case v1::Stopped::BREAKPOINT:
@@ -56,13 +55,16 @@ const char* NameOfReason(const v1::Stopped& stopped) {
   }
 }
 
-// The caller's thread reads requests, so that a disconnect, a cancel or a pause gets through whatever
-// is under way. A second thread answers them in order. Events arrive on the session's event thread.
+// The caller's thread reads requests, so that a disconnect, a cancel or a pause gets through
+// whatever is under way. A second thread answers them in order. Events arrive on the session's
+// event thread.
 class Adapter {
  public:
   explicit Adapter(const std::string& target)
       : peer_(STDOUT_FILENO),
-        host_(target, [this](const v1::DebugEvent& event, const std::stop_token& /*stop*/) { OnEvent(event); }) {}
+        host_(target, [this](const v1::DebugEvent& event, const std::stop_token& /*stop*/) {
+          OnEvent(event);
+        }) {}
 
   absl::Status Run() {
     const Wakeup stop;
@@ -162,7 +164,9 @@ class Adapter {
     const std::string& command = request.command;
     ASSIGN_OR_RETURN(const std::shared_ptr<Session> session, host_.session());
     if (const auto look = kLooks->find(command); look != kLooks->end()) {
-      return std::invoke(look->second, Inspection(*session, state_, peer_, request.cancel.get_token()), request.arguments);
+      return std::invoke(look->second,
+                         Inspection(*session, state_, peer_, request.cancel.get_token()),
+                         request.arguments);
     }
     if (const auto setting = kSettings->find(command); setting != kSettings->end()) {
       return std::invoke(setting->second, control_, *session, request.arguments);
@@ -259,8 +263,6 @@ class Adapter {
 
 }  // namespace
 
-absl::Status RunAdapter(const std::string& target) {
-  return Adapter(target).Run();
-}
+absl::Status RunAdapter(const std::string& target) { return Adapter(target).Run(); }
 
 }  // namespace jdbg::dap

@@ -48,11 +48,13 @@ Result Control::Start(const Request& request) {
   }
   ASSIGN_OR_RETURN(Configuration configuration, Configuration::Read(request));
   if (!configuration.project.empty() && !IsFolder(configuration.project)) {
-    return absl::NotFoundError(configuration.project.string() + " is not a folder\nFix \"project\" in the launch configuration.");
+    return absl::NotFoundError(configuration.project.string() +
+                               " is not a folder\nFix \"project\" in the launch configuration.");
   }
   const v1::StartRequest& start = configuration.start;
   peer_.SendProgress("progressStart", {{"title", TitleOf(start)}, {"cancellable", true}});
-  const absl::StatusOr<v1::StartResponse> started = host_.Start(start, configuration.project, request.cancel.get_token());
+  const absl::StatusOr<v1::StartResponse> started =
+      host_.Start(start, configuration.project, request.cancel.get_token());
   peer_.SendProgress("progressEnd", {});
   RETURN_IF_ERROR(started.status());
   started_ = *started;
@@ -70,8 +72,7 @@ Result Control::SetFunctionBreakpoints(debug::Session& session, const Json& argu
   return Replace(session, "", arguments.at("breakpoints"));
 }
 
-Result Control::Replace(debug::Session& session, const std::string& file,
-                        const Json& breakpoints) {
+Result Control::Replace(debug::Session& session, const std::string& file, const Json& breakpoints) {
   v1::SetBreakpointsRequest request;
   request.set_file(file);
   Json described = Json::array();
@@ -128,7 +129,8 @@ absl::StatusOr<std::optional<v1::Stopped>> Control::FinishConfiguration(debug::S
   if (!has_applied_stops_) ApplyStops(session, {}).IgnoreError();
   const v1::StartRequest& start = configuration_->start;
   if (started_.is_running()) return std::nullopt;
-  const bool goes_on = session.subject().kind == debug::Subject::Kind::kAttach && !configuration_->stays_stopped;
+  const bool goes_on =
+      session.subject().kind == debug::Subject::Kind::kAttach && !configuration_->stays_stopped;
   if (started_.has_stopped() && !start.has_launch() && !goes_on) return started_.stopped();
   v1::ResumeRequest resume;
   if (!started_.has_stopped()) resume.set_motion(v1::ResumeRequest::RUN);

@@ -108,7 +108,8 @@ Result Inspection::StackTrace(const Json& arguments) {
     locals.mutable_frame()->set_level(entry.level());
     const bool is_nameless = entry.function().empty() || entry.function() == "??";
     Json frame = {{"id", state_.Add(locals)},
-                  {"name", (entry.is_fault() ? "[fault] " : "") + (is_nameless ? entry.address() : Shorten(entry.function()))},
+                  {"name", (entry.is_fault() ? "[fault] " : "") +
+                               (is_nameless ? entry.address() : Shorten(entry.function()))},
                   {"line", 0},
                   {"column", 0}};
     if (!entry.address().empty()) frame["instructionPointerReference"] = entry.address();
@@ -259,8 +260,9 @@ Result Inspection::EvaluateRepl(const Json& arguments, const std::string& typed)
   ASSIGN_OR_RETURN(const v1::ReplResponse response, session_.EvaluateRepl(request, cancel_));
   if (absl::StrContains(typed, '=') && !session_.is_running()) peer_.InvalidateVariables();
   if (response.has_value()) return Describe(response.value(), request.frame(), "result");
-  return Json{{"result", std::string(absl::StripTrailingAsciiWhitespace(response.command().output()))},
-              {"variablesReference", 0}};
+  return Json{
+      {"result", std::string(absl::StripTrailingAsciiWhitespace(response.command().output()))},
+      {"variablesReference", 0}};
 }
 
 Result Inspection::Completions(const Json& arguments) {
@@ -300,13 +302,12 @@ Result Inspection::ReadMemory(const Json& arguments) {
   request.set_address(Hex(address));
   request.set_size(CountIn(arguments, "count"));
   const absl::StatusOr<v1::Memory> memory = session_.ReadMemory(request, cancel_);
-  if (!memory.ok() &&
-      (absl::IsCancelled(memory.status()) || session_.is_running() || request.size() > debug::kMaxMemoryBytes)) {
+  if (!memory.ok() && (absl::IsCancelled(memory.status()) || session_.is_running() ||
+                       request.size() > debug::kMaxMemoryBytes)) {
     return memory.status();
   }
   // The next page may be readable.
-  const uint64_t unreadable =
-      std::min<uint64_t>(request.size(), debug::RestOfPage(address));
+  const uint64_t unreadable = std::min<uint64_t>(request.size(), debug::RestOfPage(address));
   if (!memory.ok()) return Json{{"address", Hex(address)}, {"unreadableBytes", unreadable}};
   return Json{{"address", Hex(address)}, {"data", absl::Base64Escape(memory->data())}};
 }

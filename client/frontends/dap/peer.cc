@@ -52,7 +52,8 @@ void Peer::Respond(const Request& request, const Result& result) {
   } else {
     const std::string text(result.status().message());
     // The protocol has this word for the answer to a request that was cancelled.
-    response["message"] = absl::IsCancelled(result.status()) && request.cancel.stop_requested() ? "cancelled" : text;
+    response["message"] =
+        absl::IsCancelled(result.status()) && request.cancel.stop_requested() ? "cancelled" : text;
     // As a variable, since braces in a format name variables.
     response["body"]["error"] = {
         {"id", static_cast<int>(result.status().code())},
@@ -99,8 +100,8 @@ Json Peer::Describe(const v1::Breakpoint& breakpoint) const {
 void Peer::Write(Json message) {
   const std::lock_guard lock(mutex_);
   message["seq"] = ++last_seq_;
-  std::ignore = WriteAll(
-      output_, FrameMessage(message.dump(-1, ' ', false, Json::error_handler_t::replace)));
+  std::ignore =
+      WriteAll(output_, FrameMessage(message.dump(-1, ' ', false, Json::error_handler_t::replace)));
 }
 
 }  // namespace jdbg::dap

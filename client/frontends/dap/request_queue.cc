@@ -10,12 +10,14 @@ absl::Status RequestQueue::Add(Request request) {
   constexpr size_t kMaxRequestsWaiting = 1000;
   if (request.command == "pause") {
     CancelIf([](const Request& one) {
-      return one.command == "evaluate" || one.command == "setVariable" || one.command == "setExpression" ||
-             one.command == "jdbg/compareGpuThreads" || one.command == "jdbg/readArray";
+      return one.command == "evaluate" || one.command == "setVariable" ||
+             one.command == "setExpression" || one.command == "jdbg/compareGpuThreads" ||
+             one.command == "jdbg/readArray";
     });
   }
   const std::lock_guard lock(mutex_);
-  if (requests_.size() > kMaxRequestsWaiting) return absl::ResourceExhaustedError("Too many requests are waiting.");
+  if (requests_.size() > kMaxRequestsWaiting)
+    return absl::ResourceExhaustedError("Too many requests are waiting.");
   requests_.push_back(std::move(request));
   changed_.notify_one();
   return absl::OkStatus();
@@ -24,7 +26,8 @@ absl::Status RequestQueue::Add(Request request) {
 void RequestQueue::Cancel(const Json& arguments) {
   // Only a start reports progress.
   CancelIf([&](const Request& one) {
-    return arguments.value("requestId", Json()) == one.seq || (arguments.contains("progressId") && one.is_start());
+    return arguments.value("requestId", Json()) == one.seq ||
+           (arguments.contains("progressId") && one.is_start());
   });
 }
 

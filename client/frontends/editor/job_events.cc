@@ -26,8 +26,9 @@ class JobEvents {
 
   // A session's thread may have a message, so these few never wait for the reader.
   void OnMessage(JobReporter::Level level, absl::string_view message) {
-    const std::string text = absl::StrCat(level == JobReporter::Level::kWarning ? "jdbg: warning: " : "jdbg: ",
-                                          absl::StrReplaceAll(message, {{"\n", "\n  "}}), "\n");
+    const std::string text =
+        absl::StrCat(level == JobReporter::Level::kWarning ? "jdbg: warning: " : "jdbg: ",
+                     absl::StrReplaceAll(message, {{"\n", "\n  "}}), "\n");
     sink_(OutputEvent(v1::DebugEvent::Output::JDBG, text), at_once_.get_token());
   }
 
@@ -38,7 +39,8 @@ class JobEvents {
 
   void OnProgress(uint64_t done, uint64_t total) {
     const std::lock_guard lock(mutex_);
-    if (total == 0 || (done < total && MonotonicNow() - last_progress_ < absl::Milliseconds(100))) return;
+    if (total == 0 || (done < total && MonotonicNow() - last_progress_ < absl::Milliseconds(100)))
+      return;
     last_progress_ = MonotonicNow();
     v1::DebugEvent event;
     event.mutable_progress()->set_done_bytes(done);

@@ -18,7 +18,8 @@ namespace {
 // Turns a session's text into output events.
 class SessionEvents {
  public:
-  explicit SessionEvents(const EventSink& sink) : sink_(sink), program_(v1::DebugEvent::Output::PROGRAM, sink) {}
+  explicit SessionEvents(const EventSink& sink)
+      : sink_(sink), program_(v1::DebugEvent::Output::PROGRAM, sink) {}
 
   void operator()(const debug::Event& event, const std::stop_token& ending) {
     using Source = debug::Text::Source;
@@ -43,7 +44,9 @@ class SessionEvents {
 
 }  // namespace
 
-absl::StatusOr<v1::StartResponse> SessionHost::Start(const v1::StartRequest& request, const Path& folder, const std::stop_token& cancel) {
+absl::StatusOr<v1::StartResponse> SessionHost::Start(const v1::StartRequest& request,
+                                                     const Path& folder,
+                                                     const std::stop_token& cancel) {
   std::unique_lock lock(mutex_);
   if (starting_ || (session_ != nullptr && !session_->is_over()))
     return absl::FailedPreconditionError("there is a session already\nEnd that one first.");
@@ -59,7 +62,9 @@ absl::StatusOr<v1::StartResponse> SessionHost::Start(const v1::StartRequest& req
 
   const std::stop_callback on_cancel(cancel, [&] { stop.request_stop(); });
   session = Open(request, {folder, target_, MakeJobWithEvents(sink_, stop)});
-  absl::StatusOr<v1::StartResponse> response = session.ok() ? (*session)->Start(ToVector(request.commands()), stop.get_token()) : session.status();
+  absl::StatusOr<v1::StartResponse> response =
+      session.ok() ? (*session)->Start(ToVector(request.commands()), stop.get_token())
+                   : session.status();
   lock.lock();
   if (stop.stop_requested()) response = absl::CancelledError("the start was cancelled");
   if (response.ok()) session_ = *session;
@@ -69,7 +74,8 @@ absl::StatusOr<v1::StartResponse> SessionHost::Start(const v1::StartRequest& req
   return response;
 }
 
-absl::StatusOr<std::shared_ptr<debug::Session>> SessionHost::Open(const v1::StartRequest& request, const ops::Caller& caller) const {
+absl::StatusOr<std::shared_ptr<debug::Session>> SessionHost::Open(const v1::StartRequest& request,
+                                                                  const ops::Caller& caller) const {
   // On a pipe, the program would keep its output until it ends.
   std::optional<ops::Terminal> terminal;
   if (request.has_launch()) {
@@ -84,7 +90,8 @@ absl::StatusOr<std::shared_ptr<debug::Session>> SessionHost::Open(const v1::Star
 absl::StatusOr<std::shared_ptr<debug::Session>> SessionHost::session() {
   const std::lock_guard lock(mutex_);
   if (session_ != nullptr && !session_->is_over()) return session_;
-  return absl::FailedPreconditionError("there is no session\nLaunch a program, attach to one, or open a dump.");
+  return absl::FailedPreconditionError(
+      "there is no session\nLaunch a program, attach to one, or open a dump.");
 }
 
 void SessionHost::End() {

@@ -22,18 +22,21 @@ namespace jdbg::editor {
 class SessionHost {
  public:
   // `target` is for a request that names none.
-  SessionHost(std::string target, EventSink sink) : target_(std::move(target)), sink_(std::move(sink)) {}
+  SessionHost(std::string target, EventSink sink)
+      : target_(std::move(target)), sink_(std::move(sink)) {}
   ~SessionHost() { End(); }
 
   // `folder` has the project. Empty for the working folder.
-  absl::StatusOr<v1::StartResponse> Start(const v1::StartRequest& request, const Path& folder, const std::stop_token& cancel);
+  absl::StatusOr<v1::StartResponse> Start(const v1::StartRequest& request, const Path& folder,
+                                          const std::stop_token& cancel);
   // Fails unless Start has succeeded, and the session is not over.
   absl::StatusOr<std::shared_ptr<debug::Session>> session();
   // Also cancels a Start, and waits for that.
   void End();
 
  private:
-  absl::StatusOr<std::shared_ptr<debug::Session>> Open(const v1::StartRequest& request, const ops::Caller& caller) const;
+  absl::StatusOr<std::shared_ptr<debug::Session>> Open(const v1::StartRequest& request,
+                                                       const ops::Caller& caller) const;
 
   const std::string target_;
   const EventSink sink_;

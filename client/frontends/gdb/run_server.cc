@@ -138,8 +138,12 @@ class RunServer {
     const Environment& login = board_.login_environment();
     debug::AddToLibraryPath(options_.choice.back_end_folder, login, launch);
     RETURN_IF_ERROR(options_.ask_for_lease(launch));
-    ASSIGN_OR_RETURN(server_, debug::RemoteServer::Start(board_, options_.choice, launch,
-        {.folder = folder_, .jdbg_home = options_.jdbg_home, .handlers = {.on_output = ShowOutput, .on_end = ShowEnd}, .on_warning = Warn}));
+    ASSIGN_OR_RETURN(server_, debug::RemoteServer::Start(
+                                  board_, options_.choice, launch,
+                                  {.folder = folder_,
+                                   .jdbg_home = options_.jdbg_home,
+                                   .handlers = {.on_output = ShowOutput, .on_end = ShowEnd},
+                                   .on_warning = Warn}));
     return debug::ConnectCommands(launch, login, server_->root().folder(), server_->socket());
   }
 

@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "client/frontends/terminal/tty.h"
 #include "client/lib/job/style.h"
+#include "client/frontends/terminal/progress_bar.h"
 
 namespace jdbg {
 namespace {
@@ -34,7 +35,10 @@ void ReportError(const absl::Status& error) {
 
 JobReporter TerminalReporter() {
   JobReporter reporter{
-      .on_message = [](JobReporter::Level level, absl::string_view message) { level == JobReporter::Level::kWarning ? Warn(message) : Tell(message); },
+      .on_message =
+          [](JobReporter::Level level, absl::string_view message) {
+            level == JobReporter::Level::kWarning ? Warn(message) : Tell(message);
+          },
       .on_output = [](absl::string_view text) { std::ignore = WriteAll(STDERR_FILENO, text); },
       .on_progress = ShowProgress(),
       .tool_fd = STDERR_FILENO,

@@ -13,7 +13,8 @@ void Tell(absl::string_view message);
 void Warn(absl::string_view message);
 void ReportError(const absl::Status& error);
 
-// Shows a job's messages, tools and progress on standard error, and asks there if a person can answer.
+// Shows a job's messages, tools and progress on standard error, and asks there if a person can
+// answer.
 JobReporter TerminalReporter();
 
 }  // namespace jdbg

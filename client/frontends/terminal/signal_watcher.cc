@@ -68,9 +68,11 @@ void SignalWatcher::Dispatch() {
     const uint64_t arrived = inbox.arrived.exchange(0);
     const std::lock_guard lock(inbox.mutex);
     for (int signal = 1; signal < SIGRTMIN; ++signal) {
-      const auto newest = std::find_if(inbox.watchers.rbegin(), inbox.watchers.rend(),
-                                       [&](const SignalWatcher* watcher) { return watcher->previous_.contains(signal); });
-      if ((arrived >> signal & 1) != 0 && newest != inbox.watchers.rend()) (*newest)->on_signal_(signal);
+      const auto newest = std::find_if(
+          inbox.watchers.rbegin(), inbox.watchers.rend(),
+          [&](const SignalWatcher* watcher) { return watcher->previous_.contains(signal); });
+      if ((arrived >> signal & 1) != 0 && newest != inbox.watchers.rend())
+        (*newest)->on_signal_(signal);
     }
   }
 }

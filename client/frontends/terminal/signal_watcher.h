@@ -11,8 +11,8 @@
 namespace jdbg {
 
 // While it exists, turns signals into calls on one thread that all watchers share. A signal goes to
-// the newest watcher that names it. One that the process was started ignoring, as under nohup, stays
-// ignored. Watchers must end in the reverse order of their beginning.
+// the newest watcher that names it. One that the process was started ignoring, as under nohup,
+// stays ignored. Watchers must end in the reverse order of their beginning.
 class SignalWatcher {
  public:
   SignalWatcher(const std::vector<int>& signals, std::function<void(int)> on_signal);

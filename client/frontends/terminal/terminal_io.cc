@@ -28,13 +28,14 @@ std::unique_ptr<InputForwarder> ForwardInputTo(RemoteSession& session, std::stri
       record != nullptr ? std::exchange(*record, "") : "");
 }
 
-
 TerminalIo::TerminalIo(Options options) : options_(std::move(options)) {
   if (options_.repeats && input_start_ < 0 && isatty(STDIN_FILENO) == 0) piped_input_.emplace();
 }
 
 int TerminalIo::Write(v1::Stream stream, absl::string_view data) {
-  return WriteAll(stream == v1::STREAM_PROGRAM_ERRORS ? STDERR_FILENO : options_.output_fd, data) ? 0 : errno;
+  return WriteAll(stream == v1::STREAM_PROGRAM_ERRORS ? STDERR_FILENO : options_.output_fd, data)
+             ? 0
+             : errno;
 }
 
 void TerminalIo::PassKeys(bool passes) {
@@ -57,7 +58,8 @@ bool TerminalIo::Disconnect() {
 
 absl::Status TerminalIo::Rewind() {
   if (piped_input_ && piped_input_->size() > kMaxRepeatedInputBytes) {
-    return absl::OutOfRangeError("--repeat keeps at most 64 MiB of piped input\nGive the input as a file, with <.");
+    return absl::OutOfRangeError(
+        "--repeat keeps at most 64 MiB of piped input\nGive the input as a file, with <.");
   }
   if (input_start_ >= 0) lseek(STDIN_FILENO, input_start_, SEEK_SET);
   return absl::OkStatus();

@@ -20,7 +20,8 @@ namespace jdbg {
 
 // Sends all of jdbg's standard input to the session's program, for as long as the result exists.
 // With `record`, it first sends what that holds, and adds all to it, up to just past a limit.
-std::unique_ptr<InputForwarder> ForwardInputTo(RemoteSession& session, std::string* record = nullptr);
+std::unique_ptr<InputForwarder> ForwardInputTo(RemoteSession& session,
+                                               std::string* record = nullptr);
 
 // Gives a program on the board jdbg's own streams, keys and signals.
 class TerminalIo final : public ProgramIo {

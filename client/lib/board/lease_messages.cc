@@ -9,7 +9,8 @@ namespace {
 
 class LeaseMessages {
  public:
-  explicit LeaseMessages(const AgentClient& agent) : job_(agent.job()), target_("'" + agent.target().name() + "'") {}
+  explicit LeaseMessages(const AgentClient& agent)
+      : job_(agent.job()), target_("'" + agent.target().name() + "'") {}
 
   void operator()(const v1::LeaseEvent& event) {
     if (event.has_waiting()) ShowWaiting(event.waiting());
@@ -38,7 +39,7 @@ class LeaseMessages {
     }
     if (restored.problems().empty()) return;
     job_.Warn(absl::StrCat(absl::StrJoin(restored.problems(), "\n"),
-                      "\nThe service keeps trying. `jdbg board status` shows what is left."));
+                           "\nThe service keeps trying. `jdbg board status` shows what is left."));
   }
 
   Job job_;

@@ -128,7 +128,8 @@ class Builder {
     // The mirror's files have the board's times, so no build would notice that they changed.
     const Path identity = folder_ / "jdbg-toolchain.txt";
     if (has_backdated_source) {
-      agent_.job().Tell("building everything again, because a source was replaced by one with an older time");
+      agent_.job().Tell(
+          "building everything again, because a source was replaced by one with an older time");
       RETURN_IF_ERROR(ReplaceFile(LastBuildFile(), ""));
     }
     if (has_backdated_source || ReadFile(identity).value_or("") != toolchain.identity) {
@@ -136,10 +137,10 @@ class Builder {
       RETURN_IF_ERROR(MakeFolders(folder_));
       RETURN_IF_ERROR(ReplaceFile(identity, toolchain.identity));
     }
-    const absl::Status status =
-        cmake_source.empty()
-            ? RunCommand(toolchain)
-            : BuildWithCmake(cmake_source, project_.build.cmake_options, toolchain, folder_, agent_.job());
+    const absl::Status status = cmake_source.empty()
+                                    ? RunCommand(toolchain)
+                                    : BuildWithCmake(cmake_source, project_.build.cmake_options,
+                                                     toolchain, folder_, agent_.job());
     if (project_.build.is_for_tests) return status;
     // An editor is most wanted when the build fails.
     LinkCompileCommands();
@@ -200,7 +201,7 @@ class Builder {
     for (const Path& top : ListFolder(stage)) {
       if (top.filename() != kInstallFolder || !S_ISDIR(Lstat(top).st_mode)) {
         agent_.job().Warn(absl::StrCat("what the project installs under /", top.filename().string(),
-                          " is not deployed\nGive install() a relative DESTINATION."));
+                                       " is not deployed\nGive install() a relative DESTINATION."));
         continue;
       }
       for (const Path& path : ListFolder(top))

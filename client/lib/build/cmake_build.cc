@@ -51,8 +51,7 @@ absl::Status Configure(const std::vector<std::string>& arguments, const Toolchai
 }
 
 absl::Status Compile(const Toolchain& toolchain, const Path& folder, const Job& job) {
-  Command command{.arguments = {"cmake", "--build", folder},
-                  .environment = toolchain.for_cmake};
+  Command command{.arguments = {"cmake", "--build", folder}, .environment = toolchain.for_cmake};
   if (GetEnv("CMAKE_BUILD_PARALLEL_LEVEL").empty()) {
     command.arguments.push_back(
         absl::StrCat("-j", std::max(1U, std::thread::hardware_concurrency())));

@@ -47,8 +47,8 @@ absl::Status StageInstall(const Path& build_folder, const Path& stage, const Job
   environment.erase("CMAKE_INSTALL_MODE");
   ASSIGN_OR_RETURN(const CommandResult result,
                    job.CaptureTool({.arguments = {"cmake", "--install", build_folder, "--prefix",
-                                                absl::StrCat("/", kInstallFolder)},
-                                  .environment = environment}));
+                                                  absl::StrCat("/", kInstallFolder)},
+                                    .environment = environment}));
   if (!result.exit.ok()) {
     return absl::FailedPreconditionError("CMake cannot install the project\n" + result.errors);
   }

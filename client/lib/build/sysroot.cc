@@ -92,12 +92,13 @@ absl::StatusOr<v1::SysrootReport> Sysroot::Update(
     return file.size() <= kLargestArchiveBytes || !file.path().ends_with(".a") ||
            std::ranges::any_of(folders, holds_it);
   };
-  ASSIGN_OR_RETURN(const Mirrored mirrored, Mirror(agent, {MakeSurvey(platform.cpu, folders),
-                                                           root(), is_wanted, agent.job().progress()}));
+  ASSIGN_OR_RETURN(const Mirrored mirrored,
+                   Mirror(agent, {MakeSurvey(platform.cpu, folders), root(), is_wanted,
+                                  agent.job().progress()}));
   for (const std::string& folder : more_folders) {
     if (std::filesystem::exists(root() / Path(folder).relative_path())) continue;
     agent.job().Warn(absl::StrCat("'", platform.target, "' has no ", folder,
-                      "\nCheck sysroot_folders in jdbg.toml."));
+                                  "\nCheck sysroot_folders in jdbg.toml."));
   }
   if (!was_complete || mirrored.files_fetched + mirrored.files_removed > 0) {
     record.set_revision(absl::ToUnixNanos(absl::Now()));
@@ -136,8 +137,8 @@ absl::StatusOr<Path> Sysroot::ForBuild(AgentClient& agent, const Platform& platf
     return root();
   }
   agent.job().Tell(absl::StrCat("mirroring the headers and libraries of '", platform.target, "'",
-                    is_old ? ", since its glibc is " + platform.glibc : "",
-                    "; `jdbg sysroot` keeps them up to date"));
+                                is_old ? ", since its glibc is " + platform.glibc : "",
+                                "; `jdbg sysroot` keeps them up to date"));
   RETURN_IF_ERROR(Update(agent, platform, more_folders).status());
   return root();
 }

@@ -141,8 +141,8 @@ class Grouper {
 absl::StatusOr<std::vector<ListedTest>> ListTests(const Path& build_folder,
                                                   const std::vector<std::string>& selection,
                                                   std::optional<double> timeout_seconds,
-                                                  const SuiteFolder& suite,
-                                                  const AliasPath& alias, const Job& job) {
+                                                  const SuiteFolder& suite, const AliasPath& alias,
+                                                  const Job& job) {
   RETURN_IF_ERROR(GiveDiscoveryTime(build_folder));
   Command ctest{.arguments = {"ctest", "--show-only=json-v1"}, .folder = build_folder};
   ctest.arguments.insert(ctest.arguments.end(), selection.begin(), selection.end());

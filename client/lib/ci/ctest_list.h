@@ -23,7 +23,8 @@ struct ListedTest {
 absl::StatusOr<std::vector<ListedTest>> ListTests(const Path& build_folder,
                                                   const std::vector<std::string>& selection,
                                                   std::optional<double> timeout_seconds,
-                                                  const SuiteFolder& suite, const AliasPath& alias, const Job& job);
+                                                  const SuiteFolder& suite, const AliasPath& alias,
+                                                  const Job& job);
 
 }  // namespace jdbg::ci
 

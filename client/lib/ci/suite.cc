@@ -198,7 +198,8 @@ class Suite {
       lost.set_target(target);
       lost.set_cause(*cause);
       // The loss of the only board before any test is the suite's own error.
-      if (options_.boards.size() > 1 || !report_.tests().empty()) job_.Warn(reports::Describe(lost));
+      if (options_.boards.size() > 1 || !report_.tests().empty())
+        job_.Warn(reports::Describe(lost));
     }
   }
 
@@ -211,7 +212,7 @@ class Suite {
   std::string build_folder_;
   v1::Provenance provenance_;
   std::set<uint32_t> done_;
-  };
+};
 
 }  // namespace
 

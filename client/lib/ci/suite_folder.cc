@@ -8,7 +8,8 @@
 namespace jdbg::ci {
 
 absl::StatusOr<Fd> SuiteFolder::Begin(const Job& job) const {
-  ASSIGN_OR_RETURN(Fd lock, job.Lock(Path(folder_) += ".lock", "another `jdbg test` of this checkout"));
+  ASSIGN_OR_RETURN(Fd lock,
+                   job.Lock(Path(folder_) += ".lock", "another `jdbg test` of this checkout"));
   RETURN_IF_ERROR(RemoveTree(folder_));
   RETURN_IF_ERROR(MakeFolders(folder_, S_IRWXU));
   RETURN_IF_ERROR(ReplaceFile(marker(), absl::StrCat(getpid(), " ", absl::GetCurrentTimeNanos())));

@@ -86,8 +86,7 @@ class Step {
       absl::StatusOr<JudgedRun> run = RunHere();
       // A board that shuts down kills its programs first.
       const bool has_passed = run.ok() && run->result.verdict() == v1::TestResult::PASSED;
-      const absl::Status held =
-          has_passed || job_.is_cancelled() ? absl::OkStatus() : CheckHold();
+      const absl::Status held = has_passed || job_.is_cancelled() ? absl::OkStatus() : CheckHold();
       if (held.ok() && !absl::IsUnavailable(run.status())) return run;
       const absl::Status cause = run.ok() ? held : run.status();
       if (!held.ok()) suite_.MarkLost(target_, cause.message());
@@ -230,7 +229,8 @@ class Step {
                         .symbols = SymbolStore(plan_.jdbg_home()),
                         .bundle = reports::ResultsFolder(plan_.results_folder())
                                       .FailureFile(number, test.name(), ".jdbg"),
-                        .other_words = ToVector(plan_.secret_words())}, output_);
+                        .other_words = ToVector(plan_.secret_words())},
+                       output_);
   }
 
   absl::Status FindFiles(const suite::Test& test, Launch& launch) const {
@@ -278,7 +278,6 @@ class Step {
                : absl::AbortedError("its agent was stopped, or the board was taken away");
   }
 
-  
   const SuiteFolder& suite_;
   const suite::Plan& plan_;
   const uint32_t number_;
@@ -301,12 +300,13 @@ absl::StatusOr<Fd> OpenSpool(const SuiteFolder& suite) {
 }
 
 // Before the suite has its boards, the program goes to the first by itself.
-absl::StatusOr<int> EmulateForBuild(const SuiteFolder& suite,
-                                    const suite::Plan& plan,
-                                    const std::vector<std::string>& command, const Job& job, ProgramIo& io) {
+absl::StatusOr<int> EmulateForBuild(const SuiteFolder& suite, const suite::Plan& plan,
+                                    const std::vector<std::string>& command, const Job& job,
+                                    ProgramIo& io) {
   const Path jdbg_home = plan.jdbg_home();
-  ASSIGN_OR_RETURN(const v1::Checkout checkout,
-                   IdentifyCheckout(jdbg_home, Project{.root = plan.project_root()}, plan.project_root()));
+  ASSIGN_OR_RETURN(
+      const v1::Checkout checkout,
+      IdentifyCheckout(jdbg_home, Project{.root = plan.project_root()}, plan.project_root()));
   // The build may run several at once, and each replaces the deploy.
   ASSIGN_OR_RETURN(const Fd lock, LockFile(suite.SlotFile(plan.targets(0), 0), LOCK_EX));
   ASSIGN_OR_RETURN(const auto agent, ConnectForStep(plan, plan.targets(0), job));
@@ -320,7 +320,8 @@ absl::StatusOr<int> EmulateForBuild(const SuiteFolder& suite,
                            .clears_leftovers = true,
                            .symbols = SymbolStore(jdbg_home),
                            .digest_cache = jdbg_home / "cache/digests",
-                           .job = job, .shows_progress = false}));
+                           .job = job,
+                           .shows_progress = false}));
   const Path program = Path(sent.folder()) / roots.back().destination;
   RunOptions options;
   options.timeout.set_seconds(kEmulatedSeconds);
@@ -329,7 +330,8 @@ absl::StatusOr<int> EmulateForBuild(const SuiteFolder& suite,
                               {.program = program,
                                .arguments = {command.begin() + 1, command.end()},
                                .variables = ToEnvironment(plan.environment()),
-                               .folder = program.parent_path()}, options, io));
+                               .folder = program.parent_path()},
+                              options, io));
   return result.code;
 }
 

@@ -45,8 +45,8 @@ std::string ChangeWatcher::Wait(const Job& job) {
     if (streaks_[path] < kStreakOfAnOutput) changed = path;
     if (streaks_[path] != kStreakOfAnOutput) continue;
     job.Warn(path +
-         " changes during each build, so that change is not deployed\nIf it was yours, save it "
-         "again.");
+             " changes during each build, so that change is not deployed\nIf it was yours, save it "
+             "again.");
   }
   // An editor saves in several steps, and a checkout writes many files.
   for (absl::Duration pause = kInterval;;) {

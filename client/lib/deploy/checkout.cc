@@ -55,8 +55,8 @@ Path FindGitRoot(const Path& start) {
 }
 
 absl::StatusOr<v1::Checkout> IdentifyCheckout(const Path& jdbg_home,
-                                              const std::optional<Project>& project, const Path& here) {
-  
+                                              const std::optional<Project>& project,
+                                              const Path& here) {
   Path folder = project ? project->root : FindGitRoot(here);
   if (folder.empty() && IsCiJob()) folder = here;
   v1::Checkout checkout;

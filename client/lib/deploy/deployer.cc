@@ -26,8 +26,8 @@ void KeepSymbols(const std::vector<Path>& builds, const SymbolStore& store,
                  const Path& project_root, const Job& job) {
   absl::Status status;
   for (const Path& build : builds) {
- if (!job.is_cancelled()) status.Update(store.Add(build, project_root));
-}
+    if (!job.is_cancelled()) status.Update(store.Add(build, project_root));
+  }
   if (!status.ok()) job.Warn(status.message());
 }
 
@@ -269,8 +269,9 @@ absl::StatusOr<PreparedFiles> PrepareFiles(const std::vector<Root>& roots,
   for (const auto& [path, item] : files.items()) {
     if (!item.entry.build_id().empty()) builds.emplace_back(item.original);
   }
-  return PreparedFiles{std::move(files), std::async(std::launch::async, KeepSymbols, builds,
-                                                    options.symbols, options.project_root, options.job)};
+  return PreparedFiles{std::move(files),
+                       std::async(std::launch::async, KeepSymbols, builds, options.symbols,
+                                  options.project_root, options.job)};
 }
 
 absl::StatusOr<v1::DeployReport> Deploy(AgentClient& agent, const PreparedFiles& prepared,

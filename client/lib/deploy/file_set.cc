@@ -47,7 +47,8 @@ absl::StatusOr<FileSet> FileSet::List(const std::vector<Root>& roots) {
   return files;
 }
 
-absl::StatusOr<FileSet> FileSet::Read(const std::vector<Root>& roots, const Path& cache_folder, const Job& job) {
+absl::StatusOr<FileSet> FileSet::Read(const std::vector<Root>& roots, const Path& cache_folder,
+                                      const Job& job) {
   // A project's roots come and go, so only the first names the cache.
   const std::string name = DigestOf(roots.empty() ? "" : roots.front().source.string());
   DigestCache cache(cache_folder / absl::BytesToHexString(name));

@@ -39,7 +39,8 @@ class FileSet {
   // The entries get no digests.
   static absl::StatusOr<FileSet> List(const std::vector<Root>& roots);
   // `cache_folder` remembers the digests for the next time.
-  static absl::StatusOr<FileSet> Read(const std::vector<Root>& roots, const Path& cache_folder, const Job& job);
+  static absl::StatusOr<FileSet> Read(const std::vector<Root>& roots, const Path& cache_folder,
+                                      const Job& job);
 
   // In order of path, so a folder comes before what it holds.
   const std::map<std::string, Item>& items() const { return items_; }

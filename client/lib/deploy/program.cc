@@ -107,7 +107,8 @@ absl::StatusOr<BoardProgram> ResolveProgram(AgentClient& agent, const std::strin
     return BoardProgram{*path, BoardHome(agent)};
   }
   // No deployed name looks like this, so the board need not be asked.
-  if (!IsPlainRelativePath(program) && IsFile(deploy.working_folder / program)) return SendHostFile(agent, program, deploy);
+  if (!IsPlainRelativePath(program) && IsFile(deploy.working_folder / program))
+    return SendHostFile(agent, program, deploy);
   ASSIGN_OR_RETURN(const v1::FindProgramResponse found,
                    agent.FindProgram(MakeSearch(program, deploy)));
   Matches matches(found.matches().begin(), found.matches().end());
@@ -118,7 +119,8 @@ absl::StatusOr<BoardProgram> ResolveProgram(AgentClient& agent, const std::strin
            IsBuiltOrigin(match.entry().origin());
   };
   Prefer(matches, is_built_by_us);
-  if (IsFile(deploy.working_folder / program) && (matches.empty() || !is_built_by_us(matches.front()))) {
+  if (IsFile(deploy.working_folder / program) &&
+      (matches.empty() || !is_built_by_us(matches.front()))) {
     return SendHostFile(agent, program, deploy);
   }
   if (matches.empty()) return NotFound(program, agent.target().name(), found, is_in_project);

@@ -11,7 +11,8 @@
 namespace jdbg {
 namespace {
 
-absl::Status RunStrip(const Cpu& cpu, const std::string& original, const Path& copy, const Job& job) {
+absl::Status RunStrip(const Cpu& cpu, const std::string& original, const Path& copy,
+                      const Job& job) {
   const std::string tool = cpu.Tool("strip");
   if (!FindExecutable(tool, GetEnv("PATH"))) {
     return absl::NotFoundError(absl::StrCat("--strip needs ", tool, "\nInstall the package ",
@@ -45,8 +46,8 @@ absl::Status Strip(const SymbolStore& store, const Job& job, FileSet& files) {
       RETURN_IF_ERROR(RunStrip(*cpu, item.original, copy, job));
       if (item.entry.build_id().empty()) {
         job.Warn(path +
-             " has no build-id, so its symbols will not be found again\nLink it with "
-             "-Wl,--build-id.");
+                 " has no build-id, so its symbols will not be found again\nLink it with "
+                 "-Wl,--build-id.");
       }
     }
     RETURN_IF_ERROR(files.Substitute(path, copy));

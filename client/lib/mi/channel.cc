@@ -24,6 +24,15 @@ constexpr size_t kMaxRequestsInFlight = 256;
 constexpr absl::Duration kTimeBeforeInterrupt = absl::Milliseconds(200);
 constexpr absl::Duration kTimeAfterInterrupt = absl::Milliseconds(600);
 
+void LogFromDebugger(const std::string& line) {
+  // As `show environment` prints one. The board's own secrets are known from nowhere else.
+  static const LazyRE2 kVariable = {R"re(~"(\w+)(?:=| = )(.+?)(?:\\n)?")re", RE2::Latin1};
+  std::string name;
+  std::string value;
+  if (RE2::FullMatch(line, *kVariable, &name, &value) && name == absl::AsciiStrToUpper(name)) HideFromLog(Environment{{name, value}});
+  if (!line.starts_with("(gdb)")) Log(kLogFromDebugger, line);
+}
+
 // Within a block, the debugger asks for each line with ">", indented by the depth.
 bool IsLinePrompt(const Record& record) {
   return record.kind == Record::Kind::kConsole &&
@@ -44,7 +53,7 @@ void Channel::Feed(absl::string_view bytes) {
   for (size_t end = 0; (end = bytes.find('\n')) != absl::string_view::npos;
        bytes.remove_prefix(end + 1)) {
     partial_line_.append(bytes.data(), end);
-    if (!partial_line_.starts_with("(gdb)")) Log(kLogFromDebugger, partial_line_);
+    if (IsLogging()) LogFromDebugger(partial_line_);
     Dispatch(std::exchange(partial_line_, ""));
   }
   partial_line_.append(bytes.data(), bytes.size());
@@ -85,7 +94,6 @@ std::optional<size_t> Channel::FindBuriedResult(const Record& record,
   }
   return std::nullopt;
 }
-
 
 bool Channel::Claim(const Record& record) {
   const auto current =

@@ -62,7 +62,7 @@ absl::Status FetchGlob(AgentClient& agent, const Path& folder, const std::string
   }));
   if (found.empty())
     agent.job().Warn(absl::StrCat("no file on '", agent.target().name(), "' matches ",
-                      (folder / glob).string()));
+                                  (folder / glob).string()));
   // Whatever the glob says, nothing is written outside the destination.
   const Path inside = destination / ("/" / start).lexically_normal().relative_path();
   for (const Path& below : found) {

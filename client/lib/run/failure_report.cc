@@ -100,16 +100,17 @@ absl::Status Report(AgentClient& agent, const RunResult& result, const FailureOp
   // The user has just typed the command.
   v1::Explanation shown = bundle.explanation();
   shown.mutable_run()->clear_program();
-  agent.job().ShowOutput("\n" + faults::FormatExplanation(shown, agent.job().reporter().paint) + "\n");
+  agent.job().ShowOutput("\n" + faults::FormatExplanation(shown, agent.job().reporter().paint) +
+                         "\n");
 
-RETURN_IF_ERROR(MakeFolders(options.bundle.parent_path()));
+  RETURN_IF_ERROR(MakeFolders(options.bundle.parent_path()));
   if (!options.is_bundle_private)
     HideSecretsInDumps(secrets, result.evidence.value_or(v1::Evidence()), parts, bundle);
   RETURN_IF_ERROR(faults::WriteBundle(bundle, parts, options.bundle));
   diagnosis.bundle = options.bundle;
   agent.job().Tell(absl::StrCat("saved ", options.bundle.string(), "\n`jdbg explain` ",
-                    input.dump().empty() ? "opens" : "and `jdbg debug --core` open",
-                    " it, on any machine."));
+                                input.dump().empty() ? "opens" : "and `jdbg debug --core` open",
+                                " it, on any machine."));
   return absl::OkStatus();
 }
 
@@ -141,7 +142,8 @@ absl::StatusOr<Diagnosis> Diagnose(AgentClient& agent, const Launch& launch,
   const absl::Status reported =
       Report(agent, result, options, secrets, std::move(bundle), diagnosis);
   if (!reported.ok()) {
-    agent.job().Warn(absl::StrCat(diagnosis.gpu_faulted ? "the GPU faulted, but " : "", reported.message()));
+    agent.job().Warn(
+        absl::StrCat(diagnosis.gpu_faulted ? "the GPU faulted, but " : "", reported.message()));
     diagnosis.explanation.add_notes(Printable(secrets.Hide(reported.message())));
   }
   return diagnosis;

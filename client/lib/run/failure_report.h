@@ -3,9 +3,9 @@
 
 #include <string>
 
+#include "base/secrets.h"
 #include "client/lib/faults/source_finder.h"
 #include "client/lib/run/runner.h"
-#include "base/secrets.h"
 #include "client/lib/symbols/symbol_store.h"
 
 namespace jdbg {

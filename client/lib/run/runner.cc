@@ -21,7 +21,6 @@ class RunningProgram {
   RunningProgram(const RunOptions& options, ProgramIo& io) : options_(options), io_(io) {}
 
   absl::Status Start(AgentClient& agent, const Launch& launch, RemoteSession::Handlers handlers) {
-    
     v1::StartSession start = launch.SessionSettings();
     *start.mutable_program() = launch.Process(agent.login_environment());
     if (options_.catch_faults) *start.mutable_catch_faults() = *options_.catch_faults;
@@ -136,7 +135,8 @@ absl::StatusOr<RunResult> RunProgram(AgentClient& agent, const Launch& launch,
   const bool is_news =
       exit.signal != 0 && exit.signal != SIGINT && !run.exit().evidence().gpu_faulted();
   if (run.timed_out() || is_news) agent.job().Tell(name + " " + result.outcome);
-  if (!result.out_of_memory.empty()) agent.job().Tell("the board ran out of memory: " + result.out_of_memory);
+  if (!result.out_of_memory.empty())
+    agent.job().Tell("the board ran out of memory: " + result.out_of_memory);
   return result;
 }
 

@@ -20,7 +20,7 @@ struct RunOptions {
   std::optional<v1::StartSession::Catch> catch_faults;
   // A session to resume, instead of starting the launch.
   std::optional<v1::SessionSummary> kept;
-  };
+};
 
 // From the values of --dump and --sanitize.
 std::optional<v1::StartSession::Catch> ChooseCatch(const std::string& dump,

@@ -93,7 +93,8 @@ void Decide(const RunResult& run, const Diagnosis& diagnosis, Result& result) {
 }  // namespace
 
 absl::StatusOr<JudgedRun> RunAndJudge(AgentClient& agent, const Launch& launch,
-                                      const RunOptions& run, const FailureOptions& failure, ProgramIo& io) {
+                                      const RunOptions& run, const FailureOptions& failure,
+                                      ProgramIo& io) {
   ASSIGN_OR_RETURN(const RunResult ran, RunProgram(agent, launch, run, io));
   Secrets secrets({CurrentEnvironment(), agent.login_environment(), launch.variables});
   secrets.AddFromWords(launch.arguments);

@@ -18,7 +18,8 @@ struct JudgedRun {
 // Runs a program, has the job explain a failure, and gives the verdict. An error is a
 // failure of jdbg, the link or the board, and says nothing of the program.
 absl::StatusOr<JudgedRun> RunAndJudge(AgentClient& agent, const Launch& launch,
-                                      const RunOptions& run, const FailureOptions& failure, ProgramIo& io);
+                                      const RunOptions& run, const FailureOptions& failure,
+                                      ProgramIo& io);
 
 // The last step of a verdict, after a test's properties have had their say: a pass becomes
 // UNCHECKED.

@@ -112,7 +112,8 @@ class AgentClient::Connection : public std::enable_shared_from_this<Connection> 
   }
 
   Connection(const Transport& transport, std::unique_ptr<Link> its_link)
-      : target(transport.target()), job(transport.job()),
+      : target(transport.target()),
+        job(transport.job()),
         link(std::move(its_link)),
         channel(MakeChannel(link->TakeSocket())),
         agent(channel),
@@ -156,7 +157,8 @@ class AgentClient::Connection : public std::enable_shared_from_this<Connection> 
   }
 
   template <typename Request, typename Response>
-  absl::Status AskForMany(const char* name, std::unique_ptr<grpc::ClientReader<Response>> (v1::Files::Stub::*method)(
+  absl::Status AskForMany(const char* name,
+                          std::unique_ptr<grpc::ClientReader<Response>> (v1::Files::Stub::*method)(
                               grpc::ClientContext*, const Request&),
                           const Request& request,
                           const std::function<absl::Status(const Response&)>& consume) {
@@ -215,8 +217,9 @@ class AgentClient::Connection : public std::enable_shared_from_this<Connection> 
   const std::jthread heartbeat;
 };
 
-absl::StatusOr<std::unique_ptr<AgentClient>> AgentClient::ConnectToAnyVersion(const Transport& transport) {
-ASSIGN_OR_RETURN(std::shared_ptr<Connection> connection, Connection::Open(transport));
+absl::StatusOr<std::unique_ptr<AgentClient>> AgentClient::ConnectToAnyVersion(
+    const Transport& transport) {
+  ASSIGN_OR_RETURN(std::shared_ptr<Connection> connection, Connection::Open(transport));
   return std::unique_ptr<AgentClient>(new AgentClient(transport, std::move(connection)));
 }
 
@@ -224,7 +227,7 @@ AgentClient::AgentClient(Transport transport, std::shared_ptr<Connection> connec
     : transport_(std::move(transport)),
       greeting_(connection->greeting),
       login_environment_(ToEnvironment(greeting_.environment())),
- reconnector_(target().name(), job()),
+      reconnector_(target().name(), job()),
       connection_(std::move(connection)) {
   transport_.NeverAsk();
   transport_.UseSpareLinks(false);
@@ -260,9 +263,8 @@ absl::Status AgentClient::WithReconnect(const std::function<absl::Status()>& att
 }
 
 template <typename Response, typename Stub, typename Method, typename Request>
-absl::StatusOr<Response> AgentClient::Ask(const char* name, Stub Connection::*stub,
-                                          Method method, const Request& request) {
-  
+absl::StatusOr<Response> AgentClient::Ask(const char* name, Stub Connection::*stub, Method method,
+                                          const Request& request) {
   Response response;
   RETURN_IF_ERROR(WithReconnect([&] {
     const std::shared_ptr<Connection> connection = current();
@@ -293,13 +295,13 @@ absl::StatusOr<v1::LeaseStatus> AgentClient::LeaseStatus() {
 }
 
 absl::StatusOr<v1::Restored> AgentClient::Restore(const v1::RestoreRequest& request) {
-  return Ask<v1::Restored>("Restore", &Connection::leases, &v1::Leases::Stub::Restore,
-                           request);
+  return Ask<v1::Restored>("Restore", &Connection::leases, &v1::Leases::Stub::Restore, request);
 }
 
 absl::StatusOr<std::unique_ptr<DeployCall>> AgentClient::StartDeploy() {
   const std::shared_ptr<Connection> connection = current();
-  return connection->Stream<v1::DeployRequest, v1::DeployResponse>("Deploy", [&](grpc::ClientContext* context) { return connection->files.Deploy(context); });
+  return connection->Stream<v1::DeployRequest, v1::DeployResponse>(
+      "Deploy", [&](grpc::ClientContext* context) { return connection->files.Deploy(context); });
 }
 
 absl::StatusOr<v1::FindProgramResponse> AgentClient::FindProgram(
@@ -358,8 +360,8 @@ absl::Status AgentClient::Download(
   uint64_t consumed = 0;
   return WithReconnect([&] {
     uint64_t to_skip = consumed;
-    return current()->AskForMany<v1::ReadRequest, v1::ReadResponse>("Read", 
-        &v1::Files::Stub::Read, request, [&](v1::ReadResponse part) {
+    return current()->AskForMany<v1::ReadRequest, v1::ReadResponse>(
+        "Read", &v1::Files::Stub::Read, request, [&](v1::ReadResponse part) {
           const size_t known = std::min<uint64_t>(to_skip, part.content().size());
           part.mutable_content()->erase(0, known);
           to_skip -= known;
@@ -385,7 +387,9 @@ absl::Status AgentClient::Upload(const Path& host_path, const std::string& board
 
 absl::StatusOr<std::unique_ptr<SessionCall>> AgentClient::ConnectSession() {
   const std::shared_ptr<Connection> connection = current();
-  return connection->Stream<v1::SessionRequest, v1::SessionEvent>("Session", [&](grpc::ClientContext* context) { return connection->sessions.Connect(context); });
+  return connection->Stream<v1::SessionRequest, v1::SessionEvent>(
+      "Session",
+      [&](grpc::ClientContext* context) { return connection->sessions.Connect(context); });
 }
 
 void AgentClient::CloseCall(std::unique_ptr<SessionCall> call) {
@@ -397,8 +401,8 @@ void AgentClient::CloseCall(std::unique_ptr<SessionCall> call) {
 }
 
 absl::StatusOr<v1::ListSessionsResponse> AgentClient::ListSessions() {
-  return Ask<v1::ListSessionsResponse>("List", &Connection::sessions,
-                                       &v1::Sessions::Stub::List, v1::ListSessionsRequest());
+  return Ask<v1::ListSessionsResponse>("List", &Connection::sessions, &v1::Sessions::Stub::List,
+                                       v1::ListSessionsRequest());
 }
 
 absl::StatusOr<Path> AgentClient::Repin(const std::string& session_id,
@@ -406,9 +410,9 @@ absl::StatusOr<Path> AgentClient::Repin(const std::string& session_id,
   v1::RepinRequest request;
   request.set_id(session_id);
   if (pin) *request.mutable_pin() = *pin;
-  ASSIGN_OR_RETURN(const v1::RepinResponse response,
-                   Ask<v1::RepinResponse>("Repin", &Connection::sessions,
-                                          &v1::Sessions::Stub::Repin, request));
+  ASSIGN_OR_RETURN(
+      const v1::RepinResponse response,
+      Ask<v1::RepinResponse>("Repin", &Connection::sessions, &v1::Sessions::Stub::Repin, request));
   return Path(response.program());
 }
 

@@ -54,7 +54,7 @@ class AgentClient {
 
   const v1::Target& target() const { return transport_.target(); }
   const v1::HelloResponse& hello() const { return greeting_.hello(); }
-  
+
   // What programs on the board start from.
   const Environment& login_environment() const { return login_environment_; }
 
@@ -67,7 +67,8 @@ class AgentClient {
   void HangUp();
   // Runs `attempt`, and again each time that the link was lost in it and is back. The calls below
   // do so themselves, but for streams and Fetch.
-  absl::Status WithReconnect(const std::function<absl::Status()>& attempt, Reconnector::SessionId session = 0);
+  absl::Status WithReconnect(const std::function<absl::Status()>& attempt,
+                             Reconnector::SessionId session = 0);
 
   // The request's environment goes on top of the login's.
   absl::StatusOr<v1::DescribeResponse> Describe(v1::DescribeRequest request);
@@ -108,11 +109,10 @@ class AgentClient {
  private:
   class Connection;
 
-  
   AgentClient(Transport transport, std::shared_ptr<Connection> connection);
 
   std::shared_ptr<Connection> current();
-  
+
   template <typename Response, typename Stub, typename Method, typename Request>
   absl::StatusOr<Response> Ask(const char* name, Stub Connection::*stub, Method method,
                                const Request& request);

@@ -22,10 +22,11 @@ absl::Status InstallOurAgent(const Transport& transport) {
   if (!is_upgraded) return absl::OkStatus();
   transport.job().Tell(absl::StrCat("upgraded the agent on '", name, "' to ", Version()));
   if (BoardAdmin(transport).ServiceState().value_or("") == kServiceOutdated) {
-    transport.job().Warn(absl::StrCat("the root service on '", name,
-                                      "' is of an earlier release, and upgrading it needs sudo\nRun "
-                                      "`jdbg target add ",
-                                      name, "`."));
+    transport.job().Warn(
+        absl::StrCat("the root service on '", name,
+                     "' is of an earlier release, and upgrading it needs sudo\nRun "
+                     "`jdbg target add ",
+                     name, "`."));
   }
   return absl::OkStatus();
 }

@@ -23,7 +23,8 @@ constexpr absl::Duration kGreetingTimeout = absl::Seconds(90);
 absl::Status SkipToMarker(int socket, const Job& job) {
   const absl::Time deadline = MonotonicNow() + kGreetingTimeout;
   for (std::string recent; recent != kGreetingMarker;) {
-    if (MonotonicNow() > deadline || !WaitReadable({job.cancel_fd(), socket}, deadline - MonotonicNow())) {
+    if (MonotonicNow() > deadline ||
+        !WaitReadable({job.cancel_fd(), socket}, deadline - MonotonicNow())) {
       return absl::DeadlineExceededError("no answer");
     }
     RETURN_IF_ERROR(job.CheckCancelled());

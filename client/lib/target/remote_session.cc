@@ -69,7 +69,6 @@ absl::StatusOr<std::unique_ptr<RemoteSession>> RemoteSession::Start(AgentClient&
 absl::StatusOr<std::unique_ptr<RemoteSession>> RemoteSession::Resume(AgentClient& agent,
                                                                      const v1::SessionSummary& kept,
                                                                      Handlers handlers) {
-  
   v1::SessionRequest request;
   request.mutable_resume()->set_id(kept.id());
   return Open(agent, request, kept.grace_seconds(), std::move(handlers));
@@ -87,8 +86,8 @@ absl::StatusOr<std::unique_ptr<RemoteSession>> RemoteSession::Open(AgentClient& 
   // From here on, its owner ends the session in order.
   call->IgnoreJobCancellation();
   Log(kLogSession, absl::StrCat(opened.id(), " is open on ", agent.target().name()));
-  return std::unique_ptr<RemoteSession>(
-      new RemoteSession(agent, std::move(call), std::move(opened), grace_seconds, std::move(handlers)));
+  return std::unique_ptr<RemoteSession>(new RemoteSession(agent, std::move(call), std::move(opened),
+                                                          grace_seconds, std::move(handlers)));
 }
 
 absl::Status RemoteSession::StartAndLeave(AgentClient& agent, const v1::StartSession& start,
@@ -99,10 +98,12 @@ absl::Status RemoteSession::StartAndLeave(AgentClient& agent, const v1::StartSes
 }
 
 RemoteSession::RemoteSession(AgentClient& agent, std::unique_ptr<SessionCall> call,
-                             v1::SessionEvent::Opened opened, uint32_t grace_seconds, Handlers handlers) : agent_(agent),
+                             v1::SessionEvent::Opened opened, uint32_t grace_seconds,
+                             Handlers handlers)
+    : agent_(agent),
       opened_(std::move(opened)),
       handlers_(std::move(handlers)),
- reconnect_id_(agent.reconnector().AddSession(absl::Seconds(grace_seconds))),
+      reconnect_id_(agent.reconnector().AddSession(absl::Seconds(grace_seconds))),
       call_(std::move(call)) {
   // An earlier client's input that is still on its way to the process counts against the window.
   for (const v1::StreamPosition& taken : opened_.taken()) {
@@ -239,9 +240,11 @@ void RemoteSession::Receive() {
     return ReceiveUntilExit();
   };
   absl::Status status = agent_.WithReconnect(go_on, reconnect_id_);
-  // On a link that is well, the agent has cancelled the call, and says why to a client that asks again.
-  if (absl::IsUnavailable(status) ) {
-    if (absl::Status again = agent_.WithReconnect(go_on, reconnect_id_); !absl::IsUnavailable(again)) {
+  // On a link that is well, the agent has cancelled the call, and says why to a client that asks
+  // again.
+  if (absl::IsUnavailable(status)) {
+    if (absl::Status again = agent_.WithReconnect(go_on, reconnect_id_);
+        !absl::IsUnavailable(again)) {
       status = std::move(again);
     }
   }
@@ -328,7 +331,8 @@ void RemoteSession::Deliver(const v1::Chunk& chunk) {
       chunk.offset() + chunk.data().size();
   lock.unlock();
   if (handlers_.on_output) handlers_.on_output(chunk.stream(), chunk.data());
-  if (!handlers_.acknowledged_later.contains(chunk.stream())) Acknowledge(chunk.stream(), chunk.data().size());
+  if (!handlers_.acknowledged_later.contains(chunk.stream()))
+    Acknowledge(chunk.stream(), chunk.data().size());
 }
 
 // Every chunk is acknowledged, so that a client that takes over shows nothing a second time.

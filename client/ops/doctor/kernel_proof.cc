@@ -85,7 +85,8 @@ absl::StatusOr<v1::Finding> Debug(debug::SessionPlan plan) {
   const auto sink = [&](const debug::Event& event, const std::stop_token& /*ending*/) {
     if (const auto* text = std::get_if<debug::Text>(&event)) {
       if (text->source >= debug::Text::Source::kProgram) printed += text->text;
-    } else if (const auto& news = std::get<v1::DebugEvent>(event); news.has_stopped() || news.has_exited()) {
+    } else if (const auto& news = std::get<v1::DebugEvent>(event);
+               news.has_stopped() || news.has_exited()) {
       stop = news;
     }
   };
@@ -110,12 +111,14 @@ absl::StatusOr<v1::Finding> Debug(debug::SessionPlan plan) {
         "a tiny kernel ran through its breakpoint\nCheck that the driver, its debugger back end "
         "and cuda-gdb are of one release.");
   }
-  return absl::FailedPreconditionError("a tiny program did not reach its kernel: " + FirstLine(printed));
+  return absl::FailedPreconditionError("a tiny program did not reach its kernel: " +
+                                       FirstLine(printed));
 }
 
 absl::StatusOr<v1::Finding> Prove(AgentClient& agent, const BoardOptions& options) {
   // The plan does not own the agent.
-  debug::SessionPlan debugging{.agent = std::shared_ptr<AgentClient>(std::shared_ptr<void>(), &agent)};
+  debug::SessionPlan debugging{.agent =
+                                   std::shared_ptr<AgentClient>(std::shared_ptr<void>(), &agent)};
   ASSIGN_OR_RETURN(debugging.choice, debug::ChooseDebugger(agent, ""));
   if (!debugging.choice.can_stop_in_kernels)
     return Skipped(kProofCheck, "it needs a GPU and cuda-gdb");
@@ -125,8 +128,7 @@ absl::StatusOr<v1::Finding> Prove(AgentClient& agent, const BoardOptions& option
   // This session has the folder, and the board for both the build and the debugger.
   v1::StartSession hold = launch.SessionSettings();
   hold.mutable_hold();
-  const auto held =
-      RemoteSession::Start(agent, hold, {.on_lease = ShowLeaseEvents(agent)});
+  const auto held = RemoteSession::Start(agent, hold, {.on_lease = ShowLeaseEvents(agent)});
   if (absl::IsDeadlineExceeded(held.status())) {
     return Explained(kProofCheck, v1::Finding::SEVERITY_SKIPPED, held.status().message());
   }

@@ -7,9 +7,9 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "base/secrets.h"
 #include "client/lib/target/agent_client.h"
 #include "client/lib/target/link_errors.h"
 

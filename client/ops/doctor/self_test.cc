@@ -182,7 +182,8 @@ class SelfTest {
     (*command.environment)["JDBG_HOME"] = target_.jdbg_home();
     (*command.environment)["JDBG_TARGET"] = target_.target().name();
     command.environment->erase("GITHUB_ACTIONS");
-    const absl::StatusOr<CommandResult> result = target_.job().CaptureTool(command, kCommandTimeout);
+    const absl::StatusOr<CommandResult> result =
+        target_.job().CaptureTool(command, kCommandTimeout);
     const int code = result.ok() ? result->exit.ShellCode() : -1;
     const std::string printed =
         result.ok() ? result->errors + result->output : std::string(result.status().message());
