@@ -43,7 +43,9 @@ absl::Status OpenLogFile(LogState& log) {
 }
 
 void AppendToLogFile(LogState& log, const std::string& lines) {
-  if (log.max_bytes != 0 && lseek(log.file.get(), 0, SEEK_END) + lines.size() > log.max_bytes) {
+  const off_t size = lseek(log.file.get(), 0, SEEK_END);
+  if (log.max_bytes != 0 && size > 0 &&
+      static_cast<uint64_t>(size) + lines.size() > log.max_bytes) {
     rename(log.path.c_str(), (log.path.string() + ".1").c_str());
     OpenLogFile(log).IgnoreError();
   }

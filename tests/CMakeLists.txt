@@ -74,7 +74,7 @@ foreach(script api dap dap_misuse gdb peers vscode)
 endforeach()
 set_tests_properties(Editors.vscode PROPERTIES LABELS slow)
 
-foreach(script main_job project live_session sessions dap doctor faults verdicts)
+foreach(script main_job project live_session sessions dap doctor faults verdicts record)
   add_test(NAME Gpu.${script}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gpu/${script}.sh $<TARGET_FILE:jdbg>)
   set_tests_properties(Gpu.${script} PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu LABELS needs-a-gpu)

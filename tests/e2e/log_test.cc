@@ -10,27 +10,31 @@ using Logs = Workspace;
 TEST_F(Logs, VerboseShowsProcessesCallsAndMiWithTimes) {
   const Result result = Batch({"-v", Subject()}, {"run"});
   EXPECT_THAT(result, Prints(HasSubstr("hello 14")));
-  EXPECT_THAT(result.err, AllOf(ContainsRegex("T[0-9:]{8}\\.[0-9]+Z [0-9]+ process .*jdbg-agent stdio"),
-                                ContainsRegex(" call [^\n]*Hello"), ContainsRegex(" mi> [0-9]+-interpreter-exec"),
-                                HasSubstr(" mi< *stopped")));
+  EXPECT_THAT(result.err,
+              AllOf(ContainsRegex("T[0-9:]{8}\\.[0-9]+Z [0-9]+ process .*jdbg-agent stdio"),
+                    ContainsRegex(" call [^\n]*Hello"),
+                    ContainsRegex(" mi> [0-9]+-interpreter-exec"), HasSubstr(" mi< *stopped")));
   EXPECT_EQ(Batch({Subject()}, {"run"}).err.find(" mi> "), std::string::npos);
 }
 
 TEST_F(Logs, HoldNoSecretAndAreTheOwnersAlone) {
   environment_["JDBG_LOG"] = At("log");
   environment_["MY_TOKEN"] = "hush-own-1";
-  const Words launch = {Subject(), "--env", "API_KEY=hush-given-2", "--env", "CAMERA=rtsp://me:hush-url-3@cam/"};
+  const Words launch = {Subject(), "--env", "API_KEY=hush-given-2", "--env",
+                        "CAMERA=rtsp://me:hush-url-3@cam/"};
   const Words arguments = {"--", "show", "$API_KEY", "--password=hush-word-4", "hush-own-1"};
-  for (Words words : {Words{"run"}, Words{"debug", "--batch", "--ex", "run", "--ex", "show environment", "--ex",
-                                          "set environment DB_PASSWORD hush-typed-5", "--ex", "show environment",
-                                          "--ex", "run show --token hush-typed-6"}}) {
+  for (Words words :
+       {Words{"run"}, Words{"debug", "--batch", "--ex", "run", "--ex", "show environment", "--ex",
+                            "set environment DB_PASSWORD hush-typed-5", "--ex", "show environment",
+                            "--ex", "run show --token hush-typed-6"}}) {
     words.insert(words.end(), launch.begin(), launch.end());
     words.insert(words.end(), arguments.begin(), arguments.end());
     EXPECT_THAT(Jdbg(words), Prints(HasSubstr("[hush-given-2]")));
   }
   EXPECT_THAT(Read("log"), AllOf(HasSubstr("*stopped"), Not(HasSubstr("hush"))));
   EXPECT_THAT(Shell("stat -c %a ../log"), Prints("600\n"));
-  EXPECT_THAT(Shell("cat $JDBG_HOME/local/run/*/serve.log"), Prints(AllOf(HasSubstr("subject"), Not(HasSubstr("hush")))));
+  EXPECT_THAT(Shell("cat $JDBG_HOME/local/run/*/serve.log"),
+              Prints(AllOf(HasSubstr("subject"), Not(HasSubstr("hush")))));
 }
 
 TEST_F(Logs, AFileThatCannotBeWrittenIsAnError) {
@@ -39,7 +43,8 @@ TEST_F(Logs, AFileThatCannotBeWrittenIsAnError) {
 }
 
 TEST_F(Logs, AReplayPrintsWhatTheSessionDid) {
-  const Words commands = {"break Square", "run", "next", "info locals", "backtrace", "print nothing", "delete", "finish"};
+  const Words commands = {"break Square", "run",           "next",   "info locals",
+                          "backtrace",    "print nothing", "delete", "finish"};
   environment_["JDBG_LOG"] = At("log");
   const Result live = Batch({Subject()}, commands);
   environment_.erase("JDBG_LOG");
@@ -62,7 +67,8 @@ TEST_F(Logs, AReplayRunsNoCommandOnThisMachine) {
 }
 
 TEST_F(Logs, AReplayOfAnotherFileIsRefused) {
-  EXPECT_THAT(Batch({"--replay", Write("notes", "hello\n")}, {}), FailsWith({"no debug session", "JDBG_LOG"}));
+  EXPECT_THAT(Batch({"--replay", Write("notes", "hello\n")}, {}),
+              FailsWith({"no debug session", "JDBG_LOG"}));
   EXPECT_THAT(Batch({"--replay", At("absent")}, {}), FailsWith({"absent", "JDBG_LOG"}));
 }
 

@@ -59,11 +59,12 @@ class RandomRequests : public SessionFixture, public ::testing::WithParamInterfa
     const bool pauses = OneIn(2);
     story_ += pauses ? " paused-call" : " cancelled-call";
     std::stop_source cancel;
-    const std::jthread user([&, delay = absl::Milliseconds(random_() % 30)](const std::stop_token& done) {
-      // A pause that comes before the call is no pause of the call.
-      for (absl::SleepFor(delay); !done.stop_requested(); absl::SleepFor(absl::Seconds(1)))
-        pauses ? session_->Pause() : void(cancel.request_stop());
-    });
+    const std::jthread user(
+        [&, delay = absl::Milliseconds(random_() % 30)](const std::stop_token& done) {
+          // A pause that comes before the call is no pause of the call.
+          for (absl::SleepFor(delay); !done.stop_requested(); absl::SleepFor(absl::Seconds(1)))
+            pauses ? session_->Pause() : void(cancel.request_stop());
+        });
     EXPECT_THAT(Evaluate("Nap(1000000)", cancel.get_token()), HasSubstr("cancelled"));
   }
 
@@ -96,8 +97,11 @@ class RandomRequests : public SessionFixture, public ::testing::WithParamInterfa
 
   void MakeMove() {
     const int line = InLoop() ? static_cast<int>(Frame().place().line()) : 0;
-    Course course{.is_step = line != 0 && !OneIn(3), .had_stopper = has_stopper_, .always_had_stopper = has_stopper_};
-    story_ = absl::StrCat("lap ", lap_, ", line ", line, ":", course.is_step ? " step" : " continue");
+    Course course{.is_step = line != 0 && !OneIn(3),
+                  .had_stopper = has_stopper_,
+                  .always_had_stopper = has_stopper_};
+    story_ =
+        absl::StrCat("lap ", lap_, ", line ", line, ":", course.is_step ? " step" : " continue");
     ASSERT_OK(Go(course.is_step ? Resume::STEP_OVER : Resume::CONTINUE));
     Disturb(course);
     if (!course.is_step && !course.has_paused && !has_stopper_) {
@@ -115,7 +119,8 @@ class RandomRequests : public SessionFixture, public ::testing::WithParamInterfa
     ++reasons_[reason];
     if (reason == v1::Stopped::STEP) {
       EXPECT_TRUE(course.is_step);
-      EXPECT_EQ(line, line_before == SubjectLine("lap end") ? SubjectLine("lap test") : line_before + 1);
+      EXPECT_EQ(line,
+                line_before == SubjectLine("lap end") ? SubjectLine("lap test") : line_before + 1);
     } else if (reason == v1::Stopped::BREAKPOINT) {
       EXPECT_TRUE(course.had_stopper);
       EXPECT_EQ(line, SubjectLine("lap start"));

@@ -3,8 +3,8 @@
 
 #include <thread>
 
-#include "tests/support/workspace.h"
 #include "proto/protocol.h"
+#include "tests/support/workspace.h"
 
 namespace jdbg::test {
 namespace {
@@ -20,12 +20,15 @@ class Targets : public Workspace {
   // It claims this release's protocol until SetProtocol.
   void AddBoxWithOtherAgent() {
     ASSERT_THAT(AddBox(), ExitsWith(0));
-    ASSERT_THAT(RunCommand({.arguments = {agent(), "stop", "--home", At("the board's")}}), ExitsWith(0));
+    ASSERT_THAT(RunCommand({.arguments = {agent(), "stop", "--home", At("the board's")}}),
+                ExitsWith(0));
     Write(agent(), Read(BuildPath("tests/other_agent")), 0755);
     SetProtocol(kProtocol);
   }
 
-  void SetProtocol(uint32_t number) { environment_["PROTOCOL_FILE"] = Write("protocol", std::to_string(number)); }
+  void SetProtocol(uint32_t number) {
+    environment_["PROTOCOL_FILE"] = Write("protocol", std::to_string(number));
+  }
 
   pid_t ServePid() {
     return std::stoi(Jdbg({"run", ":/bin/sh", "--", "-c", "ps -o ppid= $PPID"}).out);

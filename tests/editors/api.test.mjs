@@ -179,11 +179,17 @@ test('Run and Test give verdicts', async (t) => {
     'enable_testing()\nadd_test(NAME fails COMMAND shapes)\nadd_test(NAME passes COMMAND true)\n',
   );
   const { call, output, events } = await serve(workspace);
-  const ran = await call('Run', { launch: { program: 'shapes', arguments: ['echo'] }, input: Buffer.from('one\n') });
+  const ran = await call('Run', {
+    launch: { program: 'shapes', arguments: ['echo'] },
+    input: Buffer.from('one\n'),
+  });
   assert.equal(ran.exit_code, 0);
   await eventually(() => /heard one/.test(output('PROGRAM')));
   assert.equal((await call('Run', { launch: { program: 'shapes' } })).exit_code, 14);
-  const hung = { launch: { program: 'shapes', arguments: ['wait'] }, options: { timeout_seconds: 0.3 } };
+  const hung = {
+    launch: { program: 'shapes', arguments: ['wait'] },
+    options: { timeout_seconds: 0.3 },
+  };
   assert.equal((await call('Run', hung)).exit_code, 124);
 
   const report = await call('Test');

@@ -132,7 +132,10 @@ test('a launch that waits for the board can be cancelled', async (t) => {
   workspace.run('env', 'JDBG_HOLDER=other', 'jdbg', 'board', 'hold');
   const editor = new Editor(workspace);
   await editor.ask('initialize');
-  const launch = assert.rejects(editor.ask('launch', { program: workspace.compile() }), /cancelled/);
+  const launch = assert.rejects(
+    editor.ask('launch', { program: workspace.compile() }),
+    /cancelled/,
+  );
   await editor.printed(/waiting for 'local'/, 'console');
   assert.equal(workspace.waiting, 1);
   await editor.cancelLatest();

@@ -14,11 +14,16 @@ const FRONT_ENDS = {
   console(workspace, { program, dump }, commands) {
     const words = commands.flatMap((command) => ['--ex', 'echo @@', '--ex', command]);
     const subject = dump ? ['--core', dump, '--source-root', FAULTS] : [program];
-    return workspace.run('jdbg', 'debug', ...subject, '--batch', ...words).split('@@').slice(1);
+    return workspace
+      .run('jdbg', 'debug', ...subject, '--batch', ...words)
+      .split('@@')
+      .slice(1);
   },
 
   async dap(workspace, { program, dump }, commands) {
-    const editor = await new Editor(workspace).open(dump ? { coreFile: dump, sourceRoots: [FAULTS] } : { program, stopAtEntry: true });
+    const editor = await new Editor(workspace).open(
+      dump ? { coreFile: dump, sourceRoots: [FAULTS] } : { program, stopAtEntry: true },
+    );
     await editor.move('configurationDone');
     editor.frameId = undefined;
     const texts = [];
@@ -34,7 +39,10 @@ const FRONT_ENDS = {
 
   async api(workspace, { program, dump }, commands) {
     const { call, next, output } = await serve(workspace);
-    await call('Start', dump ? { dump: { file: dump }, source_roots: [FAULTS] } : { launch: { program } });
+    await call(
+      'Start',
+      dump ? { dump: { file: dump }, source_roots: [FAULTS] } : { launch: { program } },
+    );
     const texts = [];
     for (const command of commands) {
       const before = output('DEBUGGER').length;
@@ -51,7 +59,11 @@ const FRONT_ENDS = {
 async function compare(workspace, subject, steps, file) {
   const results = [];
   for (const [name, run] of Object.entries(FRONT_ENDS)) {
-    const texts = await run(workspace, subject, steps.map(([command]) => command));
+    const texts = await run(
+      workspace,
+      subject,
+      steps.map(([command]) => command),
+    );
     const matches = steps.map(([command, pattern], i) => {
       assert.match(texts[i], pattern, `${name}: ${command}: ${texts[i]}`);
       return pattern.exec(texts[i])[0].trim();
@@ -71,7 +83,10 @@ test('a live program: log points, steps, source, arrays, scripts and files', asy
     workspace,
     { program: workspace.compile() },
     [
-      [`logpoint shapes.cc:${lineOf('returns')} if n > 1 "{n} squared is {result}"`, /shapes.cc, line \d+/],
+      [
+        `logpoint shapes.cc:${lineOf('returns')} if n > 1 "{n} squared is {result}"`,
+        /shapes.cc, line \d+/,
+      ],
       ['source setup.gdb', /shapes.cc, line \d+/],
       ['run', /2 squared is 4\n3 squared is 9\n/],
       ['print total', /= 14/],

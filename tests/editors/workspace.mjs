@@ -159,7 +159,10 @@ export class Workspace {
   makeBuildHang() {
     const file = path.join(this.root, 'pid');
     const hang = this.write('hang.sh', `trap '' TERM; echo $$ >${file}; exec sleep 600`);
-    fs.appendFileSync(path.join(this.folder, 'CMakeLists.txt'), `add_custom_target(hang ALL sh "${hang}")\n`);
+    fs.appendFileSync(
+      path.join(this.folder, 'CMakeLists.txt'),
+      `add_custom_target(hang ALL sh "${hang}")\n`,
+    );
     return () => eventually(() => fs.existsSync(file) && Number(fs.readFileSync(file, 'utf8')));
   }
 

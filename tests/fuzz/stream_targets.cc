@@ -3,6 +3,7 @@
 #include "absl/strings/str_split.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "client/debug/backend/transcript.h"
 #include "client/debug/control/break_command.h"
 #include "client/debug/control/text_filter.h"
 #include "client/debug/inspect/decode.h"
@@ -16,7 +17,6 @@
 #include "client/lib/symbols/names.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/paths.h"
-#include "client/debug/backend/transcript.h"
 
 namespace jdbg::fuzz {
 namespace {
@@ -40,7 +40,10 @@ void InParts(absl::string_view bytes, const Consumer& consume) {
 struct IdleTransport : mi::Transport {
   void Write(absl::string_view /*lines*/) override {}
   void Interrupt() override {}
-  absl::Status WaitUntil(const std::function<bool()>& /*is_done*/, absl::Duration /*timeout*/) override { return absl::OkStatus(); }
+  absl::Status WaitUntil(const std::function<bool()>& /*is_done*/,
+                         absl::Duration /*timeout*/) override {
+    return absl::OkStatus();
+  }
   absl::Status CheckMaySend() const override { return absl::OkStatus(); }
 };
 
@@ -48,13 +51,12 @@ bool ReadAsMi(absl::string_view bytes) {
   bool has_frame = false;
   debug::TextFilter filter([](const debug::Printed&) {});
   IdleTransport transport;
-  mi::Channel channel(transport,
-                      [&](const mi::Record& record) {
-                        filter.Add(record, false);
-                        debug::DecodeStop(record.results);
-                        debug::DecodeStack(record.results);
-                        has_frame |= debug::DecodeLocation(record.results["frame"]).has_value();
-                      });
+  mi::Channel channel(transport, [&](const mi::Record& record) {
+    filter.Add(record, false);
+    debug::DecodeStop(record.results);
+    debug::DecodeStack(record.results);
+    has_frame |= debug::DecodeLocation(record.results["frame"]).has_value();
+  });
   InParts(bytes, [&](absl::string_view part) { channel.Feed(part); });
   filter.Flush();
   return has_frame;
@@ -64,7 +66,8 @@ bool ReadAsLog(absl::string_view bytes) {
   absl::StatusOr<debug::Transcript> transcript = debug::Transcript::Parse(bytes);
   if (!transcript.ok()) return false;
   for (const std::string& line : SplitLines(bytes)) {
-    if (const size_t at = line.find(" mi> "); at != std::string::npos) transcript->Answer(line.substr(at + 5));
+    if (const size_t at = line.find(" mi> "); at != std::string::npos)
+      transcript->Answer(line.substr(at + 5));
   }
   return true;
 }

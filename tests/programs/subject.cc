@@ -75,10 +75,10 @@ void Nap(int milliseconds) { usleep(milliseconds * 1000); }
 
 // Now and then a lap is long enough that a step over it has to be interrupted.
 void RunLaps() {
-  while (laps >= 0) {                 // lap test
-    ++laps;                           // lap start
-    Nap(laps % 16 == 0 ? 600 : 3);    // lap nap
-    Square(laps % 100);               // lap end
+  while (laps >= 0) {               // lap test
+    ++laps;                         // lap start
+    Nap(laps % 16 == 0 ? 600 : 3);  // lap nap
+    Square(laps % 100);             // lap end
   }
 }
 

@@ -22,13 +22,17 @@ class SessionFixture : public Workspace {
   ~SessionFixture() override { session_.reset(); }
 
   v1::StartResponse Start(debug::SessionPlan plan) {
-    plan.source_roots = {SourcePath("tests/programs"), SourcePath("tests/gpu"), SourcePath("tests/data/faults")};
-    session_ = debug::Session::Open(std::move(plan), {.sink = std::bind_front(&SessionFixture::Add, this)}).value();
+    plan.source_roots = {SourcePath("tests/programs"), SourcePath("tests/gpu"),
+                         SourcePath("tests/data/faults")};
+    session_ =
+        debug::Session::Open(std::move(plan), {.sink = std::bind_front(&SessionFixture::Add, this)})
+            .value();
     return session_->Start().value();
   }
 
   void Load(const std::string& debugger, const Words& arguments = {}) {
-    debug::SessionPlan plan{.agent = ConnectLocally(home()), .launch = {.program = Subject(), .arguments = arguments}};
+    debug::SessionPlan plan{.agent = ConnectLocally(home()),
+                            .launch = {.program = Subject(), .arguments = arguments}};
     plan.choice = debug::ChooseDebugger(*plan.agent, debugger).value();
     plan.choice.can_stop_in_kernels = false;
     Start(std::move(plan));
@@ -37,7 +41,9 @@ class SessionFixture : public Workspace {
   // Takes the next stop, exit or end.
   std::optional<v1::DebugEvent> NextStop(absl::Duration limit = absl::Seconds(30)) {
     std::unique_lock lock(mutex_);
-    if (!has_stop_.wait_for(lock, absl::ToChronoMilliseconds(limit), [this] { return !stops_.empty(); })) return std::nullopt;
+    if (!has_stop_.wait_for(lock, absl::ToChronoMilliseconds(limit),
+                            [this] { return !stops_.empty(); }))
+      return std::nullopt;
     v1::DebugEvent stop = stops_.front();
     stops_.pop_front();
     return stop;
@@ -70,7 +76,9 @@ class SessionFixture : public Workspace {
     return response.ok() ? response->output() : Message(response.status());
   }
 
-  v1::Stack::Entry Frame(int level = 0) { return session_->GetStack({}).value().frames().at(level); }
+  v1::Stack::Entry Frame(int level = 0) {
+    return session_->GetStack({}).value().frames().at(level);
+  }
 
   // All text so far, with a mark for each resume and stop.
   std::string shown() {

@@ -1,12 +1,12 @@
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
 #include "client/debug/backend/known_failures.h"
+#include "client/debug/commands/command_table.h"
+#include "client/debug/control/break_command.h"
 #include "client/debug/control/breakpoint_store.h"
 #include "client/lib/mi/parser.h"
 #include "tests/support/paths.h"
 #include "tests/support/sandbox.h"
-#include "client/debug/commands/command_table.h"
-#include "client/debug/control/break_command.h"
 
 namespace jdbg::test {
 namespace {
@@ -22,7 +22,8 @@ TEST(BreakCommand, KnowsEachSpellingThatChangesBreakpoints) {
     EXPECT_TRUE(debug::FindCommand(line).spec.Has(debug::CommandSpec::kChangesBreakpoints)) << line;
   }
   for (const char* line : {"bt", "display x", "disassemble", "detach", "end", "thread 2"}) {
-    EXPECT_FALSE(debug::FindCommand(line).spec.Has(debug::CommandSpec::kChangesBreakpoints)) << line;
+    EXPECT_FALSE(debug::FindCommand(line).spec.Has(debug::CommandSpec::kChangesBreakpoints))
+        << line;
   }
 }
 

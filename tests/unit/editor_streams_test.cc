@@ -12,7 +12,9 @@ TEST(EditorStreams, OutputKeepsCharactersAndLineEndsWhole) {
   for (size_t step = 1; step <= bytes.size(); ++step) {
     std::string text;
     editor::TextStream stream(v1::DebugEvent::Output::PROGRAM,
-                              [&](const v1::DebugEvent& event, const std::stop_token& /*stop*/) { text += event.output().text(); });
+                              [&](const v1::DebugEvent& event, const std::stop_token& /*stop*/) {
+                                text += event.output().text();
+                              });
     for (size_t at = 0; at < bytes.size(); at += step) stream.Add(bytes.substr(at, step));
     stream.Flush();
     EXPECT_EQ(text, "é€😀\n\uFFFD\uFFFD\uFFFD\uFFFD 50%\r\uFFFD\uFFFD") << step;

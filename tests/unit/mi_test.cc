@@ -135,7 +135,8 @@ class ScriptedChannel : public ::testing::Test, public mi::Transport {
  protected:
   void Interrupt() override {}
   absl::Status CheckMaySend() const override { return end_; }
-  absl::Status WaitUntil(const std::function<bool()>& is_done, absl::Duration /*timeout*/) override {
+  absl::Status WaitUntil(const std::function<bool()>& is_done,
+                         absl::Duration /*timeout*/) override {
     if (!is_done()) end_ = absl::AbortedError("gone");
     return end_;
   }
@@ -160,8 +161,7 @@ class ScriptedChannel : public ::testing::Test, public mi::Transport {
   std::string sent_;
   std::string shown_;
   debug::TextFilter filter_{[this](const debug::Printed& event) { Show(event); }};
-  mi::Channel channel_{*this,
-                       [this](const mi::Record& record) { filter_.Add(record, true); }};
+  mi::Channel channel_{*this, [this](const mi::Record& record) { filter_.Add(record, true); }};
 };
 
 TEST_F(ScriptedChannel, FindsAResultBehindUnfinishedOutput) {

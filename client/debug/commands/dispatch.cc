@@ -7,7 +7,10 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "base/files.h"
+#include "base/log.h"
+#include "base/shell.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "client/debug/backend/known_failures.h"
@@ -20,9 +23,6 @@
 #include "client/debug/control/startup.h"
 #include "client/debug/inspect/queries.h"
 #include "client/debug/inspect/types.h"
-#include "base/log.h"
-#include "base/shell.h"
-#include "absl/strings/str_join.h"
 #include "re2/re2.h"
 
 namespace jdbg::debug {
@@ -107,7 +107,8 @@ absl::Status RunOneCommand(CommandContext& context, const std::vector<std::strin
   LogCommand(lines);
   // A log may be a stranger's.
   if (spec.Has(CommandSpec::kActsOnHost) && context.core.backend().is_replay()) {
-    context.core.output().Warn(absl::StrCat("A replay skips `", command.word, "`, which acts on this machine.\n"));
+    context.core.output().Warn(
+        absl::StrCat("A replay skips `", command.word, "`, which acts on this machine.\n"));
     return absl::OkStatus();
   }
   absl::Status status =

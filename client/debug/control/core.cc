@@ -6,10 +6,10 @@
 #include "base/log.h"
 #include "base/status.h"
 #include "client/debug/backend/live_backend.h"
+#include "client/debug/backend/replay_backend.h"
 #include "client/debug/backend/setup.h"
 #include "client/lib/symbols/symbol_store.h"
 #include "proto/rewrite.h"
-#include "client/debug/backend/replay_backend.h"
 
 namespace jdbg::debug {
 

@@ -6,11 +6,11 @@
 #include <optional>
 #include <string>
 
-#include "jdbg/v1/debug.pb.h"
 #include "client/debug/inspect/array_reader.h"
 #include "client/debug/inspect/gpu_views.h"
 #include "client/debug/inspect/inspector.h"
 #include "client/debug/inspect/types.h"
+#include "jdbg/v1/debug.pb.h"
 
 namespace jdbg::debug {
 

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <google/protobuf/util/message_differencer.h>
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
@@ -30,7 +31,6 @@
 #include "client/ops/workspace.h"
 #include "proto/fields.h"
 #include "proto/protocol.h"
-#include <google/protobuf/util/message_differencer.h>
 
 namespace jdbg::cli {
 namespace {

@@ -10,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "jdbg/v1/debug.pb.h"
 
 namespace jdbg::dap {
 

@@ -9,9 +9,9 @@
 #include "absl/strings/str_replace.h"
 #include "base/fd.h"
 #include "base/log.h"
+#include "client/frontends/terminal/progress_bar.h"
 #include "client/frontends/terminal/tty.h"
 #include "client/lib/job/style.h"
-#include "client/frontends/terminal/progress_bar.h"
 
 namespace jdbg {
 namespace {

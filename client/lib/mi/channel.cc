@@ -29,7 +29,8 @@ void LogFromDebugger(const std::string& line) {
   static const LazyRE2 kVariable = {R"re(~"(\w+)(?:=| = )(.+?)(?:\\n)?")re", RE2::Latin1};
   std::string name;
   std::string value;
-  if (RE2::FullMatch(line, *kVariable, &name, &value) && name == absl::AsciiStrToUpper(name)) HideFromLog(Environment{{name, value}});
+  if (RE2::FullMatch(line, *kVariable, &name, &value) && name == absl::AsciiStrToUpper(name))
+    HideFromLog(Environment{{name, value}});
   if (!line.starts_with("(gdb)")) Log(kLogFromDebugger, line);
 }
 
