@@ -12,7 +12,7 @@ TEST_F(Logs, VerboseShowsProcessesCallsAndMiWithTimes) {
   EXPECT_THAT(result, Prints(HasSubstr("hello 14")));
   EXPECT_THAT(result.err,
               AllOf(ContainsRegex("T[0-9:]{8}\\.[0-9]+Z [0-9]+ process .*jdbg-agent stdio"),
-                    ContainsRegex(" call [^\n]*Hello"),
+                    ContainsRegex(" call [^\n]*Describe"),
                     ContainsRegex(" mi> [0-9]+-interpreter-exec"), HasSubstr(" mi< *stopped")));
   EXPECT_EQ(Batch({Subject()}, {"run"}).err.find(" mi> "), std::string::npos);
 }
@@ -33,7 +33,7 @@ TEST_F(Logs, HoldNoSecretAndAreTheOwnersAlone) {
   }
   EXPECT_THAT(Read("log"), AllOf(HasSubstr("*stopped"), Not(HasSubstr("hush"))));
   EXPECT_THAT(Shell("stat -c %a ../log"), Prints("600\n"));
-  EXPECT_THAT(Shell("cat $JDBG_HOME/local/run/*/serve.log"),
+  EXPECT_THAT(Shell("cat $JDBG_HOME/local/run/*/agent.log"),
               Prints(AllOf(HasSubstr("subject"), Not(HasSubstr("hush")))));
 }
 

@@ -4,6 +4,7 @@
 #include <random>
 #include <thread>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "re2/re2.h"
 #include "tests/support/session_fixture.h"
@@ -79,7 +80,7 @@ class RandomRequests : public SessionFixture, public ::testing::WithParamInterfa
     EXPECT_EQ(Frame().address(), address);
   }
 
-  bool InLoop() { return Frame().function().starts_with("RunLaps"); }
+  bool InLoop() { return absl::StrContains(Frame().function(), "RunLaps"); }
 
   void Disturb(Course& course) {
     for (unsigned left = random_() % 4; left > 0; --left) {

@@ -50,6 +50,18 @@ std::optional<std::string> FindStrayWord(const CLI::App& app) {
       "\nGive one of: ", absl::StrJoin(commands, ", "), ".");
 }
 
+// Without the program's arguments and variables. The debugger's commands are logged as they run.
+void LogCommandLine(std::vector<std::string> words) {
+  HideFromLog(words);
+  words.erase(std::ranges::find(words, "--"), words.end());
+  bool is_private = false;
+  for (std::string& word : words) {
+    if (std::exchange(is_private, word == "--env" || word == "--ex")) word = "...";
+    if (word.starts_with("--env=") || word.starts_with("--ex=")) word = word.substr(0, word.find('=')) + "=...";
+  }
+  Log(kLogMessage, absl::StrCat("jdbg ", Version(), ": ", ShellJoin(words)));
+}
+
 absl::Status StartLog(bool is_verbose) {
   if (is_verbose) LogToDescriptor(STDERR_FILENO);
   if (GetEnv("JDBG_LOG").empty()) return absl::OkStatus();
@@ -158,12 +170,10 @@ absl::StatusOr<int> CommandLine::Run(std::vector<std::string> words) {
   root_.footer(
       "To begin: jdbg target add orin USER@HOST; then, in a project, jdbg deploy && jdbg debug "
       "PROGRAM.\nEach command has its own --help.");
-  HideFromLog(words);
-  const std::string line = ShellJoin({words.begin(), std::find(words.begin(), words.end(), "--")});
-  ASSIGN_OR_RETURN(const bool has_command, Parse(std::move(words)));
+  ASSIGN_OR_RETURN(const bool has_command, Parse(words));
   if (!has_command) return 0;
   RETURN_IF_ERROR(StartLog(invocation_.is_verbose));
-  Log(kLogMessage, absl::StrCat("jdbg ", Version(), ": ", line));
+  LogCommandLine(words);
 
   // Unless the command has its own use for a signal, its tools are ended before jdbg dies of it.
   const SignalWatcher signals({SIGINT, SIGTERM, SIGHUP}, [this](int signal) {

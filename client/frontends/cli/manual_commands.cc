@@ -46,6 +46,9 @@ The board to use.
 .B JDBG_HOME
 Where jdbg keeps its state, instead of ~/.jdbg.
 .TP
+.B JDBG_LOG
+A file to append the log of \fB\-v\fR to.
+.TP
 .B JDBG_HOLDER
 The name under which it holds a board.
 .SH SEE ALSO
