@@ -35,6 +35,8 @@ check_layers() {
   done
   ! grep -rlE '^#include .*grpc' agent client | grep -vE '^agent/server/|^client/(frontends/api/server|lib/target/agent_client).cc' ||
     die "gRPC's headers belong at the edges; see docs/architecture.md"
+  ! grep -rnE '<iostream>|\b(f?printf|chdir|sigaction|std::signal|dup2)\(' --include='*.cc' --include='*.h' client/{lib,debug,ops} ||
+    die "only a front end prints, changes folder or handles signals; see docs/architecture.md"
 }
 
 # Runs clang-tidy on a folder, unless it has passed before with the same headers and settings.

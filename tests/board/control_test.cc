@@ -280,7 +280,7 @@ TEST_F(Control, AStepOfTheClockCausesNoTimeoutAndHidesNoEdit) {
   EXPECT_THAT(result.err, HasSubstr("calibration was changed on the board"));
 }
 
-TEST_F(Control, DoctorMendsANanoWhoseDesktopItThenStops) {
+TEST_F(Control, DoctorFixesANanoWhoseDesktopItThenStops) {
   AddFreshUser("owner");
   // The Tegra hardware, made up: its name in the device tree, and its device nodes.
   ASSERT_THAT(OnBoard("printf 'nvidia,jetson-nano\\0nvidia,tegra210\\0' >/tmp/nano && sudo sh -ec '"

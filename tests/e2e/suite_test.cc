@@ -231,7 +231,7 @@ TEST_F(Suite, AJobCancelledInItsBuildLeavesNoLinkInTmp) {
   const auto second_path = [&] { return ReadFile(folder_ / "where").value_or(""); };
   ASSERT_TRUE(Eventually([&] { return IsFolder(second_path()); }));
   job.Signal(SIGTERM);
-  EXPECT_EQ(job.Wait().signal, SIGTERM);
+  EXPECT_EQ(job.Wait().ShellCode(), 128 + SIGTERM);
   EXPECT_FALSE(IsFolder(second_path()));
 }
 

@@ -110,10 +110,10 @@ test("a GPU's dump: threads, lanes, focus and arrays", async (t) => {
       ['gpu threads', /[^]*128 in scatter[^]*/],
       ['gpu warp slot', /[^]*1 outlier[^]*/],
       ['print threadIdx.x', /= 77/],
+      ['gpu array out --size 16,128 --save out.npy', /16 x 128 float32[^]*/],
       ['cuda thread 3', /thread \(3,0,0\)/],
       ['print threadIdx.x', /= 3/],
       ['gpu block threadIdx.x', /threadIdx.x in 128 threads[^]*/],
-      ['gpu array out --size 16,128 --save out.npy', /16 x 128 float32[^]*/],
     ],
     'out.npy',
   );

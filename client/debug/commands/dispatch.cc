@@ -73,7 +73,7 @@ absl::Status TypeAndWait(CommandContext& context, const std::vector<std::string>
   RunControl& run = core.run();
   const auto [spec, arguments] = FindCommand(lines.front());
   RETURN_IF_ERROR(core.loop().CheckMaySend());
-  // A step with a count cannot be taken up again.
+  // A step with a count cannot be restarted.
   const bool is_plain = arguments.empty() || arguments == "&" || spec.motion == Motion::kRun ||
                         spec.motion == Motion::kContinue;
   run.SetIntent(is_plain ? spec.motion : std::nullopt, core.inspector().focus().thread);

@@ -50,7 +50,7 @@ class RunControl {
   void Adopt(State state) { state_ = state; }
   void AdoptProcess(const std::string& group, int pid) { pids_[group] = pid; }
 
-  // Says what the next command is for. Nothing means a step that cannot be taken up again.
+  // Says what the next command is for. Nothing means a step that cannot be restarted.
   // `thread` is the one that has the debugger's focus, if that is known.
   void SetIntent(std::optional<Motion> motion, const ThreadRef& thread = {});
   absl::Status Resume(Motion motion, const ThreadRef& thread = {});

@@ -16,7 +16,7 @@ namespace jdbg::debug {
 const char* RequestFor(Motion motion);
 
 // A step of a CPU thread, which remembers where it began. The debugger forgets a step at any stop,
-// so after a stop that the user is not shown, this takes it up again.
+// so after a stop that the user is not shown, this restarts it.
 class Step {
  public:
   enum class Outcome { kRuns, kHasArrived, kIsLost };

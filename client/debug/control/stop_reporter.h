@@ -49,7 +49,7 @@ class StopReporter {
 
   Core& core_;
   int entry_breakpoint_ = 0;
-  // The stop was caused by a step that has been taken up again, so the debugger has not shown it.
+  // The stop was caused by a step that has been restarted, so the debugger has not shown it.
   bool has_gone_on_ = false;
   std::optional<v1::Fault> fault_;
 };

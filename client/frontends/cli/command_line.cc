@@ -57,9 +57,16 @@ void LogCommandLine(std::vector<std::string> words) {
   bool is_private = false;
   for (std::string& word : words) {
     if (std::exchange(is_private, word == "--env" || word == "--ex")) word = "...";
-    if (word.starts_with("--env=") || word.starts_with("--ex=")) word = word.substr(0, word.find('=')) + "=...";
+    if (word.starts_with("--env=") || word.starts_with("--ex="))
+      word = word.substr(0, word.find('=')) + "=...";
   }
   Log(kLogMessage, absl::StrCat("jdbg ", Version(), ": ", ShellJoin(words)));
+}
+
+// So that a shell that runs jdbg in a loop stops too.
+void DieOf(int signal) {
+  std::signal(signal, SIG_DFL);
+  raise(signal);
 }
 
 absl::Status StartLog(bool is_verbose) {
@@ -178,10 +185,11 @@ absl::StatusOr<int> CommandLine::Run(std::vector<std::string> words) {
   // Unless the command has its own use for a signal, its tools are ended before jdbg dies of it.
   const SignalWatcher signals({SIGINT, SIGTERM, SIGHUP}, [this](int signal) {
     invocation_.job.Cancel(signal);
-    std::signal(signal, SIG_DFL);
-    raise(signal);
+    DieOf(signal);
   });
   absl::StatusOr<int> code = chosen_->action(invocation_);
+  if (!code.ok() && invocation_.job.is_cancelled())
+    DieOf(invocation_.job.cancelled_exit_code() - 128);
   if (code.status().GetPayload(kMisuseMark)) return Refuse(code.status().message());
   return code;
 }

@@ -13,6 +13,9 @@
 namespace jdbg {
 namespace {
 
+// Ctrl-C reaches a tool too, which may die of it just before the job is cancelled.
+constexpr absl::Duration kTimeForCancellation = absl::Milliseconds(100);
+
 // While it exists, a cancellation kills the process that the command starts.
 class KillOnCancel {
  public:
@@ -94,6 +97,7 @@ absl::StatusOr<ExitStatus> Job::RunTool(Command command) const {
     }
   }
   const ExitStatus exit = tool.Wait();
+  if (!exit.ok()) WaitReadable({cancel_fd()}, kTimeForCancellation);
   RETURN_IF_ERROR(CheckCancelled());
   return exit;
 }
@@ -102,6 +106,7 @@ absl::StatusOr<CommandResult> Job::CaptureTool(Command command, absl::Duration t
   RETURN_IF_ERROR(CheckCancelled());
   const KillOnCancel killer(stop_token(), command);
   absl::StatusOr<CommandResult> result = RunAndCapture(command, timeout);
+  if (result.ok() && result->exit.signal != 0) WaitReadable({cancel_fd()}, kTimeForCancellation);
   RETURN_IF_ERROR(CheckCancelled());
   return result;
 }
