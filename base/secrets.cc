@@ -9,6 +9,7 @@
 #include <set>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
@@ -19,6 +20,8 @@ namespace {
 
 // Anything shorter, such as "1" or "false", would spoil ordinary text.
 constexpr size_t kMinSecretBytes = 6;
+constexpr size_t kLongSecretBytes = 100;
+constexpr size_t kSecretPartBytes = 20;
 
 // In each, the group is the secret. JSON may have put a backslash before each slash.
 const std::array<LazyRE2, 3> kUrlSecrets = {{
@@ -107,9 +110,24 @@ void Secrets::AddVariable(const std::string& name, const std::string& value) {
 
 void Secrets::Add(const std::string& value) {
   if (value.size() < kMinSecretBytes) return;
-  const std::string in_json = absl::StrReplaceAll(value, {{"\\", "\\\\"}, {"\"", "\\\""}});
-  for (const std::string& form : {value, Printable(value), in_json})
-    replacements_.emplace(form, "***");
+  // JSON escapes a text once. gdb does too, and then MI again, which writes other bytes in octal.
+  const auto escape = [](const std::string& text) {
+    return absl::StrReplaceAll(text, {{"\\", "\\\\"}, {"\"", "\\\""}});
+  };
+  const auto in_c = [](const std::string& text) {
+    return absl::StrReplaceAll(absl::CEscape(text), {{"\\'", "'"}});
+  };
+  std::vector<std::string> parts = {value};
+  // gdb shows only the start of a long one. The parts of a path would be those of other paths too.
+  for (size_t at = 0; value.size() > kLongSecretBytes && !value.starts_with('/') &&
+                      at + kSecretPartBytes <= value.size();
+       at += kSecretPartBytes)
+    parts.push_back(value.substr(at, kSecretPartBytes));
+  for (const std::string& part : parts) {
+    for (const std::string& form : {part, Printable(part), escape(part), escape(escape(part)),
+                                    in_c(part), in_c(escape(part)), in_c(in_c(part))})
+      replacements_.emplace(form, "***");
+  }
 }
 
 std::string Secrets::Hide(absl::string_view text) const {

@@ -145,6 +145,11 @@ absl::StatusOr<v1::TestReport> Run(const Caller& caller, const v1::RunRequest& r
                                    const RunPeer& peer) {
   if (request.launch().program().empty())
     return absl::InvalidArgumentError("there is nothing to run\nName a program.");
+  if (const auto& launch = request.launch();
+      !launch.child().empty() || !launch.debugger_on().empty() || launch.stop_at_entry())
+    return absl::InvalidArgumentError(
+        "`child`, `debugger_on` and `stop_at_entry` have no effect on a run\nLeave them out, or "
+        "use Start.");
   ASSIGN_OR_RETURN(const Workspace workspace,
                    Workspace::Open(caller, request.target(), ToVector(request.source_roots())));
   ASSIGN_OR_RETURN(LaunchChoice choice, ChooseLaunch(workspace, request.launch(), request.board()));

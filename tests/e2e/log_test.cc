@@ -37,6 +37,41 @@ TEST_F(Logs, HoldNoSecretAndAreTheOwnersAlone) {
               Prints(AllOf(HasSubstr("subject"), Not(HasSubstr("hush")))));
 }
 
+TEST_F(Logs, HoldNoSecretThatTheDebuggerEscapesOrCutsShort) {
+  environment_["JDBG_LOG"] = At("log");
+  std::string long_one;
+  for (int i = 100; i < 140; ++i) long_one += "hush" + std::to_string(i);
+  for (const std::string& secret : Words{R"(a"b\c'hush)", "pässhush", long_one}) {
+    EXPECT_THAT(Batch({Subject(), "--env", "API_TOKEN=" + secret},
+                      {"start", R"(print (char*)getenv("API_TOKEN"))"}),
+                Prints(HasSubstr("hush")));
+  }
+  EXPECT_THAT(Read("log"), Not(HasSubstr("hush")));
+}
+
+TEST_F(Logs, AReplayHasArraysAndADumpsExplanation) {
+  environment_["PATH"] += ":" + CudaGdb().parent_path().string();
+  environment_["JDBG_LOG"] = At("log");
+  const Result live = Batch({"--core", UnpackDump("one_thread_write.debug")},
+                            {"gpu array out --size 16", "gpu array out --size 3,4"});
+  ASSERT_THAT(live, Prints(HasSubstr("GPU fault")));
+  environment_.erase("JDBG_LOG");
+  EXPECT_THAT(Batch({"--replay", At("log")}, {}), Prints(live.out));
+}
+
+TEST_F(Logs, AReplayOfALogThatIsCutAnywhereEndsAndSaysSo) {
+  environment_["JDBG_LOG"] = At("log");
+  ASSERT_THAT(Batch({Subject()}, {R"(logpoint Square "{value}")", "start", "next 3", "continue"}),
+              ExitsWith(0));
+  environment_.erase("JDBG_LOG");
+  const std::string log = Read("log");
+  for (size_t size = log.find(" mi< "); size < log.rfind("-gdb-exit"); size += 331) {
+    EXPECT_THAT(Batch({"--replay", Write("cut", log.substr(0, size))}, {}).err,
+                HasSubstr("log ends"))
+        << size;
+  }
+}
+
 TEST_F(Logs, AFileThatCannotBeWrittenIsAnError) {
   environment_["JDBG_LOG"] = At("absent/log");
   EXPECT_THAT(Jdbg({"target", "list"}), FailsWith({"absent/log", "JDBG_LOG"}));

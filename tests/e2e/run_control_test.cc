@@ -75,6 +75,9 @@ class RandomRequests : public SessionFixture, public ::testing::WithParamInterfa
     if (OneIn(4)) ChangeBreakpoints(unused);
     // Not from within the nap's system call, which a call of the debugger's would cut short.
     if (OneIn(12) && InLoop()) CancelEvaluation();
+    if (OneIn(3) && InLoop()) {
+      EXPECT_EQ(Evaluate("Square(7)"), "49");
+    }
     if (OneIn(8)) Pause(unused);
     EXPECT_EQ(Evaluate("laps + 0"), std::to_string(lap_));
     EXPECT_EQ(Frame().address(), address);

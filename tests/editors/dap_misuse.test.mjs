@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Editor } from './editor.mjs';
 import { assertConforms } from './specification.mjs';
-import { eventually, isAlive, Workspace } from './workspace.mjs';
+import { eventually, isAlive, lineOf, Workspace } from './workspace.mjs';
 
 async function startWaiting(t) {
   const workspace = new Workspace(t);
@@ -167,4 +167,22 @@ test('a pause or a cancel ends an evaluation', async (t) => {
     assert.equal((await editor.evaluate('6 * 7')).result, '42');
   }
   await editor.leave();
+});
+
+test('the next editor resumes the session of one that was killed, with its own breakpoints', async (t) => {
+  const workspace = new Workspace(t);
+  const first = await new Editor(workspace).open({ program: workspace.compile() });
+  const logPoint = { line: lineOf('returns'), logMessage: 'got {result}' };
+  await first.breakAt([{ line: lineOf('sum') }, logPoint]);
+  await first.move('configurationDone');
+  first.child.kill('SIGKILL');
+  await first.child.exited;
+
+  const next = await new Editor(workspace).open({ session: '' }, 'attach');
+  assert.equal((await next.move('configurationDone')).line, lineOf('sum'));
+  assert.equal((await next.move('next')).reason, 'step');
+  await next.breakAt([logPoint, { line: lineOf('report') }]);
+  assert.equal((await next.move('continue')).line, lineOf('report'));
+  assert.deepEqual(next.output('console').match(/got \d/g), ['got 1', 'got 4', 'got 9']);
+  await next.leave();
 });

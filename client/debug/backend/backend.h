@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "base/files.h"
 #include "client/lib/target/remote_session.h"
+#include "jdbg/v1/faults.pb.h"
 
 namespace jdbg::debug {
 
@@ -106,6 +107,8 @@ class Backend {
   // Puts the dump at `dump_path()`.
   virtual absl::Status PrepareDump() { return absl::OkStatus(); }
   Path dump_path() const { return subject_.scratch_folder / kDumpName; }
+  // Of the dump that a replayed session had opened. It is attached to the log as `dump_path()`.
+  virtual std::optional<v1::Explanation> LoggedExplanation() const { return std::nullopt; }
   virtual absl::StatusOr<std::optional<NewBuild>> FindNewBuild() { return std::nullopt; }
 
   virtual bool CatchesTermination(int /*pid*/) { return false; }

@@ -133,7 +133,8 @@ absl::StatusOr<DebuggerChoice> PlaceDebugger(AgentClient& board, const Launch& l
     return on_host;
   }
   if (on_board.ok()) {
-    on_board->reason = absl::StrCat("although ", reason, ", ", on_host.status().message());
+    on_board->reason = absl::StrCat(reason, ", but this machine is no better: ",
+                                    SplitLines(on_host.status().message()).front());
   }
   return on_board;
 }

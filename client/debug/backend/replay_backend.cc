@@ -13,6 +13,8 @@ class ReplayBackend final : public Backend {
   ReplayBackend(Path log, Transcript transcript, Listener listener)
       : Backend(std::move(listener)), log_(std::move(log)), transcript_(std::move(transcript)) {
     subject_ = transcript_.subject();
+    if (!transcript_.is_whole())
+      listener_.post(std::bind_front(listener_.on_warning, "The log ends before its session did."));
   }
 
   std::string DescribePlacement() const override {
@@ -28,21 +30,34 @@ class ReplayBackend final : public Backend {
         NoteKnownFailure(answer);
         listener_.on_output(v1::STREAM_DEBUGGER_OUTPUT, answer, [] {});
       });
+      if (transcript_.is_stuck())
+        return EndWith(
+            absl::OutOfRangeError("the log ends here, while the session waits for the debugger or "
+                                  "the program\nIts last lines show what for."));
     }
   }
 
   absl::Status ReadFile(const std::string& path,
                         const std::function<absl::Status(absl::string_view)>& consume) override {
-    const absl::StatusOr<std::string> bytes = jdbg::ReadFile(LogAttachmentPath(log_, path));
+    const absl::StatusOr<std::string> bytes =
+        jdbg::ReadFile(LogAttachmentPath(log_, path + " " + transcript_.logged_token()));
     return bytes.ok() ? consume(*bytes) : absl::NotFoundError("The log does not hold that data.");
   }
 
-  void End() override {
-    if (!std::exchange(has_ended_, true))
-      listener_.post(std::bind_front(listener_.on_end, absl::OkStatus()));
+  std::optional<v1::Explanation> LoggedExplanation() const override {
+    const absl::StatusOr<std::string> bytes = jdbg::ReadFile(LogAttachmentPath(log_, dump_path()));
+    v1::Explanation explanation;
+    return bytes.ok() && explanation.ParseFromString(*bytes) ? std::optional(explanation)
+                                                             : std::nullopt;
   }
 
+  void End() override { EndWith(absl::OkStatus()); }
+
  private:
+  void EndWith(const absl::Status& status) {
+    if (!std::exchange(has_ended_, true)) listener_.post(std::bind_front(listener_.on_end, status));
+  }
+
   const Path log_;
   Transcript transcript_;
   bool has_ended_ = false;

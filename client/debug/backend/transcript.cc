@@ -33,7 +33,8 @@ absl::StatusOr<Transcript> Transcript::Parse(absl::string_view log) {
   static const LazyRE2 kEntry = {R"(\d\S+Z (\d+) (\S+) ?(.*))", RE2::Latin1};
   Transcript transcript;
   std::string process;
-  for (const std::string& line : SplitLines(log)) {
+  // The last line may have been cut short.
+  for (const std::string& line : SplitLines(log.substr(0, log.rfind('\n') + 1))) {
     std::string pid;
     std::string topic;
     std::string text;
@@ -96,16 +97,21 @@ std::string Transcript::Answer(const std::string& line) {
     return absl::StrCat(token, "^error,msg=", mi::Quote("The log has no answer to " + request),
                         "\n");
   }
+  logged_token_ = exchange->token;
   tokens_[exchange->token] = token;
   std::string answer;
   bool has_result = false;
   for (std::string rest : exchange->output) {
     const std::string logged = TakeToken(rest);
     const bool is_result = rest.starts_with('^') && tokens_.contains(logged);
+    is_running_ = rest.starts_with("^running") || rest.starts_with("*running") ||
+                  (is_running_ && !rest.starts_with("*stopped"));
     has_result |= is_result && logged == exchange->token;
     absl::StrAppend(&answer, is_result ? tokens_.at(logged) : logged, rest, "\n");
   }
-  if (!has_result) absl::StrAppend(&answer, token, "^error,msg=\"The log ends here.\"\n");
+  lacks_result_ = !has_result;
+  if (!has_result && !is_stuck())
+    absl::StrAppend(&answer, token, "^error,msg=\"The log has no result of that.\"\n");
   return answer;
 }
 

@@ -26,6 +26,12 @@ class Transcript {
 
   // Takes one line of MI with its token, and returns the debugger's lines for it.
   std::string Answer(const std::string& line);
+  // The token that the latest request has in the log.
+  const std::string& logged_token() const { return logged_token_; }
+  // The log has the session's end.
+  bool is_whole() const { return exchanges_.back().key == "-gdb-exit"; }
+  // All is used, and the session would wait for a result or a stop for ever.
+  bool is_stuck() const { return next_ == exchanges_.size() && (is_running_ || lacks_result_); }
 
  private:
   struct Exchange {
@@ -46,6 +52,9 @@ class Transcript {
   size_t open_ = 0;
   // While answering: the first that has not been used.
   size_t next_ = 0;
+  std::string logged_token_;
+  bool is_running_ = false;
+  bool lacks_result_ = false;
   // The present tokens, by those in the log.
   std::map<std::string, std::string> tokens_;
 };

@@ -33,6 +33,10 @@ struct CommandSpec {
     kIsOwn = 1 << 11,
     // It runs a program on this machine, or reads or writes a file there.
     kActsOnHost = 1 << 12,
+    kEvaluates = 1 << 13,
+    // Its argument is a count; or else a location to run to.
+    kTakesCount = 1 << 14,
+    kTakesGoal = 1 << 15,
   };
   // Gets the text after the command's words.
   using Handler = absl::Status (*)(CommandContext&, const std::string&);

@@ -5,9 +5,12 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
 #include "base/files.h"
 #include "base/log.h"
 #include "base/shell.h"
@@ -73,19 +76,36 @@ absl::Status TypeAndWait(CommandContext& context, const std::vector<std::string>
   RunControl& run = core.run();
   const auto [spec, arguments] = FindCommand(lines.front());
   RETURN_IF_ERROR(core.loop().CheckMaySend());
+  const std::string operand(absl::StripAsciiWhitespace(absl::StripSuffix(arguments, "&")));
+  const bool has_goal = spec.Has(CommandSpec::kTakesGoal);
   // A step with a count cannot be restarted.
-  const bool is_plain = arguments.empty() || arguments == "&" || spec.motion == Motion::kRun ||
-                        spec.motion == Motion::kContinue;
-  run.SetIntent(is_plain ? spec.motion : std::nullopt, core.inspector().focus().thread);
-
+  const bool has_count = spec.Has(CommandSpec::kTakesCount) && !operand.empty();
+  run.SetIntent(has_count ? std::nullopt : spec.motion, core.inspector().focus().thread,
+                std::string(absl::StripSuffix(lines.front(), "&")), has_goal ? operand : "");
+  const Breakpoints::QuietLogPoints quiet(core.breakpoints(),
+                                          spec.Has(CommandSpec::kEvaluates) ? arguments : "");
   const bool was_running = run.is_running();
   context.is_waiting = true;
   const absl::Cleanup done = [&] { context.is_waiting = false; };
   const MessageLoop::Shield shield(core.loop());
-  RETURN_IF_ERROR(core.channel().Type(lines));
+  absl::Status status = core.channel().Type(lines);
+  while (!status.ok() && spec.Has(CommandSpec::kEvaluates) && run.UndoCallThatLateInterruptHit())
+    status = core.channel().Type(lines);
+  RETURN_IF_ERROR(status);
   if (spec.Has(CommandSpec::kKills) && run.has_left_process()) run.NoteKill();
   if (!run.is_running()) core.advisor().ReviewNew();
   return was_running || arguments.ends_with('&') ? absl::OkStatus() : AwaitStopOfCommand(context);
+}
+
+// One at a time, so that each can be restarted after a log point.
+absl::Status RepeatStep(CommandContext& context, const std::string& word, int count) {
+  const absl::Cleanup restore = [&, waits = std::exchange(context.waits, true)] {
+    context.waits = waits;
+  };
+  do {
+    RETURN_IF_ERROR(RunInDebugger(context, {word}));
+  } while (--count > 0 && context.stops.last_reason() == Stop::Reason::kStep);
+  return absl::OkStatus();
 }
 
 std::vector<std::string> CompleteHostFile(const CommandContext& context, const std::string& typed) {
@@ -120,6 +140,9 @@ absl::Status RunOneCommand(CommandContext& context, const std::vector<std::strin
 absl::Status RunInDebugger(CommandContext& context, std::vector<std::string> lines) {
   Core& core = context.core;
   const auto [spec, arguments] = FindCommand(lines.front());
+  if (int count = 0; spec.Has(CommandSpec::kTakesCount) && core.run().expects_log_points() &&
+                     absl::SimpleAtoi(arguments, &count) && count > 0)
+    return RepeatStep(context, CommandText(lines.front()).word, count);
   if (spec.Has(CommandSpec::kResumes) && !context.waits && !arguments.ends_with('&'))
     lines.front() += " &";
   if (spec.Has(CommandSpec::kStarts)) {

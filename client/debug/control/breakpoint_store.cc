@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "client/debug/inspect/decode.h"
 #include "re2/re2.h"
@@ -28,7 +29,18 @@ void AddLocation(const mi::Value& row, bool is_only, BreakpointState& state) {
   state.was_armed |= is_on && (address >= kLowestLoadedAddress || !state.is_in_cuda_file());
 }
 
+void ReadLogMessage(const mi::Value& script, BreakpointState& state) {
+  static const LazyRE2 kLine = {R"re(logpoint "(.*)")re", RE2::Latin1};
+  std::string escaped;
+  if (script.items.size() == 3 && RE2::FullMatch(script.items[1].text, *kLine, &escaped))
+    absl::CUnescape(escaped, &state.log_message);
+}
+
 }  // namespace
+
+std::vector<std::string> ScriptOfLogPoint(const std::string& message) {
+  return {"if 0", "logpoint \"" + absl::Utf8SafeCEscape(message) + "\"", "end"};
+}
 
 std::optional<SourceLocation> BreakpointState::Asked() const {
   static const LazyRE2 kFileAndLine = {R"((?:-source )?['"]?(.+?)['"]?(?::| -line )(\d+))",
@@ -45,10 +57,13 @@ bool BreakpointState::is_in_cuda_file() const {
 
 bool BreakpointStore::Add(const mi::Record& record) {
   using RecordKind = mi::Record::Kind;
-  if (record.results.Has("bkpt")) {
+  if (record.Is(RecordKind::kExec, "running")) {
+    hit_.clear();
+  } else if (record.results.Has("bkpt")) {
     Absorb(record.results.items);
   } else if (record.results.Has("BreakpointTable")) {
     Absorb(record.results["BreakpointTable"]["body"].items);
+    hit_.clear();
   } else if (record.Is(RecordKind::kNotify, "breakpoint-deleted")) {
     const auto gone = states_.extract(record.results["id"].AsInt().value_or(0));
     if (gone && gone.mapped().request) deleted_.push_back(gone.mapped());
@@ -76,6 +91,7 @@ void BreakpointStore::Absorb(const std::vector<mi::Value>& rows) {
       continue;
     }
     newest_ = std::max(newest_, *number);
+    CountHit(*number, row);
     state = row["type"].text == "breakpoint" ? &states_[*number] : nullptr;
     if (state == nullptr) {
       states_.erase(*number);
@@ -86,8 +102,16 @@ void BreakpointStore::Absorb(const std::vector<mi::Value>& rows) {
     state->is_enabled = row["enabled"].text == "y";
     state->has_condition = row.Has("cond");
     state->hits = row["times"].AsInt().value_or(0);
+    ReadLogMessage(row["script"], *state);
     AddLocation(row, /*is_only=*/true, *state);
   }
+}
+
+void BreakpointStore::CountHit(int number, const mi::Value& row) {
+  const Counts now{row["times"].AsInt().value_or(0), row["ignore"].AsInt().value_or(0)};
+  const Counts before = std::exchange(counts_[number], now);
+  if (now.hits > before.hits && before.ignores == 0 && row["type"].text != "dprintf")
+    hit_.push_back(number);
 }
 
 std::vector<BreakpointState> BreakpointStore::All() const {

@@ -40,8 +40,8 @@ struct BreakpointState {
 
   // It prints this and does not stop. Each {expression} is replaced by its value.
   std::string log_message;
-  // As of the last stop.
-  int hits_seen = 0;
+  // It was there when this jdbg resumed the session.
+  bool is_inherited = false;
 
   // Set if it came from SetBreakpoints.
   struct Request {
@@ -51,6 +51,10 @@ struct BreakpointState {
   };
   std::optional<Request> request;
 };
+
+// The debugger keeps a log point's message as commands that never run. So `info breakpoints`
+// shows it, and it outlasts `save breakpoints` and this jdbg.
+std::vector<std::string> ScriptOfLogPoint(const std::string& message);
 
 // All of a session's breakpoints, whoever set them. It follows the debugger's news, and does no
 // I/O.
@@ -64,16 +68,28 @@ class BreakpointStore {
   std::optional<BreakpointState> Find(int number) const;
   // The highest number that there has been, of any kind of breakpoint.
   int newest() const { return newest_; }
+  // Those of any kind that have asked for a stop since the program last resumed. The debugger names
+  // only one for a stop, though several may share its address.
+  const std::vector<int>& hit() const { return hit_; }
+  void ForgetHits() { hit_.clear(); }
   // By number.
   std::map<int, BreakpointState>& states() { return states_; }
   // Those with a `request` that a command has deleted since the last call.
   std::vector<BreakpointState> TakeDeleted() { return std::exchange(deleted_, {}); }
 
  private:
+  struct Counts {
+    int hits = 0;
+    int ignores = 0;
+  };
+
   void Absorb(const std::vector<mi::Value>& rows);
+  void CountHit(int number, const mi::Value& row);
 
   std::map<int, BreakpointState> states_;
   std::vector<BreakpointState> deleted_;
+  std::map<int, Counts> counts_;
+  std::vector<int> hit_;
   int newest_ = 0;
 };
 

@@ -24,6 +24,11 @@ absl::StatusOr<std::string> QuoteFileName(const std::string& name) {
   return absl::InvalidArgumentError("gdb cannot name a file that has both ' and \" in its path.");
 }
 
+bool IsInFile(const BreakpointState& state, const std::string& file) {
+  const std::optional<SourceLocation> asked = state.Asked();
+  return asked && (file == asked->file || file.ends_with("/" + asked->file));
+}
+
 v1::Breakpoint DescribeBreakpoint(const BreakpointState& state) {
   v1::Breakpoint breakpoint;
   breakpoint.set_id(state.number);
@@ -67,8 +72,14 @@ absl::StatusOr<int> Breakpoints::Set(const BreakCommand& command, const std::str
   const int number = store_.newest();
   if (number == before || !store_.states().contains(number))
     return absl::FailedPreconditionError("The debugger set no breakpoint there.");
-  store_.states().at(number).log_message = log_message;
-  NoteLogPoints();
+  if (!log_message.empty()) {
+    std::string request = absl::StrCat("-break-commands ", number);
+    for (const std::string& line : ScriptOfLogPoint(log_message))
+      absl::StrAppend(&request, " ", mi::Quote(line));
+    channel_.Post(request);
+    store_.states().at(number).log_message = log_message;
+    NoteLogPoints();
+  }
   for (const std::string& line : SplitLines(reply.printed)) output_.Add(DebuggerText{line + "\n"});
   return number;
 }
@@ -96,8 +107,10 @@ absl::StatusOr<v1::SetBreakpointsResponse> Breakpoints::Replace(
   }
   std::map<int, BreakpointState>& states = store_.states();
   std::vector<int> unwanted;
+  std::vector<int> inherited;
   for (const auto& [number, state] : states) {
     if (state.request && state.request->file == request.file()) unwanted.push_back(number);
+    if (state.is_inherited && IsInFile(state, request.file())) inherited.push_back(number);
   }
   // One for each that is wanted. Zero is for a new one.
   std::vector<absl::StatusOr<int>> numbers;
@@ -105,13 +118,12 @@ absl::StatusOr<v1::SetBreakpointsResponse> Breakpoints::Replace(
     const auto same = std::ranges::find_if(unwanted, [&](int number) {
       const Wanted& old = states.at(number).request->wanted;
       return old.line() == wanted.line() && old.function() == wanted.function() &&
-             old.condition() == wanted.condition();
+             old.condition() == wanted.condition() && old.log_message() == wanted.log_message();
     });
     numbers.emplace_back(same == unwanted.end() ? 0 : *same);
-    if (same == unwanted.end()) continue;
-    states.at(*same).log_message = wanted.log_message();
-    unwanted.erase(same);
+    if (same != unwanted.end()) unwanted.erase(same);
   }
+  unwanted.insert(unwanted.end(), inherited.begin(), inherited.end());
 
   const bool has_new = std::ranges::count(numbers, absl::StatusOr<int>(0)) > 0;
   const auto apply = [&] {
@@ -188,18 +200,37 @@ std::vector<v1::Breakpoint> Breakpoints::TakeChanges() {
 }
 
 Breakpoints::Hits Breakpoints::TakeHits(int named) {
-  // A watchpoint or a catchpoint is not in the store.
+  std::vector<int> numbers = store_.hit();
+  store_.ForgetHits();
+  if (named != 0 && std::ranges::count(numbers, named) == 0) numbers.push_back(named);
   Hits hits{.stopper = IsLogPoint(named) ? 0 : named};
-  for (auto& [number, state] : store_.states()) {
-    const bool is_hit = std::exchange(state.hits_seen, state.hits) < state.hits || number == named;
-    if (!is_hit || named == 0) continue;
-    if (!state.log_message.empty()) {
-      hits.log_messages.push_back(state.log_message);
+  for (const int number : numbers) {
+    if (IsLogPoint(number)) {
+      hits.log_messages.push_back(store_.states().at(number).log_message);
     } else if (hits.stopper == 0) {
       hits.stopper = number;
     }
   }
   return hits;
+}
+
+void Breakpoints::Inherit() {
+  for (auto& [number, state] : store_.states()) state.is_inherited = true;
+}
+
+Breakpoints::QuietLogPoints::QuietLogPoints(Breakpoints& breakpoints, const std::string& expression)
+    : channel_(breakpoints.channel_) {
+  // A string is copied into memory from malloc.
+  if (expression.find_first_of("([\"") == std::string::npos || breakpoints.run_.is_running())
+    return;
+  for (const auto& [number, state] : breakpoints.store_.states()) {
+    if (state.is_enabled && !state.log_message.empty()) absl::StrAppend(&numbers_, " ", number);
+  }
+  if (!numbers_.empty()) channel_.Post("-break-disable" + numbers_);
+}
+
+Breakpoints::QuietLogPoints::~QuietLogPoints() {
+  if (!numbers_.empty()) channel_.Post("-break-enable" + numbers_);
 }
 
 bool Breakpoints::IsLogPoint(int number) const {

@@ -46,9 +46,27 @@ class Breakpoints {
     // Of a breakpoint that is no log point, or zero.
     int stopper = 0;
   };
-  // The debugger names one breakpoint for a stop, though several may share its address.
+  // `named` is the one that the debugger has named for the stop.
   Hits TakeHits(int named);
   bool IsLogPoint(int number) const;
+  // Call it when breakpoints have changed.
+  void NoteLogPoints();
+  // For a session that was resumed: an editor's list for a file replaces those that are in it.
+  void Inherit();
+
+  // A stop inside a function that an expression calls would abandon the expression. So log points
+  // are off while this exists, if `expression` may call one.
+  class QuietLogPoints {
+   public:
+    QuietLogPoints(Breakpoints& breakpoints, const std::string& expression);
+    QuietLogPoints(const QuietLogPoints&) = delete;
+    QuietLogPoints& operator=(const QuietLogPoints&) = delete;
+    ~QuietLogPoints();
+
+   private:
+    mi::Channel& channel_;
+    std::string numbers_;
+  };
 
  private:
   using Wanted = v1::SetBreakpointsRequest::Wanted;
@@ -57,7 +75,6 @@ class Breakpoints {
                              const absl::StatusOr<std::string>& name_in_build,
                              const Wanted& wanted);
   absl::StatusOr<std::string> NameInBuild(const Path& file);
-  void NoteLogPoints();
 
   BreakpointStore& store_;
   mi::Channel& channel_;

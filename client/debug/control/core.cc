@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/log.h"
 #include "base/status.h"
@@ -12,6 +13,11 @@
 #include "proto/rewrite.h"
 
 namespace jdbg::debug {
+namespace {
+
+constexpr size_t kMaxLoggedFileBytes = size_t{16} << 20;
+
+}  // namespace
 
 absl::StatusOr<std::unique_ptr<Core>> Core::Open(const SessionPlan& plan, MessageLoop& loop,
                                                  EventQueue& events, Output::Options options) {
@@ -78,10 +84,17 @@ void Core::AcknowledgeOutput() {
 FileReader Core::file_reader() {
   return [this](const std::string& path,
                 const std::function<absl::Status(absl::string_view)>& consume) {
-    return backend_->ReadFile(path, [&](absl::string_view part) {
+    std::string logged;
+    RETURN_IF_ERROR(backend_->ReadFile(path, [&](absl::string_view part) {
       RETURN_IF_ERROR(CheckMaySend());
+      if (IsLogging() && logged.size() <= kMaxLoggedFileBytes)
+        logged.append(part.data(), part.size());
       return consume(part);
-    });
+    }));
+    // The latest request has written the file.
+    if (logged.size() <= kMaxLoggedFileBytes)
+      AttachToLog(absl::StrCat(path, " ", channel_.next_token() - 1), logged);
+    return absl::OkStatus();
   };
 }
 
@@ -123,6 +136,8 @@ void Core::OnRecord(const mi::Record& record) {
   if (record.kind == Kind::kConsole) run_.OnRecord(record);
   if (is_news) text_.Add(record, channel_.is_typing());
   if (record.kind != Kind::kConsole) run_.OnRecord(record);
+  if (record.results.Has("bkpt") || record.results.Has("BreakpointTable"))
+    breakpoints_.NoteLogPoints();
   advisor_.OnRecord(record);
   if (run_.is_running()) ShowRunning(true);
 

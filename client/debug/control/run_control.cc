@@ -1,8 +1,10 @@
 #include "client/debug/control/run_control.h"
 
+#include "absl/cleanup/cleanup.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "client/debug/inspect/decode.h"
+#include "client/debug/inspect/queries.h"
 
 namespace jdbg::debug {
 namespace {
@@ -36,12 +38,18 @@ void RunControl::OnRecord(const mi::Record& record) {
              (record.text.starts_with('\n') || record.text.starts_with("[Switching"))) {
     // The text of a stop begins so.
     output_.Hold();
+  } else if (is_running() && record.kind == Kind::kConsole && step_ && step_->is_returning()) {
+    output_.Hold();
   }
 }
 
 void RunControl::OnRunning() {
   if (is_running()) return;
-  // A breakpoint's own commands have resumed the program.
+  // A breakpoint's own commands may have resumed the program, which ends a step.
+  if (state_ == State::kUndecided && !is_going_on_ && step_) {
+    step_.reset();
+    continues_ = true;
+  }
   output_.Release();
   state_ = State::kRunning;
   resumed_at_ = MonotonicNow();
@@ -57,6 +65,9 @@ void RunControl::OnStopped(const mi::Value& results) {
   if (is_our_interrupt) --interrupts_in_flight_;
   // One that finds the program stopped has interrupted a call of the debugger's.
   is_own_stop_ = is_running() && (is_our_interrupt || (step_ && step_->IsOnTheWay(stop_)));
+  is_late_interrupt_ = is_our_interrupt;
+  // What `display` prints follows the stop.
+  if (is_own_stop_) output_.Hold();
   has_left_process_ = false;
   thread_ = stop_.gpu_thread ? 0 : results["thread-id"].AsInt().value_or(thread_);
   state_ = State::kUndecided;
@@ -75,13 +86,14 @@ void RunControl::OnProcessGone(const std::string& group) {
   ++moves_;
 }
 
-void RunControl::SetIntent(std::optional<Motion> motion, const ThreadRef& thread) {
+void RunControl::SetIntent(std::optional<Motion> motion, const ThreadRef& thread,
+                           const std::string& command, const std::string& goal) {
   if (state_ != State::kStopped) return;
   wants_pause_ = false;
   continues_ = motion == Motion::kRun || motion == Motion::kContinue;
   step_.reset();
   const int cpu = thread.empty() ? thread_ : thread.cpu;
-  if (motion && !continues_ && cpu != 0) step_.emplace(channel_, *motion, cpu);
+  if (motion && !continues_ && cpu != 0) step_.emplace(channel_, *motion, cpu, command, goal);
 }
 
 absl::Status RunControl::Resume(Motion motion, const ThreadRef& thread) {
@@ -137,6 +149,8 @@ absl::Status RunControl::WhilePaused(const std::function<absl::Status()>& action
 
 bool RunControl::GoOn() {
   output_.Drop();
+  is_going_on_ = true;
+  const absl::Cleanup done = [this] { is_going_on_ = false; };
   Step::Outcome outcome = Step::Outcome::kIsLost;
   if (!wants_pause_ && step_) outcome = step_->Restart();
   if (!wants_pause_ && continues_ && channel_.Call(RequestFor(Motion::kContinue)).ok()) return true;
@@ -147,6 +161,16 @@ bool RunControl::GoOn() {
   stop_.breakpoint = 0;
   if (has_arrived) stop_.gpu_thread.reset();
   return false;
+}
+
+bool RunControl::UndoCallThatLateInterruptHit() {
+  const MessageLoop::Shield shield(loop_);
+  if (state_ != State::kUndecided || !is_late_interrupt_ || wants_pause_ ||
+      !IsInsideCall(channel_) || !AbandonCall(channel_).ok())
+    return false;
+  output_.Drop();
+  AcceptStop();
+  return true;
 }
 
 void RunControl::AcceptStop() {

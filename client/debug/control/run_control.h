@@ -52,7 +52,9 @@ class RunControl {
 
   // Says what the next command is for. Nothing means a step that cannot be restarted.
   // `thread` is the one that has the debugger's focus, if that is known.
-  void SetIntent(std::optional<Motion> motion, const ThreadRef& thread = {});
+  // See Step for the rest.
+  void SetIntent(std::optional<Motion> motion, const ThreadRef& thread = {},
+                 const std::string& command = "", const std::string& goal = "");
   absl::Status Resume(Motion motion, const ThreadRef& thread = {});
   // For the user. It also interrupts a typed command.
   void Pause();
@@ -72,9 +74,13 @@ class RunControl {
   // Goes on with the user's intent. If it cannot, `stop` becomes a step's end or a pause.
   bool GoOn();
   void AcceptStop();
+  // After an evaluation has failed. An interrupt that another stop overtook arrives as soon as the
+  // program moves, even for a call. Returns whether to evaluate again.
+  bool UndoCallThatLateInterruptHit();
 
   // Has the text of each stop held back until it is decided.
   void ExpectLogPoints(bool expects) { expects_log_points_ = expects; }
+  bool expects_log_points() const { return expects_log_points_; }
 
  private:
   void OnRunning();
@@ -93,6 +99,7 @@ class RunControl {
   bool continues_ = true;
   std::optional<Step> step_;
   bool wants_pause_ = false;
+  bool is_going_on_ = false;
   bool expects_log_points_ = false;
   // An interrupt that another stop overtakes is still delivered, after the next resume.
   int interrupts_in_flight_ = 0;
@@ -100,6 +107,7 @@ class RunControl {
 
   Stop stop_;
   bool is_own_stop_ = false;
+  bool is_late_interrupt_ = false;
   bool has_left_process_ = false;
   // The CPU thread that has the debugger's focus. Zero for a GPU thread.
   int thread_ = 0;

@@ -123,6 +123,7 @@ absl::Status ResumeKeptSession(Core& core) {
     if (const std::optional<int> pid = group["pid"].AsInt())
       run.AdoptProcess(group["id"].text, *pid);
   }
+  core.breakpoints().Inherit();
   ASSIGN_OR_RETURN(const bool runs, HasRunningThread(core.channel()));
   if (runs) return absl::OkStatus();
   if (!run.is_running()) {

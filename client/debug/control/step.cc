@@ -1,5 +1,6 @@
 #include "client/debug/control/step.h"
 
+#include <utility>
 #include "absl/strings/str_cat.h"
 #include "client/debug/inspect/decode.h"
 #include "client/debug/inspect/queries.h"
@@ -32,11 +33,17 @@ const char* RequestFor(Motion motion) {
   return "";
 }
 
-Step::Step(mi::Channel& channel, Motion motion, int thread)
-    : channel_(channel), motion_(motion), thread_(thread), first_token_(channel.next_token()) {
+Step::Step(mi::Channel& channel, Motion motion, int thread, std::string command, std::string goal)
+    : channel_(channel),
+      motion_(motion),
+      thread_(thread),
+      command_(std::move(command)),
+      goal_(std::move(goal)),
+      first_token_(channel.next_token()) {
   channel.Post(absl::StrCat("-stack-info-depth ", kMaxStepDepth));
-  // Only `finish` goes by the selected frame.
-  channel.Post(motion == Motion::kStepOut ? "-stack-info-frame" : "-stack-list-frames 0 0");
+  // Only `finish`, `until` and `advance` go by the selected frame.
+  channel.Post(motion == Motion::kStepOut || !goal_.empty() ? "-stack-info-frame"
+                                                            : "-stack-list-frames 0 0");
 }
 
 void Step::OnRecord(const mi::Record& record) {
@@ -56,6 +63,17 @@ bool Step::IsAtOrigin(const Frame& frame) const {
   return !frame.source || !origin_->source || frame.source->line == origin_->source->line;
 }
 
+bool Step::IsAtGoal(const Frame& frame) const {
+  const absl::StatusOr<SourceLocation> goal = Locate(channel_, goal_);
+  if (!goal.ok() || !frame.source) return false;
+  return goal_ == frame.function ||
+         (goal->line == frame.source->line && goal->file == frame.source->file);
+}
+
+std::string Step::Request() const {
+  return command_.empty() ? RequestFor(motion_) : mi::ConsoleRequest(command_ + " &");
+}
+
 Step::Outcome Step::Restart() {
   is_returning_ = false;
   if (!origin_ || !channel_.Call(absl::StrCat("-thread-select ", thread_)).ok())
@@ -67,16 +85,20 @@ Step::Outcome Step::Restart() {
   if (level < 0) return Outcome::kHasArrived;
   if (frames[level].function != origin_->function) return Outcome::kIsLost;
 
-  const auto finish = [this](int64_t frame) {
-    return Send({absl::StrCat("-stack-select-frame ", frame), RequestFor(Motion::kStepOut)});
+  const auto in_frame = [this](int64_t frame, const std::string& request) {
+    return Send({absl::StrCat("-stack-select-frame ", frame), request});
   };
-  if (motion_ == Motion::kStepOut) return finish(level);
-  if (level == 0) return IsAtOrigin(frames[0]) ? Send({RequestFor(motion_)}) : Outcome::kHasArrived;
+  if (!goal_.empty() && IsAtGoal(frames[0])) return Outcome::kHasArrived;
+  if (motion_ == Motion::kStepOut || !goal_.empty()) return in_frame(level, Request());
+  if (level == 0) return IsAtOrigin(frames[0]) ? Send({Request()}) : Outcome::kHasArrived;
   if (motion_ == Motion::kStepInstruction ||
       (motion_ == Motion::kStepInto && level == 1 && frames[0].source))
     return Outcome::kHasArrived;
   is_returning_ = true;
-  return finish(level - 1);
+  // `finish` would add to the user's value history. An inlined call has no address to return to.
+  const std::string& address = frames[level].address;
+  return address == frames[level - 1].address ? in_frame(level - 1, RequestFor(Motion::kStepOut))
+                                              : in_frame(level, "-exec-until *" + address);
 }
 
 Step::Outcome Step::Send(const std::vector<std::string>& requests) {

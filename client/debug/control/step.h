@@ -21,23 +21,31 @@ class Step {
  public:
   enum class Outcome { kRuns, kHasArrived, kIsLost };
 
-  // Call it just before the step is sent. Its questions add no round trip.
-  Step(mi::Channel& channel, Motion motion, int thread);
+  // Call it just before the step is sent. Its questions add no round trip. `command` is how the
+  // step was typed, if it was; the debugger then describes its end. `goal` is the location of an
+  // `until` or `advance`.
+  Step(mi::Channel& channel, Motion motion, int thread, std::string command = "",
+       std::string goal = "");
 
   void OnRecord(const mi::Record& record);
   // Whether the stop only ends a return that Restart has asked for.
   bool IsOnTheWay(const Stop& stop) const {
     return is_returning_ && stop.reason == Stop::Reason::kStep;
   }
+  bool is_returning() const { return is_returning_; }
   Outcome Restart();
 
  private:
   bool IsAtOrigin(const Frame& frame) const;
+  bool IsAtGoal(const Frame& frame) const;
+  std::string Request() const;
   Outcome Send(const std::vector<std::string>& requests);
 
   mi::Channel& channel_;
   const Motion motion_;
   const int thread_;
+  const std::string command_;
+  const std::string goal_;
   const uint64_t first_token_;
   // The frame that steps, and how many frames there are from it outwards.
   std::optional<Frame> origin_;

@@ -8,6 +8,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "base/files.h"
 #include "base/status.h"
 #include "base/subprocess.h"
@@ -95,29 +96,39 @@ void StopReporter::Decide() {
   // The user's pause may share an interrupt with jdbg's own.
   const bool is_pause = run.stop().is_interrupt() && run.wants_pause();
   const bool is_hidden = is_log_point || (run.is_own_stop() && !is_pause);
+  // An editor shows a pause by itself.
+  if (is_pause && !core_.output().shows_stops()) core_.output().Drop();
   if (!is_hidden) core_.output().Release();
   for (const std::string& message : hits.log_messages) WriteLogMessage(message);
   if (run.moves() != moves) return;
-  if (is_hidden && run.GoOn()) {
-    has_gone_on_ = true;
-    return;
-  }
+  if (is_hidden && run.GoOn()) return;
   Stop stop = run.stop();
-  if (!is_hidden) stop.breakpoint = hits.stopper;
-  const bool has_gone_on = std::exchange(has_gone_on_, false);
-  Report(stop, is_hidden || (has_gone_on && stop.reason == Stop::Reason::kStep));
+  if (!is_hidden && stop.breakpoint != 0 && stop.breakpoint != hits.stopper) {
+    stop.breakpoint = hits.stopper;
+    core_.output().Show(
+        absl::StrCat("It has stopped for breakpoint or watchpoint ", hits.stopper, ".\n"));
+  } else if (is_hidden && stop.is_interrupt() && !run.wants_pause()) {
+    core_.output().Warn(
+        absl::StrCat(is_log_point ? "A log point" : "The change of breakpoints",
+                     " has paused the program, and jdbg cannot restart that command.\n"));
+  }
+  Report(stop, is_hidden);
 }
 
 void StopReporter::WriteLogMessage(const std::string& message) {
-  static const LazyRE2 kPiece = {R"(([^{]*)\{([^}]*)\})", RE2::Latin1};
+  static const LazyRE2 kPiece = {R"(((?:[^{]|\{\{)*)\{([^{}][^}]*)\})", RE2::Latin1};
+  const auto literal = [](const std::string& text) {
+    return absl::StrReplaceAll(text, {{"{{", "{"}, {"}}", "}"}});
+  };
   std::string line;
   re2::StringPiece rest(message);
   for (std::string before, expression; RE2::Consume(&rest, *kPiece, &before, &expression);) {
+    const Breakpoints::QuietLogPoints quiet(core_.breakpoints(), expression);
     const absl::StatusOr<std::string> value = EvaluateToText(core_.channel(), expression);
-    absl::StrAppend(&line, before,
+    absl::StrAppend(&line, literal(before),
                     value.value_or(absl::StrCat("<", value.status().message(), ">")));
   }
-  core_.output().Show(absl::StrCat(line, std::string(rest), "\n"));
+  core_.output().Show(absl::StrCat(line, literal(std::string(rest)), "\n"));
 }
 
 void StopReporter::Report(const Stop& stop, bool needs_place) {
@@ -154,6 +165,7 @@ void StopReporter::Report(const Stop& stop, bool needs_place) {
   // A breakpoint's own commands may have resumed the program.
   if (run.moves() != moves) return;
   output.Warn(refreshed);
+  last_reason_ = stop.reason;
   run.AcceptStop();
   core_.ShowRunning(false);
   // A session that is ending has no news but that of an exit.

@@ -34,6 +34,7 @@ class StopReporter {
                        const std::optional<v1::Explanation>& explanation = {});
   void ReportFocus();
 
+  Stop::Reason last_reason() const { return last_reason_; }
   // Of the latest stop, if that was for a GPU fault.
   const std::optional<v1::Fault>& fault() const { return fault_; }
 
@@ -49,8 +50,7 @@ class StopReporter {
 
   Core& core_;
   int entry_breakpoint_ = 0;
-  // The stop was caused by a step that has been restarted, so the debugger has not shown it.
-  bool has_gone_on_ = false;
+  Stop::Reason last_reason_ = Stop::Reason::kOther;
   std::optional<v1::Fault> fault_;
 };
 

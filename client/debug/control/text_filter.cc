@@ -2,7 +2,9 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
 #include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
 #include "client/debug/inspect/decode.h"
 #include "re2/re2.h"
 
@@ -33,10 +35,10 @@ std::string FixKernelArguments(std::string line) {
 void TextFilter::Add(const mi::Record& record, bool is_awaited) {
   using Kind = mi::Record::Kind;
   if (record.kind == Kind::kLog) return AddLog(record.text, is_awaited);
-  if (record.Is(Kind::kResult, "error") &&
-      absl::StripAsciiWhitespace(held_log_) ==
-          absl::StripAsciiWhitespace(record.results["msg"].text)) {
-    held_log_.clear();
+  if (record.Is(Kind::kResult, "error")) {
+    absl::string_view logged = absl::StripTrailingAsciiWhitespace(held_log_);
+    if (absl::ConsumeSuffix(&logged, absl::StripAsciiWhitespace(record.results["msg"].text)))
+      held_log_.resize(logged.size());
   }
   if (record.kind == Kind::kConsole || record.kind == Kind::kTarget || record.kind == Kind::kRaw) {
     FlushLog();
@@ -77,18 +79,21 @@ void TextFilter::EmitConsoleLine(const std::string& line) {
 }
 
 void TextFilter::AddLog(const std::string& text, bool is_awaited) {
-  Flush();
   SourceLine source;
-  if (RE2::FullMatch(text, *kUnopenedWarning, &source.location.line, &source.location.file)) {
-    return listener_(source);
-  }
-  held_log_ = text;
+  const bool is_source =
+      RE2::FullMatch(text, *kUnopenedWarning, &source.location.line, &source.location.file);
+  if (is_source || !partial_line_.empty()) Flush();
+  if (is_source) return listener_(source);
+  held_log_ += text;
   if (!is_awaited || is_running_) FlushLog();
 }
 
 void TextFilter::FlushLog() {
-  if (!held_log_.empty())
-    listener_(DebuggerText{std::exchange(held_log_, ""), /*is_warning=*/true});
+  for (std::string rest = std::exchange(held_log_, ""); !rest.empty();) {
+    const size_t size = std::min(rest.find('\n'), rest.size() - 1) + 1;
+    listener_(DebuggerText{rest.substr(0, size), /*is_warning=*/true});
+    rest.erase(0, size);
+  }
 }
 
 void TextFilter::Flush() {

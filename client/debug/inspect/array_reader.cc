@@ -193,6 +193,7 @@ class ArrayReader {
     for (uint64_t offset = 0; offset < size; offset += kPieceBytes) {
       const absl::Status read = AppendValue(
           absl::StrCat(bytes_at(*space, offset), "@", std::min(size - offset, kPieceBytes)), bytes);
+      if (absl::IsNotFound(read) || absl::IsCancelled(read)) return read;
       RETURN_IF_ERROR(WithNextStep(read, "Check that the sizes are within the allocation."));
     }
     if (bytes.size() == size) return bytes;

@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "base/log.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "client/debug/backend/backend.h"
@@ -63,7 +64,11 @@ Controller::Controller(Core& core, StopReporter& stops, const SessionPlan& plan,
 absl::StatusOr<v1::StartResponse> Controller::Start(const std::vector<std::string>& commands) {
   RETURN_IF_ERROR(StartUp(core_));
   stops_.Settle();
-  if (plan_.explanation) stops_.Present(*plan_.explanation);
+  if (plan_.explanation)
+    AttachToLog(core_.backend().dump_path(), plan_.explanation->SerializeAsString());
+  const std::optional<v1::Explanation> explanation =
+      plan_.explanation ? plan_.explanation : core_.backend().LoggedExplanation();
+  if (explanation) stops_.Present(*explanation);
   for (const std::string& command : commands) {
     RETURN_IF_ERROR(
         WithContext(RunText(command, /*waits=*/true), command.substr(0, command.find('\n'))));
@@ -77,7 +82,7 @@ absl::StatusOr<v1::StartResponse> Controller::Start(const std::vector<std::strin
       core_.subject().is_dump() || (core_.run().pid() != 0 && !context_.is_at_start);
   if (has_stack && !response.is_running() && !core_.output().shows_stops()) {
     RETURN_IF_ERROR(core_.inspector().Refresh());
-    *response.mutable_stopped() = stops_.Describe(v1::Stopped::ENTRY, plan_.explanation);
+    *response.mutable_stopped() = stops_.Describe(v1::Stopped::ENTRY, explanation);
   }
   core_.BeginEvents();
   return response;

@@ -130,6 +130,7 @@ absl::StatusOr<v1::Variable> Reader::Evaluate(const v1::EvaluateRequest& request
                                       RE2::Latin1};
   if (request.has_no_side_effects() && RE2::PartialMatch(request.expression(), *kSideEffect))
     return absl::InvalidArgumentError("A hover neither assigns nor calls. Use the debug console.");
+  const Breakpoints::QuietLogPoints quiet(core_.breakpoints(), request.expression());
   ASSIGN_OR_RETURN(const auto values, inspector_.Evaluate(FrameOf(request, inspector_.focus()),
                                                           {request.expression()}));
   RETURN_IF_ERROR(values.front().status());

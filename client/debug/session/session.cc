@@ -3,6 +3,7 @@
 #include <mutex>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "base/fd.h"
 #include "base/status.h"
 #include "base/text.h"
@@ -64,6 +65,11 @@ absl::Status Session::Run(Kind kind, Cancel cancel, const std::function<absl::St
   const auto task = [&] {
     RETURN_IF_ERROR(check());
     absl::Status status = work();
+    while (kind == Kind::kEvaluation && absl::IsFailedPrecondition(status) &&
+           core_->run().UndoCallThatLateInterruptHit())
+      status = work();
+    if (kind == Kind::kEvaluation && !status.ok() && !loop_.CheckMaySend().ok())
+      status = loop_.CheckMaySend();
     if (kind == Kind::kEvaluation && absl::IsCancelled(status)) controller_->UndoInterruptedCall();
     return status;
   };
@@ -184,7 +190,9 @@ absl::StatusOr<v1::ReplResponse> Session::EvaluateRepl(const v1::CommandRequest&
     if (request.has_frame()) *expression.mutable_frame() = request.frame();
     expression.set_expression(request.command());
     value = Evaluate(expression, cancel);
-    if (absl::IsCancelled(value.status())) return value.status();
+    if (absl::IsCancelled(value.status()) ||
+        absl::StrContains(value.status().message(), "called from GDB"))
+      return value.status();
   }
   if (!value.ok() || RE2::FullMatch(value->value(), *kFunction)) {
     absl::StatusOr<v1::CommandResponse> done = Execute(command, cancel);

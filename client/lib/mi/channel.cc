@@ -23,6 +23,8 @@ constexpr size_t kMaxRequestsInFlight = 256;
 // next request instead.
 constexpr absl::Duration kTimeBeforeInterrupt = absl::Milliseconds(200);
 constexpr absl::Duration kTimeAfterInterrupt = absl::Milliseconds(600);
+// One may find the debugger between two requests, or a later request may hang too.
+constexpr int kMaxInterrupts = 3;
 
 void LogFromDebugger(const std::string& line) {
   // As `show environment` prints one. The board's own secrets are known from nowhere else.
@@ -152,10 +154,14 @@ void Channel::FinishCancelled(uint64_t last_token) {
   const auto count_open = [this] {
     return std::ranges::count_if(pending_, [](const auto& entry) { return !entry.second.result; });
   };
-  const auto open = count_open();
-  if (!absl::IsDeadlineExceeded(transport_.WaitUntil(is_answered, kTimeBeforeInterrupt))) return;
-  if (count_open() == open) transport_.Interrupt();
-  transport_.WaitUntil(is_answered, kTimeAfterInterrupt).IgnoreError();
+  for (int interrupts = 0; interrupts < kMaxInterrupts;) {
+    const auto open = count_open();
+    if (!absl::IsDeadlineExceeded(transport_.WaitUntil(is_answered, kTimeBeforeInterrupt))) return;
+    if (count_open() != open) continue;
+    transport_.Interrupt();
+    ++interrupts;
+    transport_.WaitUntil([&] { return count_open() != open; }, kTimeAfterInterrupt).IgnoreError();
+  }
 }
 
 std::vector<Channel::Reply> Channel::CallAll(const std::vector<std::string>& requests) {
