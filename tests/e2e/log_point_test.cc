@@ -42,8 +42,10 @@ TEST_P(LogPoints, LetEachKindOfStepFinish) {
   }
   EXPECT_THAT(Debug({"advance " + Line("square returns"), "print value"}),
               Prints(ContainsRegex("got 1\n.*\\$1 = 1\n$")));
+  // gdb 8 shows a display twice after each `next`.
   EXPECT_THAT(Debug({"display total", "next"}),
-              Prints(ContainsRegex("1: total = 0\ngot 1\n[0-9]+\t +for [^\n]*\n1: total = 1\n$")));
+              Prints(ContainsRegex(
+                  "1: total = 0\ngot 1\n(1: total = 1\n)?[0-9]+\t +for [^\n]*\n1: total = 1\n$")));
 }
 
 TEST_P(LogPoints, AreSilentInACallOfTheUsers) {

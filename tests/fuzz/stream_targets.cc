@@ -73,7 +73,14 @@ bool ReadAsLog(absl::string_view bytes) {
 }
 
 std::vector<std::string> LoggedSessions() {
-  return {ReadFile(test::SourcePath("tests/data/sessions/attach.log")).value().substr(0, 16 << 10)};
+  std::string log;
+  for (const std::string& entry : std::vector<std::string>{
+           "session " + debug::Subject().Serialize(), "command run",
+           R"(mi> 7-interpreter-exec console "file /a/b")", "mi< 7^done", "mi> 8-exec-run",
+           "mi< 8^running", "mi< *running", "mi> 9-list-features", "mi< *stopped", "mi< 9^done"}) {
+    log += "2026-01-02T03:04:05.678Z 41 " + entry + "\n";
+  }
+  return {log};
 }
 
 // The packets take turns: the debugger's, then the server's.
