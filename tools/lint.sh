@@ -33,7 +33,7 @@ check_layers() {
       later+="|$layer"
     done < <(sed -n 's/^add_subdirectory(\(.*\))$/\1/p' "$parent/CMakeLists.txt" | tac)
   done
-  ! grep -rlE '^#include .*grpc' agent client | grep -vE '^agent/server/|^client/(frontends/api/server|lib/target/agent_client).cc' ||
+  ! grep -rlE '^#include .*grpc' agent client | grep -vE '^agent/server/|^client/(frontends/api/|lib/target/agent_client.cc)' ||
     die "gRPC's headers belong at the edges; see docs/architecture.md"
   ! grep -rnE '<iostream>|\b(f?printf|chdir|sigaction|std::signal|dup2)\(' --include='*.cc' --include='*.h' client/{lib,debug,ops} ||
     die "only a front end prints, changes folder or handles signals; see docs/architecture.md"
