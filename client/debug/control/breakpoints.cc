@@ -42,6 +42,20 @@ v1::Breakpoint DescribeBreakpoint(const BreakpointState& state) {
   return breakpoint;
 }
 
+// Takes the breakpoint that is as wanted out of `numbers`. Zero if there is none.
+int TakeSame(const v1::SetBreakpointsRequest::Wanted& wanted, const std::map<int, BreakpointState>& states,
+             std::vector<int>& numbers) {
+  const auto same = std::ranges::find_if(numbers, [&](int number) {
+    const auto& old = states.at(number).request->wanted;
+    return old.line() == wanted.line() && old.function() == wanted.function() &&
+           old.condition() == wanted.condition() && old.log_message() == wanted.log_message();
+  });
+  if (same == numbers.end()) return 0;
+  const int number = *same;
+  numbers.erase(same);
+  return number;
+}
+
 }  // namespace
 
 absl::StatusOr<int> Breakpoints::Set(const BreakCommand& command, const std::string& log_message) {
@@ -115,13 +129,7 @@ absl::StatusOr<v1::SetBreakpointsResponse> Breakpoints::Replace(
   // One for each that is wanted. Zero is for a new one.
   std::vector<absl::StatusOr<int>> numbers;
   for (const Wanted& wanted : request.breakpoints()) {
-    const auto same = std::ranges::find_if(unwanted, [&](int number) {
-      const Wanted& old = states.at(number).request->wanted;
-      return old.line() == wanted.line() && old.function() == wanted.function() &&
-             old.condition() == wanted.condition() && old.log_message() == wanted.log_message();
-    });
-    numbers.emplace_back(same == unwanted.end() ? 0 : *same);
-    if (same != unwanted.end()) unwanted.erase(same);
+    numbers.emplace_back(TakeSame(wanted, states, unwanted));
   }
   unwanted.insert(unwanted.end(), inherited.begin(), inherited.end());
 

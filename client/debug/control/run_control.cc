@@ -33,13 +33,10 @@ void RunControl::OnRecord(const mi::Record& record) {
   } else if (state_ == State::kRunning && record.Is(Kind::kNotify, "breakpoint-modified")) {
     // What was held has turned out to be a dprintf's.
     output_.Release();
-  } else if (is_running() && record.kind == Kind::kConsole &&
-             (expects_log_points_ || interrupts_in_flight_ > 0) &&
-             (record.text.starts_with('\n') || record.text.starts_with("[Switching"))) {
-    // The text of a stop begins so.
-    output_.Hold();
-  } else if (is_running() && record.kind == Kind::kConsole && step_ && step_->is_returning()) {
-    output_.Hold();
+  } else if (is_running() && record.kind == Kind::kConsole) {
+    const bool begins_stop = record.text.starts_with('\n') || record.text.starts_with("[Switching");
+    const bool may_be_hidden = expects_log_points_ || interrupts_in_flight_ > 0;
+    if ((begins_stop && may_be_hidden) || (step_ && step_->is_returning())) output_.Hold();
   }
 }
 

@@ -153,11 +153,9 @@ absl::StatusOr<v1::Memory> Reader::ReadMemory(const v1::MemoryRequest& request) 
         {.expression = Hex(next), .sizes = {absl::StrCat(size)}, .type = arrays::NumberType()});
     if (read.ok()) {
       data += read->array.bytes;
-    } else if (absl::IsCancelled(read.status())) {
-      return read.status();
-    } else if (size > RestOfPage(next)) {
+    } else if (!absl::IsCancelled(read.status()) && size > RestOfPage(next)) {
       size = std::max(size / 2, RestOfPage(next));
-    } else if (data.empty()) {
+    } else if (absl::IsCancelled(read.status()) || data.empty()) {
       return read.status();
     } else {
       break;

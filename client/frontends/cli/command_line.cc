@@ -172,7 +172,7 @@ absl::StatusOr<bool> CommandLine::Parse(std::vector<std::string> words) {
   return true;
 }
 
-absl::StatusOr<int> CommandLine::Run(std::vector<std::string> words) {
+absl::StatusOr<int> CommandLine::Run(const std::vector<std::string>& words) {
   // Last, or each command would inherit it.
   root_.footer(
       "To begin: jdbg target add orin USER@HOST; then, in a project, jdbg deploy && jdbg debug "

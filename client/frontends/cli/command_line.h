@@ -64,7 +64,7 @@ class CommandLine {
   }
 
   // Prints the help or the version itself, if asked to.
-  absl::StatusOr<int> Run(std::vector<std::string> words);
+  absl::StatusOr<int> Run(const std::vector<std::string>& words);
 
  private:
   struct Chosen {
