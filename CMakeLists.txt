@@ -28,6 +28,7 @@ include(cmake/targets.cmake)
 
 add_subdirectory(base)
 add_subdirectory(proto)
+add_subdirectory(recorder)
 add_subdirectory(agent)
 
 # A cross build makes only what runs on a board.

@@ -10,6 +10,7 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 
 add_subdirectory(programs)
 add_subdirectory(crasher)
+add_subdirectory(driver)
 # So that the compiler and lint see it. Its own project needs nvcc.
 add_library(example OBJECT ${PROJECT_SOURCE_DIR}/examples/pipeline/main.cc)
 # Likewise. Its own project would add its failing tests to ours.
@@ -74,7 +75,7 @@ foreach(script api dap dap_misuse gdb peers vscode)
 endforeach()
 set_tests_properties(Editors.vscode PROPERTIES LABELS slow)
 
-foreach(script main_job project live_session sessions dap doctor faults verdicts record)
+foreach(script main_job project live_session sessions dap doctor faults verdicts record recorder)
   add_test(NAME Gpu.${script}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gpu/${script}.sh $<TARGET_FILE:jdbg>)
   set_tests_properties(Gpu.${script} PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu LABELS needs-a-gpu)

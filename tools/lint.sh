@@ -21,7 +21,9 @@ forbid() {
 
 check_layers() {
   forbid base 'proto/|jdbg/|agent/|client/'
-  forbid proto 'agent/|client/'
+  forbid proto 'agent/|client/|recorder/'
+  forbid recorder 'agent/|client/'
+  forbid recorder/preload 'base/|proto/|jdbg/|absl/|recorder/reader'
   forbid agent 'client/'
   forbid agent 'jdbg/suite/'
   forbid client 'agent/|jdbg/internal/'

@@ -161,6 +161,12 @@ install_old_root() {
   mv "$folder.partial" "$folder"
 }
 
+# Those of JetPack 4 to 7. The recorder reads their frames by each one's layout.
+install_old_pythons() {
+  local version
+  for version in 3.6 3.8 3.10 3.12; do install_conda "python-$version" "python=$version"; done
+}
+
 # Has the kernel hand ARM programs to QEMU, until the next boot.
 register_emulators() {
   local binfmt=/proc/sys/fs/binfmt_misc name
@@ -172,13 +178,15 @@ register_emulators() {
 
 install_test_tools() {
   install_build_tools
-  install_packages gdb git sqlite3 zstd openssh-client procps socat make cgdb tmux libxml2-utils groff-base libgtest-dev:arm64 \
+  install_packages gdb git python3 python3-venv sqlite3 zstd openssh-client procps socat make cgdb tmux libxml2-utils groff-base libgtest-dev:arm64 \
     colcon python3-colcon-cmake python3-colcon-recursive-crawl \
     mmdebstrap e2fsprogs systemd qemu-system-arm qemu-utils qemu-user-static
   register_emulators
   install_cuda_tools
   # Old JetPacks have a gdb of this age.
   install_conda old-gdb gdb=8.3.1
+  # The recorder must load on it.
+  install_conda old-glibc sysroot_linux-64=2.17
   install_conda grpcurl grpcurl
   install_node_tools
   install_arm_cuda_runtime

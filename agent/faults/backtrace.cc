@@ -7,6 +7,7 @@
 #include <memory>
 #include <set>
 
+#include <map>
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -66,18 +67,13 @@ std::set<std::string> BuildIdsInMemory(pid_t pid) {
   return ids;
 }
 
-int AddFrame(Dwfl_Frame* state, void* argument) {
-  auto& frames = *static_cast<std::vector<v1::Frame>*>(argument);
-  Dwarf_Addr pc = 0;
-  bool is_innermost = false;
-  if (!dwfl_frame_pc(state, &pc, &is_innermost) || frames.size() == kMaxFrames)
-    return DWARF_CB_ABORT;
-  v1::Frame& frame = frames.emplace_back();
+v1::Frame DescribeFrame(Dwfl* process, Dwarf_Addr pc, bool is_innermost) {
+  v1::Frame frame;
   frame.set_pc(Hex(pc));
   // A return address may be on the line after the call.
   if (!is_innermost) --pc;
-  Dwfl_Module* const module = dwfl_addrmodule(dwfl_thread_dwfl(dwfl_frame_thread(state)), pc);
-  if (module == nullptr) return DWARF_CB_OK;
+  Dwfl_Module* const module = dwfl_addrmodule(process, pc);
+  if (module == nullptr) return frame;
   Dwarf_Addr bias = 0;
   frame.set_build_id(BuildIdOf(module, bias));
   frame.set_offset(Hex(pc - bias));
@@ -85,18 +81,73 @@ int AddFrame(Dwfl_Frame* state, void* argument) {
       dwfl_module_info(module, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr)));
   if (const char* const name = dwfl_module_addrname(module, pc))
     frame.set_function(Printable(name));
-  return DWARF_CB_OK;
+  return frame;
 }
 
 }  // namespace
 
-std::vector<v1::Frame> Backtrace(pid_t pid, pid_t thread) {
-  const Process process = OpenProcess(thread);
-  std::vector<v1::Frame> frames;
-  if (dwfl_linux_proc_attach(process.get(), pid, /*assume_ptrace_stopped=*/true) == 0) {
-    dwfl_getthread_frames(process.get(), thread, AddFrame, &frames);
+struct Unwinder::State {
+  static bool ReadWord(Dwfl* /*process*/, Dwarf_Addr address, Dwarf_Word* word, void* state) {
+    *word = 0;
+    return pread(static_cast<State*>(state)->memory.get(), word, sizeof(void*),
+                 static_cast<off_t>(address)) == sizeof(void*);
   }
-  return frames;
+
+  static bool SetRegisters(Dwfl_Thread* handle, void* state) {
+    const ThreadState& thread = static_cast<State*>(state)->thread;
+    const std::vector<uint64_t> registers = thread.DwarfRegisters();
+    dwfl_thread_state_register_pc(handle, thread.pc());
+    return dwfl_thread_state_registers(handle, 0, registers.size(), registers.data());
+  }
+
+  static int AddFrame(Dwfl_Frame* handle, void* state) {
+    State& self = *static_cast<State*>(state);
+    Dwarf_Addr pc = 0;
+    bool is_innermost = false;
+    if (!dwfl_frame_pc(handle, &pc, &is_innermost) || self.frames.size() == kMaxFrames)
+      return DWARF_CB_ABORT;
+    const auto [known, is_new] = self.described.try_emplace({pc, is_innermost});
+    if (is_new) known->second = DescribeFrame(self.process.get(), pc, is_innermost);
+    self.frames.push_back(known->second);
+    return DWARF_CB_OK;
+  }
+
+  const Process process;
+  const Fd memory;
+  ThreadState thread;
+  std::vector<v1::Frame> frames;
+  // Finding a name takes long in a large library, and most threads stand in the same places.
+  std::map<std::pair<Dwarf_Addr, bool>, v1::Frame> described;
+};
+
+Unwinder::Unwinder(pid_t pid)
+    : state_(new State{OpenProcess(pid),
+                       OpenFile(absl::StrCat("/proc/", pid, "/mem"), O_RDONLY).value_or(Fd())}) {
+  static constexpr Dwfl_Thread_Callbacks kCallbacks = {
+      .next_thread = [](auto... /*arguments*/) { return pid_t{0}; },
+      .get_thread =
+          [](Dwfl* /*process*/, pid_t /*thread*/, void* state, void** argument) {
+            *argument = state;
+            return true;
+          },
+      .memory_read = State::ReadWord,
+      .set_initial_registers = State::SetRegisters};
+  dwfl_attach_state(state_->process.get(), nullptr, pid, &kCallbacks, state_.get());
+}
+
+Unwinder::~Unwinder() = default;
+
+std::vector<v1::Frame> Unwinder::Backtrace(const ThreadState& thread) {
+  state_->thread = thread;
+  dwfl_getthread_frames(state_->process.get(), thread.thread, State::AddFrame, state_.get());
+  return std::exchange(state_->frames, {});
+}
+
+std::string Unwinder::Read(uint64_t address, size_t size) const {
+  std::string bytes(size, '\0');
+  bytes.resize(std::max<ssize_t>(
+      0, pread(state_->memory.get(), bytes.data(), size, static_cast<off_t>(address))));
+  return bytes;
 }
 
 std::vector<std::string> BuildIds(pid_t pid) {

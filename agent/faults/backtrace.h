@@ -9,13 +9,28 @@
 #include <string>
 #include <vector>
 
+#include <memory>
+#include "agent/faults/thread_state.h"
 #include "jdbg/v1/agent.pb.h"
 #include "jdbg/v1/faults.pb.h"
 
 namespace jdbg::agent {
 
-// For a thread that the caller traces, and that is stopped. Function names are mangled.
-std::vector<v1::Frame> Backtrace(pid_t pid, pid_t thread);
+class Unwinder {
+ public:
+  // `pid` may be any of the process's threads.
+  explicit Unwinder(pid_t pid);
+  ~Unwinder();
+
+  // Function names are mangled.
+  std::vector<v1::Frame> Backtrace(const ThreadState& thread);
+  // Fewer bytes where its memory ends.
+  std::string Read(uint64_t address, size_t size) const;
+
+ private:
+  struct State;
+  const std::unique_ptr<State> state_;
+};
 
 // Of the process's program and libraries, in hex.
 std::vector<std::string> BuildIds(pid_t pid);

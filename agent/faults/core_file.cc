@@ -3,11 +3,10 @@
 #include <fcntl.h>
 #include <link.h>
 #include <sys/procfs.h>
-#include <sys/ptrace.h>
-#include <sys/uio.h>
 
 #include <algorithm>
 
+#include <cstring>
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "agent/faults/memory_map.h"
@@ -17,13 +16,10 @@ namespace {
 
 #if defined(__x86_64__)
 constexpr int kMachine = EM_X86_64;
-constexpr int kStackRegister = 19;
 #elif defined(__aarch64__)
 constexpr int kMachine = EM_AARCH64;
-constexpr int kStackRegister = 31;
 #else
 constexpr int kMachine = EM_ARM;
-constexpr int kStackRegister = 13;
 #endif
 
 constexpr uint64_t kMaxStackBytes = 8 << 20;
@@ -99,13 +95,12 @@ ElfW(Ehdr) MakeHeader(size_t segments) {
 
 }  // namespace
 
-absl::Status WriteCoreFile(pid_t thread, int signal, const Path& file) {
+absl::Status WriteCoreFile(const ThreadState& state, int signal, const Path& file) {
+  const pid_t thread = state.thread;
   elf_prstatus status{};
   status.pr_pid = thread;
   status.pr_cursig = static_cast<int16_t>(signal);
-  iovec registers{&status.pr_reg, sizeof status.pr_reg};
-  if (ptrace(PTRACE_GETREGSET, thread, NT_PRSTATUS, &registers) != 0)
-    return ErrnoError("read the registers");
+  std::memcpy(&status.pr_reg, state.registers.data(), sizeof status.pr_reg);
   const Path process = absl::StrCat("/proc/", thread);
   const std::vector<Mapping> all = ReadMemoryMap(thread);
   std::string notes;
@@ -113,7 +108,7 @@ absl::Status WriteCoreFile(pid_t thread, int signal, const Path& file) {
   AddNote(NT_AUXV, ReadFile(process / "auxv").value_or(""), notes);
   AddNote(NT_FILE, ListFiles(all), notes);
 
-  const std::vector<Mapping> chosen = ChooseMemory(all, status.pr_reg[kStackRegister]);
+  const std::vector<Mapping> chosen = ChooseMemory(all, state.stack_pointer());
   std::string headers(BytesOf(MakeHeader(chosen.size() + 1)));
   uint64_t offset = headers.size() + (chosen.size() + 1) * sizeof(ElfW(Phdr));
   const auto add_segment = [&](uint32_t type, uint64_t address, uint64_t size) {

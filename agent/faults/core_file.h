@@ -1,16 +1,14 @@
 #ifndef JDBG_AGENT_FAULTS_CORE_FILE_H_
 #define JDBG_AGENT_FAULTS_CORE_FILE_H_
 
-#include <sys/types.h>
-
+#include "agent/faults/thread_state.h"
 #include "base/files.h"
 
 namespace jdbg::agent {
 
 // Writes a small ELF core file, whatever the board's core_pattern: one thread with its stack, and
-// the start of each stretch of the process's own data. The caller traces the thread, which is
-// stopped.
-absl::Status WriteCoreFile(pid_t thread, int signal, const Path& file);
+// the start of each stretch of the process's own data.
+absl::Status WriteCoreFile(const ThreadState& state, int signal, const Path& file);
 
 }  // namespace jdbg::agent
 

@@ -1,41 +1,21 @@
 #include "agent/faults/fault_catcher.h"
 
-#include <fcntl.h>
 #include <re2/re2.h>
-#include <sys/stat.h>
+
+#include <chrono>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "absl/time/clock.h"
-#include "agent/faults/backtrace.h"
-#include "agent/faults/core_file.h"
-#include "agent/faults/crash_cause.h"
+#include "agent/faults/recorder_install.h"
 #include "agent/platform/tegra.h"
-#include "base/quota.h"
 #include "base/text.h"
-#include "base/zstd.h"
 #include "proto/fields.h"
 
 namespace jdbg::agent {
 namespace {
 
 constexpr const char* kCore = "core";
-
-// Hidden, so that the quota leaves alone what is being written. Each has a lock for as long as its
-// keeper lives. One without was left by a kill or a power cut, and may hold a huge dump.
-absl::StatusOr<TempFolder> MakeWorkFolder(const Path& dumps, Fd& lock) {
-  const Path running = dumps / ".running";
-  RETURN_IF_ERROR(MakeFolders(running, S_IRWXU));
-  ASSIGN_OR_RETURN(const Fd folder_lock, LockFile(running, LOCK_EX, O_RDONLY));
-  for (const Path& other : ListFolder(running)) {
-    if (LockFile(other / "lock", LOCK_EX | LOCK_NB).ok()) RemoveTree(other).IgnoreError();
-  }
-  ASSIGN_OR_RETURN(TempFolder folder, TempFolder::Create(running));
-  ASSIGN_OR_RETURN(lock, LockFile(folder.path() / "lock", LOCK_EX));
-  return folder;
-}
 
 bool IsGpuTool(const Command& command) {
   static const LazyRE2 kTool = {"cuda-gdb.*|compute-sanitizer|cuda-memcheck|ncu|nsys|nvprof"};
@@ -55,27 +35,31 @@ std::string ReasonNotToDump(const Command& command, const Path& folder) {
 
 }  // namespace
 
-FaultCatcher::FaultCatcher(const internal::KeeperStart& start)
+FaultCatcher::FaultCatcher(const internal::KeeperStart& start, Recordings& recordings,
+                           Progress progress)
     : start_(start),
+      recordings_(recordings),
+      progress_(std::move(progress)),
       system_(start.board_root()),
       log_(system_, start.process().arguments().empty()
                         ? ""
                         : Path(start.process().arguments(0)).filename()),
-      folder_(MakeWorkFolder(start.dump_folder(), folder_lock_)),
-      dumps_(folder_.ok() ? folder_->path() : Path()),
-      tracer_(std::bind_front(&FaultCatcher::OnCrash, this)),
+      store_(start.dump_folder()),
+      folder_(store_.work_folder()),
+      dumps_(folder_.value_or(Path())),
+      cpu_(folder_.ok() ? *folder_ / kCore : Path(), FindTegraChip(system_).has_value(), evidence_),
       no_dump_reason_(folder_.ok() ? start.no_dump_reason()
-                                   : std::string(folder_.status().message())) {}
+                                   : std::string(folder_.status().message())),
+      no_recorder_reason_(start.no_recorder_reason()) {}
 
 absl::Status FaultCatcher::Prepare(Command& command) {
   if (command.arguments.empty() || !command.environment) return absl::OkStatus();
   if (!start_.sanitizer().empty()) {
     RETURN_IF_ERROR(folder_.status());
     no_dump_reason_.clear();
-    no_trace_reason_ = "it ran under a sanitizer";
     const std::string& tool = start_.catch_faults().sanitizer();
     if (tool != "memcheck") NoteIfBlind(Printable(tool) + " does not report one");
-    return sanitized_.emplace(folder_->path()).Wrap(ToVector(start_.sanitizer()), command);
+    return sanitized_.emplace(*folder_).Wrap(ToVector(start_.sanitizer()), command);
   }
   if (no_dump_reason_.empty()) no_dump_reason_ = ReasonNotToDump(command, start_.dump_folder());
   if (no_dump_reason_.empty()) {
@@ -84,12 +68,10 @@ absl::Status FaultCatcher::Prepare(Command& command) {
              ValueOf(*command.environment, "CUDA_ENABLE_COREDUMP_ON_EXCEPTION") != "1") {
     NoteIfBlind(no_dump_reason_);
   }
-  no_trace_reason_ = ReasonNotToTrace(command.folder / command.arguments.front());
-  if (!no_trace_reason_.empty()) return absl::OkStatus();
-  command.before_start = [this](pid_t pid) {
-    traced_ = pid;
-    no_trace_reason_ = std::string(tracer_.Seize(pid).message());
-  };
+  if (IsGpuTool(command)) no_recorder_reason_ = "it is a tool that takes the GPU";
+  if (IsGpuTool(command) || start_.recorder_folder().empty()) return absl::OkStatus();
+  notices_ = ListenForNotices(start_.recorder_folder()).value_or(Fd());
+  PreloadRecorder(start_.recorder_folder(), *command.environment);
   return absl::OkStatus();
 }
 
@@ -108,47 +90,77 @@ void FaultCatcher::NoteIfBlind(const std::string& cause) {
 bool FaultCatcher::Watch() {
   log_.Read();
   dumps_.Watch(evidence_);
+  if (const std::string progress = dumps_.TakeProgress(); !progress.empty()) progress_(progress);
+  ReadNotices();
+  recordings_.Prune(gpu_process_ != 0 ? gpu_process_ : dumps_.writer());
   return !is_taking_snapshot_ || dumps_.is_awaited();
 }
 
-void FaultCatcher::TakeSnapshot() {
-  dumps_.Watch(evidence_);
+void FaultCatcher::ReadNotices() {
+  while (const std::optional<ReceivedNotice> notice = ReceiveNotice(notices_)) {
+    // After a dump it is the driver that aborts the program, which says nothing new.
+    dumps_.Watch(evidence_);
+    if (notice->kind != recorder::Notice::Kind::kAnswer && !dumps_.dump().empty()) continue;
+    if (notice->kind != recorder::Notice::Kind::kGpuFault) {
+      cpu_.OnNotice(*notice);
+    } else if (gpu_process_ == 0 && !is_taking_snapshot_) {
+      gpu_process_ = notice->pid;
+      evidence_.set_gpu_faulted(true);
+      NoteGpuProcess(gpu_process_, evidence_);
+    }
+  }
+}
+
+void FaultCatcher::TakeSnapshot(const std::vector<pid_t>& processes) {
+  using std::chrono::steady_clock;
+  Watch();
   is_taking_snapshot_ = true;
-  tracer_.Interrupt();
+  // A process that writes a dump must not be disturbed.
+  const auto last_start = steady_clock::now() + std::chrono::seconds(10);
+  for (const pid_t pid : processes) {
+    if (dumps_.dump().empty() && steady_clock::now() < last_start) cpu_.AddHungProcess(pid);
+  }
+  while (cpu_.awaits_answers() && WaitReadable({fd()}, absl::Milliseconds(500))) ReadNotices();
+  cpu_.GroupHungThreads();
   dumps_.Request();
 }
 
-void FaultCatcher::OnCrash(pid_t thread, const std::optional<siginfo_t>& signal) {
-  // After a dump it is the driver that aborts the program, which says nothing new.
-  dumps_.Watch(evidence_);
-  if ((signal && !dumps_.dump().empty()) || evidence_.has_cpu_crash()) return;
-  v1::CpuCrash& crash = *evidence_.mutable_cpu_crash();
-  if (signal)
-    crash = DescribeCrash(*signal, ReadMemoryMap(thread), FindTegraChip(system_).has_value());
-  for (const v1::Frame& frame : Backtrace(traced_, thread)) *crash.add_frames() = frame;
-  // A launcher may have changed it.
-  const std::string environment = ReadFile(absl::StrCat("/proc/", thread, "/environ")).value_or("");
-  *evidence_.mutable_environment() =
-      ToField(std::vector<std::string>(absl::StrSplit(environment, '\0', absl::SkipEmpty())));
-  for (const std::string& id : BuildIds(thread)) evidence_.add_build_ids(id);
-  const absl::Status written = folder_.ok()
-                                   ? WriteCoreFile(thread, crash.signal(), folder_->path() / kCore)
-                                   : folder_.status();
-  if (!written.ok())
-    evidence_.add_notes(Printable(absl::StrCat("There is no core file: ", written.message())));
+void FaultCatcher::StopListening() {
+  ReadNotices();
+  notices_.Close();
 }
 
-std::string FaultCatcher::Keep(const Path& file, const char* extension) {
-  if (!IsFile(file)) return "";
-  const Path kept =
-      Path(start_.dump_folder()) /
-      absl::StrCat(absl::FormatTime("%Y%m%d-%H%M%S-", absl::Now(), absl::UTCTimeZone()), getpid(),
-                   extension);
-  const absl::Status compressed = CompressFile(file, kept);
-  if (compressed.ok()) return kept;
-  RemoveTree(kept).IgnoreError();
-  evidence_.add_notes(Printable(absl::StrCat("A dump was lost: ", compressed.message())));
-  return "";
+void FaultCatcher::NoteUnseenCrash(int signal) {
+  evidence_.mutable_cpu_crash()->set_signal(signal);
+  evidence_.mutable_cpu_crash()->set_description(absl::StrCat("SIG", sigabbrev_np(signal)));
+  evidence_.add_notes(Printable(absl::StrCat(
+      "There is no backtrace: ",
+      no_recorder_reason_.empty() ? "the recorder did not get the signal, or was not in the process"
+                                  : no_recorder_reason_,
+      ". `jdbg debug` would give one.")));
+}
+
+void FaultCatcher::KeepRecording() {
+  const bool has_faulted = evidence_.gpu_faulted() || !evidence_.gpu_errors().empty();
+  if (sanitized_ || (!has_faulted && !is_taking_snapshot_)) return;
+  const Path file = recordings_.Find(dumps_.dump().empty() ? gpu_process_ : dumps_.writer());
+  evidence_.set_recording(store_.Keep(file, ".recording.zst", evidence_));
+  if (!file.empty() || (!has_faulted && dumps_.dump().empty())) return;
+  evidence_.add_notes(Printable(absl::StrCat(
+      "The launches were not recorded: ",
+      no_recorder_reason_.empty()
+          ? "the recorder saw no CUDA call, or had no room. A script may have cleared LD_PRELOAD"
+          : no_recorder_reason_,
+      ".")));
+}
+
+void FaultCatcher::KeepFiles() {
+  constexpr uint64_t kLargeBytes = 100 << 20;
+  if (const uint64_t size = Lstat(dumps_.dump()).st_size; size > kLargeBytes)
+    progress_("compressing the GPU's dump of " + FormatBytes(size));
+  evidence_.set_gpu_dump(store_.Keep(dumps_.dump(), ".nvcudmp.zst", evidence_));
+  if (folder_.ok()) evidence_.set_cpu_core(store_.Keep(*folder_ / kCore, ".core.zst", evidence_));
+  KeepRecording();
 }
 
 void FaultCatcher::Finish(v1::Exit& exit) {
@@ -159,31 +171,26 @@ void FaultCatcher::Finish(v1::Exit& exit) {
   log_.AddTo(evidence_);
   exit.set_out_of_memory(log_.DescribeOutOfMemory(exit));
   exit.set_unchecked_reason(unchecked_reason_);
-  const bool has_crashed_unseen =
-      IsCrash(exit.signal()) && !evidence_.has_cpu_crash() && dumps_.dump().empty();
-  if (has_crashed_unseen) {
-    evidence_.mutable_cpu_crash()->set_signal(exit.signal());
-    evidence_.mutable_cpu_crash()->set_description(
-        absl::StrCat("SIG", sigabbrev_np(exit.signal())));
-    evidence_.add_notes(Printable(absl::StrCat("There is no backtrace: ", no_trace_reason_,
-                                               ". `jdbg debug` would give one.")));
-  }
-  const bool has_failed = is_taking_snapshot_ || !dumps_.dump().empty() ||
+  if (IsCrash(exit.signal()) && !evidence_.has_cpu_crash() && dumps_.dump().empty())
+    NoteUnseenCrash(exit.signal());
+  for (v1::RefusedLaunch& refusal : recordings_.TakeRefusals(!exit.has_code() || exit.code() != 0))
+    *evidence_.add_refused_launches() = std::move(refusal);
+  const bool needs_dump = is_taking_snapshot_ || evidence_.gpu_faulted() ||
                           evidence_.has_cpu_crash() || !evidence_.gpu_errors().empty();
-  if (!has_failed && !sanitized_) return;
-  if (!no_dump_reason_.empty())
+  if (!needs_dump && !sanitized_ && evidence_.refused_launches().empty()) return;
+  if (needs_dump && !no_dump_reason_.empty())
     evidence_.add_notes(Printable("The GPU could not be dumped: " + no_dump_reason_));
-  if (!log_.is_readable() && start_.has_gpu() && !sanitized_) {
+  if (needs_dump && !log_.is_readable() && start_.has_gpu() && !sanitized_) {
     evidence_.add_notes(
         "The kernel's log is closed to this user. `jdbg target add` opens it, with sudo.");
   }
-  evidence_.set_gpu_dump(Keep(dumps_.dump(), ".nvcudmp.zst"));
-  if (folder_.ok()) evidence_.set_cpu_core(Keep(folder_->path() / kCore, ".core.zst"));
-  EnforceQuota(start_.dump_folder(), kQuotaBytes,
-               evidence_.gpu_dump().empty() || evidence_.cpu_core().empty() ? 1 : 2);
+  KeepFiles();
+  if (needs_dump ||
+      std::ranges::any_of(evidence_.refused_launches(), &v1::RefusedLaunch::fails_run))
+    store_.Commit(evidence_);
   evidence_.mutable_environment()->MergeFrom(start_.process().environment());
   *exit.mutable_evidence() = evidence_;
-  // Another thread can exit while the one that crashed is held, and must not hide the crash.
+  // A handler, another thread or a parent may exit as if nothing had happened.
   const int signal = evidence_.cpu_crash().signal();
   if (signal != 0 && exit.has_code()) exit.set_signal(signal);
 }

@@ -1,14 +1,17 @@
 #ifndef JDBG_AGENT_FAULTS_FAULT_CATCHER_H_
 #define JDBG_AGENT_FAULTS_FAULT_CATCHER_H_
 
+#include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "agent/faults/cpu_evidence.h"
+#include "agent/faults/crash_store.h"
 #include "agent/faults/gpu_dumps.h"
 #include "agent/faults/kernel_log.h"
+#include "agent/faults/recordings.h"
 #include "agent/faults/sanitizer.h"
-#include "agent/faults/tracer.h"
-#include "base/temp_folder.h"
 #include "jdbg/internal/keeper.pb.h"
 
 namespace jdbg::agent {
@@ -17,49 +20,56 @@ namespace jdbg::agent {
 // with no client and no `serve`.
 class FaultCatcher {
  public:
-  // The compressed dumps on a board take at most this, unless those of the last run take more.
-  static constexpr uint64_t kQuotaBytes = uint64_t{512} << 20;
+  using Progress = std::function<void(const std::string&)>;
 
-  explicit FaultCatcher(const internal::KeeperStart& start);
+  FaultCatcher(const internal::KeeperStart& start, Recordings& recordings, Progress progress);
 
   // Adds to the command what catching needs.
   absl::Status Prepare(Command& command);
+  void OnStarted(pid_t program) { cpu_.set_program(program); }
 
   // After Prepare: why a GPU fault would go unseen, then the next step on a new line. Else empty.
   const std::string& unchecked_reason() const { return unchecked_reason_; }
 
-  // Takes each status of waitpid that says stopped.
-  void OnStop(pid_t thread, int status) { tracer_.OnStop(thread, status); }
-  // Call it every kWatchInterval. Returns false once a snapshot is complete.
+  // Call it every kWatchInterval, and when `fd` is readable. Returns false once a snapshot is
+  // complete.
   bool Watch();
   static constexpr absl::Duration kWatchInterval = absl::Milliseconds(50);
+  int fd() const { return notices_.get(); }
 
-  void TakeSnapshot();
+  void TakeSnapshot(const std::vector<pid_t>& processes);
 
+  // The processes are about to be told to end. What they do then is no evidence.
+  void StopListening();
   // Once every process is gone. Adds the evidence, if anything went wrong, and corrects the
   // outcome.
   void Finish(v1::Exit& exit);
 
  private:
   void NoteIfBlind(const std::string& cause);
-  void OnCrash(pid_t thread, const std::optional<siginfo_t>& signal);
-  // Returns where it is kept, or nothing.
-  std::string Keep(const Path& file, const char* extension);
+  void ReadNotices();
+  void NoteUnseenCrash(int signal);
+  void KeepRecording();
+  void KeepFiles();
 
   const internal::KeeperStart& start_;
+  Recordings& recordings_;
+  const Progress progress_;
   const System system_;
+  v1::Evidence evidence_;
   KernelLog log_;
-  Fd folder_lock_;
-  absl::StatusOr<TempFolder> folder_;
+  CrashStore store_;
+  const absl::StatusOr<Path> folder_;
   GpuDumps dumps_;
-  Tracer tracer_;
+  CpuEvidence cpu_;
+  Fd notices_;
   std::optional<SanitizedRun> sanitized_;
-  pid_t traced_ = 0;
+  // The one that has used the GPU wrongly, if that is known.
+  pid_t gpu_process_ = 0;
   std::string no_dump_reason_;
-  std::string no_trace_reason_;
+  std::string no_recorder_reason_;
   std::string unchecked_reason_;
   bool is_taking_snapshot_ = false;
-  v1::Evidence evidence_;
 };
 
 }  // namespace jdbg::agent

@@ -5,14 +5,38 @@
 #include "absl/strings/numbers.h"
 #include "agent/faults/backtrace.h"
 #include "agent/faults/memory_map.h"
+#include "base/text.h"
 
 namespace jdbg::agent {
 namespace {
 
 // For a dump to begin, and then for each further part of it.
 constexpr std::chrono::seconds kTimeout{20};
+constexpr std::chrono::seconds kProgressInterval{2};
+
+void AddRange(const Mapping& mapping,
+              google::protobuf::RepeatedPtrField<v1::AddressRange>& ranges) {
+  if (ranges.empty() || ranges.rbegin()->end() != mapping.start)
+    ranges.Add()->set_start(mapping.start);
+  ranges.rbegin()->set_end(mapping.end);
+}
 
 }  // namespace
+
+void NoteGpuProcess(pid_t pid, v1::Evidence& evidence) {
+  evidence.clear_mapped();
+  evidence.clear_host_memory();
+  for (const Mapping& mapping : ReadMemoryMap(pid)) {
+    AddRange(mapping, *evidence.mutable_mapped());
+    // The driver's own are shared, or only reserved.
+    if (mapping.access.starts_with('r') && mapping.access.ends_with('p') &&
+        !mapping.name.starts_with("/dev/"))
+      AddRange(mapping, *evidence.mutable_host_memory());
+  }
+  // A list that was read while the process died may lack its end.
+  if (ReadMemoryMap(pid).empty()) evidence.clear_mapped();
+  for (const std::string& id : BuildIds(pid)) evidence.add_build_ids(id);
+}
 
 void GpuDumps::Enable(Environment& environment, bool is_full, bool has_flags) const {
   environment["CUDA_ENABLE_COREDUMP_ON_EXCEPTION"] = "1";
@@ -32,8 +56,7 @@ void GpuDumps::Enable(Environment& environment, bool is_full, bool has_flags) co
 
 void GpuDumps::Watch(v1::Evidence& evidence) {
   if (!dump_.empty()) {
-    std::error_code gone;
-    const uintmax_t size = std::filesystem::file_size(dump_, gone);
+    const uintmax_t size = Lstat(dump_).st_size;
     if (std::exchange(size_, size) != size && was_requested_)
       awaited_until_ = Clock::now() + kTimeout;
     // The driver ends a process once it has dumped.
@@ -45,17 +68,17 @@ void GpuDumps::Watch(v1::Evidence& evidence) {
       continue;
     dump_ = file;
     evidence.set_gpu_faulted(!was_requested_);
-    for (const Mapping& mapping : ReadMemoryMap(writer_)) {
-      if (evidence.mapped().empty() || evidence.mapped().rbegin()->end() != mapping.start) {
-        evidence.add_mapped()->set_start(mapping.start);
-      }
-      evidence.mutable_mapped()->rbegin()->set_end(mapping.end);
-    }
-    // A list that was read while the process died may lack its end.
-    if (ReadMemoryMap(writer_).empty()) evidence.clear_mapped();
-    for (const std::string& id : BuildIds(writer_)) evidence.add_build_ids(id);
+    next_progress_ = Clock::now() + kProgressInterval;
+    NoteGpuProcess(writer_, evidence);
     return;
   }
+}
+
+std::string GpuDumps::TakeProgress() {
+  if (size_ == size_shown_ || Clock::now() < next_progress_) return "";
+  size_shown_ = size_;
+  next_progress_ = Clock::now() + kProgressInterval;
+  return "the driver is writing a dump of the GPU: " + FormatBytes(size_) + " so far";
 }
 
 void GpuDumps::Request() {

@@ -8,6 +8,9 @@
 
 namespace jdbg::agent {
 
+// Adds the addresses and builds of a process whose kernel has faulted or hangs.
+void NoteGpuProcess(pid_t pid, v1::Evidence& evidence);
+
 // The dumps that the CUDA driver writes for a program and its children. The first one counts.
 class GpuDumps {
  public:
@@ -26,6 +29,10 @@ class GpuDumps {
 
   // Empty while there is none.
   const Path& dump() const { return dump_; }
+  pid_t writer() const { return writer_; }
+
+  // A line for the user, every few seconds while a dump grows. Else empty.
+  std::string TakeProgress();
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -34,6 +41,8 @@ class GpuDumps {
   Path dump_;
   pid_t writer_ = 0;
   uintmax_t size_ = 0;
+  uintmax_t size_shown_ = 0;
+  Clock::time_point next_progress_;
   bool was_requested_ = false;
   Clock::time_point awaited_until_;
 };

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/wait.h>
 
 #include <chrono>
@@ -38,14 +39,15 @@ absl::StatusOr<pid_t> StartProcess(const internal::KeeperStart& start, FaultCatc
   }
   if (start.is_test()) command.fds[STDERR_FILENO] = command.fds[STDOUT_FILENO];
   if (catcher != nullptr) RETURN_IF_ERROR(catcher->Prepare(command));
+  started.mutable_warnings()->MergeFrom(start.warnings());
   if (catcher != nullptr && !catcher->unchecked_reason().empty()) {
     started.add_warnings(catcher->unchecked_reason());
   }
   // Not on the keeper itself, which must be free to write a core file.
-  command.before_start = [&, trace = command.before_start](pid_t pid) {
+  command.before_start = [&](pid_t pid) {
     for (const std::string& warning : ApplyLimits(start.limits(), pid))
       started.add_warnings(warning);
-    if (trace) trace(pid);
+    if (catcher != nullptr) catcher->OnStarted(pid);
   };
   const mode_t own_umask = umask(start.limits().umask());
   absl::StatusOr<Subprocess> process = Subprocess::Start(command);
@@ -55,39 +57,54 @@ absl::StatusOr<pid_t> StartProcess(const internal::KeeperStart& start, FaultCatc
 }
 
 // `serve` would too, but it may be gone.
-void RemoveScratchFolder(const internal::KeeperStart& start) {
-  if (!start.scratch_folder().empty()) RemoveTree(start.scratch_folder()).IgnoreError();
+void RemoveFolders(const internal::KeeperStart& start) {
+  for (const std::string& folder : {start.scratch_folder(), start.recorder_folder()}) {
+    if (!folder.empty()) RemoveTree(folder).IgnoreError();
+  }
+}
+
+// Fails only when `serve` is gone, and then nobody is left to tell.
+void Report(const internal::KeeperReport& report) {
+  WriteFrame(kKeeperSocket, report).IgnoreError();
+}
+
+void ReportProgress(const std::string& text) {
+  internal::KeeperReport report;
+  report.set_progress(text);
+  Report(report);
 }
 
 class Keeper {
  public:
   // `catcher` may be null. `output` may be a reading end of the process's output, to be waited for.
-  Keeper(pid_t process, FaultCatcher* catcher, Fd output)
-      : process_(process), catcher_(catcher), output_(std::move(output)) {
+  Keeper(pid_t process, FaultCatcher* catcher, Recordings& recordings, Fd output)
+      : process_(process), catcher_(catcher), recordings_(recordings), output_(std::move(output)) {
     exit_.set_failure("the program does not respond to SIGKILL; it may be stuck in a driver");
   }
 
   // Passes signals on until the process ends, or the session is to end.
   void Supervise(const SignalQueue& signals) {
-    const absl::Duration interval = catcher_ != nullptr || output_.valid()
-                                        ? FaultCatcher::kWatchInterval
-                                        : absl::InfiniteDuration();
+    const absl::Duration interval =
+        catcher_ != nullptr || output_.valid() ? FaultCatcher::kWatchInterval : absl::Seconds(5);
+    const int notices = catcher_ != nullptr ? catcher_->fd() : -1;
     while (exit_.has_failure() || IsOutputOpen()) {
-      const std::optional<int> ready = WaitReadable({kKeeperSocket, signals.fd()}, interval);
-      if (ready == kKeeperSocket) {
-        if (!Obey()) return;
-        // A snapshot gets one more round, in which the thread that it has interrupted stops.
-        continue;
-      }
-      if (ready && signals.Take() != SIGCHLD) return;
+      const std::optional<int> ready =
+          WaitReadable({kKeeperSocket, signals.fd(), notices}, interval);
+      if (ready == kKeeperSocket && !Obey()) return;
+      if (ready == signals.fd() && signals.Take() != SIGCHLD) return;
       ReapEnded();
-      if (catcher_ != nullptr && !catcher_->Watch()) return;
+      if (catcher_ == nullptr) {
+        recordings_.Prune();
+      } else if (!catcher_->Watch()) {
+        return;
+      }
     }
   }
 
   const v1::Exit& EndAll() {
     exit_.set_seconds(
         std::chrono::duration<double>(std::chrono::steady_clock::now() - started_).count());
+    if (catcher_ != nullptr) catcher_->StopListening();
     if (exit_.has_failure()) PauseAttachedProcesses(process_);
     // Most programs leave nothing behind, which spares the search through /proc.
     const bool has_ended_itself = !exit_.has_failure();
@@ -117,7 +134,7 @@ class Keeper {
     ReapEnded();
     if (!exit_.has_failure() && !IsOutputOpen()) return true;
     exit_.set_timeout_seconds(request.timeout_seconds());
-    if (catcher_ != nullptr) catcher_->TakeSnapshot();
+    if (catcher_ != nullptr) catcher_->TakeSnapshot(ListDescendants());
     return catcher_ != nullptr;
   }
 
@@ -128,8 +145,9 @@ class Keeper {
     while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
       if (!WIFSTOPPED(status)) {
         OnReaped(pid, ExitStatus::FromWaitStatus(status));
-      } else if (catcher_ != nullptr) {
-        catcher_->OnStop(pid, status);
+      } else {
+        // It has stopped too late for a snapshot.
+        ptrace(PTRACE_DETACH, pid, nullptr, nullptr);
       }
     }
     return pid == 0;
@@ -146,6 +164,7 @@ class Keeper {
 
   const pid_t process_;
   FaultCatcher* const catcher_;
+  Recordings& recordings_;
   const Fd output_;
   const std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   // Holds a failure until the process has been reaped.
@@ -162,8 +181,10 @@ absl::Status RunKeeper() {
   internal::KeeperStart start;
   RETURN_IF_ERROR(ReadFrame(kKeeperSocket, start));
 
+  Recordings recordings(start.recorder_folder());
   std::unique_ptr<FaultCatcher> catcher;
-  if (start.has_catch_faults()) catcher = std::make_unique<FaultCatcher>(start);
+  if (start.has_catch_faults())
+    catcher = std::make_unique<FaultCatcher>(start, recordings, ReportProgress);
   // Never read. It only shows when the last writer has gone.
   const std::string output_path =
       "/proc/self/fd/" + std::to_string(kFirstProcessFd + STDOUT_FILENO);
@@ -174,16 +195,16 @@ absl::Status RunKeeper() {
   started.set_error_code(process.status().raw_code());
   started.set_error_message(std::string(process.status().message()));
   if (!process.ok()) {
-    RemoveScratchFolder(start);
+    RemoveFolders(start);
     return WriteFrame(kKeeperSocket, started);
   }
 
-  Keeper keeper(*process, catcher.get(), std::move(output));
+  Keeper keeper(*process, catcher.get(), recordings, std::move(output));
   if (WriteFrame(kKeeperSocket, started).ok()) keeper.Supervise(signals);
-  const v1::Exit& exit = keeper.EndAll();
-  RemoveScratchFolder(start);
-  // Fails only when `serve` is gone, and then nobody is left to tell.
-  WriteFrame(kKeeperSocket, exit).IgnoreError();
+  internal::KeeperReport report;
+  *report.mutable_exit() = keeper.EndAll();
+  RemoveFolders(start);
+  Report(report);
   return absl::OkStatus();
 }
 

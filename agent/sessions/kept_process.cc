@@ -46,16 +46,17 @@ void KeptProcess::Snapshot(double timeout_seconds) const {
 
 void KeptProcess::End() const { shutdown(socket_.get(), SHUT_WR); }
 
-v1::Exit KeptProcess::Finish() {
-  v1::Exit exit;
-  const bool reported = ReadFrame(socket_.get(), exit).ok();
+internal::KeeperReport KeptProcess::NextReport() {
+  internal::KeeperReport report;
+  const bool reported = ReadFrame(socket_.get(), report).ok();
+  if (reported && !report.has_exit()) return report;
   const ExitStatus keeper_exit = keeper_.Wait();
-  if (reported) return exit;
+  if (reported) return report;
   // Whatever `serve` starts stays in its kernel session, so a child in another is a stray.
   EndChildren([](const ProcessInfo& child) { return child.session != getsid(0); });
-  exit.set_failure("the session's keeper " + keeper_exit.Describe() +
-                   ", so the agent ended the program");
-  return exit;
+  report.mutable_exit()->set_failure("the session's keeper " + keeper_exit.Describe() +
+                                     ", so the agent ended the program");
+  return report;
 }
 
 }  // namespace jdbg::agent

@@ -30,10 +30,10 @@ class KeptProcess {
   // Starts ending the process and all its descendants.
   void End() const;
 
-  // Becomes readable when Finish has little left to wait for.
-  int finished_fd() const { return socket_.get(); }
-  // Returns once all of them are gone.
-  v1::Exit Finish();
+  // Becomes readable when NextReport has little left to wait for.
+  int report_fd() const { return socket_.get(); }
+  // The last has the exit, once all of them are gone.
+  internal::KeeperReport NextReport();
 
  private:
   KeptProcess(Subprocess keeper, Fd socket, internal::KeeperStarted started)

@@ -10,7 +10,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "agent/faults/tracer.h"
 #include "agent/sessions/process_tree.h"
 #include "base/process_status.h"
 #include "base/text.h"
@@ -21,6 +20,15 @@ namespace jdbg::agent {
 namespace {
 
 constexpr size_t kMaxNamesShown = 20;
+
+// Lets a seized thread go on as if untraced, from the stop that waitpid gave this status for.
+void ResumeTraced(pid_t thread, int status) {
+  const int signal = WSTOPSIG(status);
+  const int event = status >> 16;
+  // After SIGSTOP or Ctrl-Z the thread stays stopped, as it would untraced.
+  const bool is_job_stop = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
+  ptrace(is_job_stop ? PTRACE_LISTEN : PTRACE_CONT, thread, nullptr, event == 0 ? signal : 0);
+}
 
 absl::StatusOr<pid_t> StartTraced(const v1::StartSession& request) {
   const v1::Process& launcher = request.follow().launcher();

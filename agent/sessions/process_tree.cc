@@ -64,6 +64,10 @@ bool StaysStopped(pid_t pid) {
 
 void AdoptOrphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
 
+std::vector<pid_t> ListDescendants() {
+  return FindTrees([](const ProcessInfo&) { return true; });
+}
+
 std::vector<pid_t> ListAttachedProcesses(pid_t debugger) {
   std::vector<pid_t> pids = ListProcessIds();
   std::erase_if(pids, [id = std::to_string(debugger)](pid_t pid) {

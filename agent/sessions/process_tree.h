@@ -20,6 +20,9 @@ struct ProcessInfo {
 // forking twice or starting a new session.
 void AdoptOrphans();
 
+// Of this process, parents first.
+std::vector<pid_t> ListDescendants();
+
 // Those that the debugger traces and has not started itself.
 std::vector<pid_t> ListAttachedProcesses(pid_t debugger);
 

@@ -57,29 +57,26 @@ absl::StatusOr<std::unique_ptr<Session>> Session::Start(const SessionHome& home,
   const std::vector<Fd> ends = io.TakeProcessEnds();
   std::vector<int> fds(ends.size());
   std::transform(ends.begin(), ends.end(), fds.begin(), [](const Fd& fd) { return fd.get(); });
-  std::unique_ptr<ScratchFolder> scratch;
-  const auto prepare = [&]() -> absl::StatusOr<internal::KeeperStart> {
-    ASSIGN_OR_RETURN(scratch, MakeScratchFolder(home, id, request));
-    return PrepareStart(home, request, lease, scratch != nullptr ? scratch->path() : Path());
-  };
+  SessionFolders folders;
+  const auto prepare = [&] { return PrepareStart(home, id, request, lease, folders); };
   ASSIGN_OR_RETURN(
       KeptProcess process,
       KeptProcess::Start(prepare, fds, lease != nullptr ? lease->lifeline() : kNullFd));
   return std::unique_ptr<Session>(new Session(home.system, std::move(id), request,
-                                              std::move(scratch), std::move(io), std::move(process),
+                                              std::move(folders), std::move(io), std::move(process),
                                               std::move(claims), std::move(location)));
 }
 
 Session::Session(const System& system, std::string id, const v1::StartSession& request,
-                 std::unique_ptr<ScratchFolder> scratch, SessionIo io, KeptProcess process,
-                 SessionClaims claims, Deploy::Location location)
+                 SessionFolders folders, SessionIo io, KeptProcess process, SessionClaims claims,
+                 Deploy::Location location)
     : system_(system),
       id_(std::move(id)),
       subject_(Subject(request)),
       summary_(Summarize(request)),
       // At least long enough for the first client to attach.
       grace_(std::max<uint32_t>(request.grace_seconds(), 1)),
-      scratch_(std::move(scratch)),
+      folders_(std::move(folders)),
       build_(std::move(claims.build)),
       location_(std::move(location)),
       process_(std::move(process)),
@@ -99,10 +96,9 @@ Session::Session(const System& system, std::string id, const v1::StartSession& r
 }
 
 // The board is put back only when every process is gone.
-v1::Exit Session::Finish() {
-  v1::Exit exit = process_.Finish();
-  // A keeper that was killed has left it, and `serve` may be killed before the session is over.
-  if (scratch_ != nullptr) scratch_->Remove();
+void Session::Finish(v1::Exit& exit) {
+  // A keeper that was killed has left them, and `serve` may be killed before the session is over.
+  folders_.Remove();
   if (exit.has_evidence()) {
     v1::DescribeRequest request;
     *request.mutable_environment() = subject_.environment();
@@ -113,7 +109,6 @@ v1::Exit Session::Finish() {
   // Before the lease, so that the next in the queue finds the tree free.
   if (build_ != nullptr) build_->Release();
   if (lease_ != nullptr) *exit.mutable_restored() = lease_->End();
-  return exit;
 }
 
 void Session::Run() {
@@ -136,12 +131,16 @@ void Session::Run() {
     lock.unlock();
     poll(watched.data(), watched.size(), timeout);
     wakeup_.Clear();
-    std::optional<v1::Exit> exit;
-    if (watched.front().revents != 0) exit = Finish();
+    internal::KeeperReport report;
+    if (watched.front().revents != 0) report = process_.NextReport();
+    if (report.has_exit()) Finish(*report.mutable_exit());
     lock.lock();
-    if (exit && !abort_reason_.empty()) exit->set_failure(abort_reason_);
-    if (!exit) continue;
-    exit_ = exit;
+    if (report.has_progress() && !alone_since_)
+      replies_.emplace_back().set_progress(report.progress());
+    if (!report.has_exit()) continue;
+    v1::Exit* const exit = report.mutable_exit();
+    if (!abort_reason_.empty()) exit->set_failure(abort_reason_);
+    exit_ = *exit;
     Log(kLogSession, absl::StrCat(id_, " ", ExitStatus{exit->code(), exit->signal()}.Describe(),
                                   exit->has_failure() ? ": " : "", exit->failure()));
   }
@@ -173,7 +172,7 @@ std::optional<std::chrono::milliseconds> Session::GraceLeft() const {
 
 // The first entry is for the end of the processes.
 std::vector<pollfd> Session::WatchList() {
-  std::vector<pollfd> watched = {{.fd = exit_ ? -1 : process_.finished_fd(), .events = POLLIN},
+  std::vector<pollfd> watched = {{.fd = exit_ ? -1 : process_.report_fd(), .events = POLLIN},
                                  {.fd = wakeup_.fd(), .events = POLLIN}};
   if (exit_) return watched;
   if (output_.HasRoom()) {
@@ -234,7 +233,8 @@ absl::StatusOr<Session::Attachment> Session::Attach(const v1::ResumeSession& res
   for (const std::string& warning : location_.warnings) opened.add_warnings(warning);
   opened.mutable_warnings()->MergeFrom(process_.warnings());
   opened.set_terminal(io_.terminal_path());
-  if (scratch_ != nullptr) opened.set_scratch_folder(scratch_->path());
+  if (folders_.scratch != nullptr) opened.set_scratch_folder(folders_.scratch->path());
+  if (folders_.recorder != nullptr) opened.set_recorder_folder(folders_.recorder->path());
   for (const auto& [stream, input] : io_.inputs()) {
     *opened.add_received() = Position(stream, input.received());
     *opened.add_taken() = Position(stream, input.taken());

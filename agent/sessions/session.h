@@ -64,10 +64,10 @@ class Session {
   using Clock = std::chrono::steady_clock;
 
   Session(const System& system, std::string id, const v1::StartSession& request,
-          std::unique_ptr<ScratchFolder> scratch, SessionIo io, KeptProcess process,
-          SessionClaims claims, Deploy::Location location);
+          SessionFolders folders, SessionIo io, KeptProcess process, SessionClaims claims,
+          Deploy::Location location);
 
-  v1::Exit Finish();
+  void Finish(v1::Exit& exit);
 
   // These need the mutex.
   void EndProcesses();
@@ -86,7 +86,7 @@ class Session {
   const Clock::time_point started_ = Clock::now();
   const std::chrono::seconds grace_;
   // Null for a program.
-  const std::unique_ptr<ScratchFolder> scratch_;
+  const SessionFolders folders_;
   const std::unique_ptr<SessionBuild> build_;
   const Deploy::Location location_;
   KeptProcess process_;

@@ -2,10 +2,12 @@
 
 #include <unistd.h>
 
+#include "agent/faults/recorder_install.h"
 #include "agent/faults/sanitizer.h"
 #include "agent/platform/tegra.h"
 #include "agent/probe/gpu_access.h"
 #include "base/shell.h"
+#include "base/text.h"
 #include "proto/fields.h"
 
 namespace jdbg::agent {
@@ -39,17 +41,6 @@ absl::Status AddCatching(const SessionHome& home, const v1::StartSession& reques
   return absl::OkStatus();
 }
 
-}  // namespace
-
-v1::Process Subject(const v1::StartSession& request) {
-  if (!request.has_hold()) return request.has_debugger() ? request.debugger() : request.program();
-  // With a process of its own, a hold ends in all the ways that any session does.
-  v1::Process idle;
-  idle.add_arguments("/proc/self/exe");
-  idle.add_arguments("idle");
-  return idle;
-}
-
 absl::StatusOr<std::unique_ptr<ScratchFolder>> MakeScratchFolder(const SessionHome& home,
                                                                  const std::string& id,
                                                                  const v1::StartSession& request) {
@@ -66,10 +57,67 @@ absl::StatusOr<std::unique_ptr<ScratchFolder>> MakeScratchFolder(const SessionHo
   return folder;
 }
 
-absl::StatusOr<internal::KeeperStart> PrepareStart(const SessionHome& home,
-                                                   const v1::StartSession& request,
-                                                   const Lease* lease, const Path& scratch) {
+// The program runs without it too. Returns null then, and notes why.
+std::unique_ptr<ScratchFolder> ProvideRecorder(const SessionHome& home, const std::string& id,
+                                               const v1::StartSession& request,
+                                               internal::KeeperStart& start) {
+  if (!request.provides_recorder() && !request.has_catch_faults()) return nullptr;
+  start.set_no_recorder_reason(request.catch_faults().sanitizer().empty()
+                                   ? ReasonNotToRecord(request.program().arguments().empty()
+                                                           ? request.note().program()
+                                                           : request.program().arguments(0))
+                                   : "it ran under a sanitizer");
+  if (!start.no_recorder_reason().empty()) return nullptr;
+  auto folder = ScratchFolder::Create(home.scratch_records, RecorderParent(), id + "-recorder");
+  const absl::Status status = folder.ok() ? InstallRecorder((*folder)->path()) : folder.status();
+  if (status.ok()) {
+    start.set_recorder_folder((*folder)->path());
+    return *std::move(folder);
+  }
+  start.set_no_recorder_reason(Printable(SplitLines(std::string(status.message())).front()));
+  start.add_warnings(
+      "the recorder cannot be loaded, so jdbg will not see launches, a crash's backtrace or a "
+      "child's crash: " +
+      start.no_recorder_reason() + "\nMake room in /dev/shm or /tmp, and let code run from there.");
+  return nullptr;
+}
+
+void PassRecorderToDebugger(const Path& folder, v1::StartSession& request) {
+  if (!request.has_follow()) {
+    return request.mutable_debugger()->add_environment("JDBG_RECORDER=" +
+                                                       RecorderPath(folder).string());
+  }
+  v1::Process& launcher = *request.mutable_follow()->mutable_launcher();
+  Environment environment = ToEnvironment(launcher.environment());
+  PreloadRecorder(folder, environment);
+  *launcher.mutable_environment() = ToField(environment);
+}
+
+}  // namespace
+
+v1::Process Subject(const v1::StartSession& request) {
+  if (!request.has_hold()) return request.has_debugger() ? request.debugger() : request.program();
+  // With a process of its own, a hold ends in all the ways that any session does.
+  v1::Process idle;
+  idle.add_arguments("/proc/self/exe");
+  idle.add_arguments("idle");
+  return idle;
+}
+
+void SessionFolders::Remove() const {
+  if (scratch != nullptr) scratch->Remove();
+  if (recorder != nullptr) recorder->Remove();
+}
+
+absl::StatusOr<internal::KeeperStart> PrepareStart(const SessionHome& home, const std::string& id,
+                                                   v1::StartSession request, const Lease* lease,
+                                                   SessionFolders& folders) {
   internal::KeeperStart start;
+  ASSIGN_OR_RETURN(folders.scratch, MakeScratchFolder(home, id, request));
+  const Path scratch = folders.scratch != nullptr ? folders.scratch->path() : Path();
+  folders.recorder = ProvideRecorder(home, id, request, start);
+  if (folders.recorder != nullptr && request.has_debugger())
+    PassRecorderToDebugger(folders.recorder->path(), request);
   *start.mutable_process() = Subject(request);
   if (lease != nullptr && lease->software_preemption() && request.has_debugger()) {
     start.mutable_process()->add_environment("CUDA_DEBUGGER_SOFTWARE_PREEMPTION=1");

@@ -25,15 +25,18 @@ struct SessionHome {
 // The process that the keeper starts.
 v1::Process Subject(const v1::StartSession& request);
 
-// Null for a program, which needs none.
-absl::StatusOr<std::unique_ptr<ScratchFolder>> MakeScratchFolder(const SessionHome& home,
-                                                                 const std::string& id,
-                                                                 const v1::StartSession& request);
+// Each is null if the session has no use for it.
+struct SessionFolders {
+  void Remove() const;
 
-// `lease` may be null.
-absl::StatusOr<internal::KeeperStart> PrepareStart(const SessionHome& home,
-                                                   const v1::StartSession& request,
-                                                   const Lease* lease, const Path& scratch);
+  std::unique_ptr<ScratchFolder> scratch;
+  std::unique_ptr<ScratchFolder> recorder;
+};
+
+// Makes the folders too. `lease` may be null.
+absl::StatusOr<internal::KeeperStart> PrepareStart(const SessionHome& home, const std::string& id,
+                                                   v1::StartSession request, const Lease* lease,
+                                                   SessionFolders& folders);
 
 }  // namespace jdbg::agent
 

@@ -11,6 +11,7 @@
 #include "client/lib/board/lease_request.h"
 #include "client/lib/deploy/program.h"
 #include "client/lib/project/environment_file.h"
+#include "client/lib/run/python.h"
 #include "client/lib/run/setup_script.h"
 #include "client/ops/build.h"
 #include "client/ops/deploy.h"
@@ -39,6 +40,7 @@ absl::StatusOr<LaunchChoice> ChooseLaunch(
   if (!request.arguments().empty()) settings.arguments = ToVector(request.arguments());
   if (!request.folder().empty()) settings.folder = request.folder();
   if (!request.setup().empty()) settings.setup = ToVector(request.setup());
+  if (!request.python().empty()) settings.python = request.python();
   if (!request.child().empty()) settings.child = request.child();
   if (!request.debugger_on().empty()) settings.debugger_on = request.debugger_on();
   if (!request.environment_file().empty()) {
@@ -79,11 +81,21 @@ absl::StatusOr<Launch> PrepareLaunch(const Workspace& workspace, AgentClient& ag
   for (std::string& script : scripts) script = AsBoardPath(script).value_or(script);
   RETURN_IF_ERROR(ApplySetupScripts(agent, scripts, launch));
   HideFromLog(launch.variables);
+  RETURN_IF_ERROR(
+      ChooseInterpreter(agent, AsBoardPath(settings.python).value_or(settings.python), launch));
   if (choice.terminal) {
     launch.terminal = choice.terminal->size;
     if (!choice.terminal->type.empty()) launch.variables.emplace("TERM", choice.terminal->type);
   }
   return launch;
+}
+
+std::vector<Path> SourceRootsOf(const Workspace& workspace, const LaunchChoice& choice) {
+  std::vector<Path> roots = workspace.source_roots;
+  const Path script = workspace.Resolve(choice.settings.program);
+  if (script.extension() == ".py" && IsFile(script))
+    roots.insert(roots.begin(), script.lexically_normal().parent_path());
+  return roots;
 }
 
 absl::Status AskForLease(const AgentClient& agent, const BoardOptions& board,

@@ -47,6 +47,9 @@ absl::StatusOr<LaunchChoice> ChooseLaunch(
 absl::StatusOr<Launch> PrepareLaunch(const Workspace& workspace, AgentClient& agent,
                                      const LaunchChoice& choice);
 
+// The workspace's, and the folder of a Python script.
+std::vector<Path> SourceRootsOf(const Workspace& workspace, const LaunchChoice& choice);
+
 absl::Status AskForLease(const AgentClient& agent, const BoardOptions& board,
                          const std::string& purpose, const std::vector<v1::Gpu>& debugged,
                          Launch& launch);

@@ -39,8 +39,14 @@ absl::StatusOr<debug::DebuggerChoice> Place(const Workspace& workspace, const st
     return absl::InvalidArgumentError(
         "a launcher's child is debugged on the board only\nLeave out --debugger-on host.");
   }
+  const bool is_script = !plan.launch.interpreter.empty();
+  if (wanted == "host" && is_script) {
+    return absl::InvalidArgumentError(
+        "a Python script is debugged on the board only\nLeave out --debugger-on host.");
+  }
   if (wanted == "host") request.placement = debug::Placement::kHost;
-  if (wanted == "board" || !plan.child.empty()) request.placement = debug::Placement::kBoard;
+  if (wanted == "board" || is_script || !plan.child.empty())
+    request.placement = debug::Placement::kBoard;
   ASSIGN_OR_RETURN(debug::DebuggerChoice choice,
                    debug::PlaceDebugger(*plan.agent, plan.launch, request));
   if (choice.host != nullptr && request.placement == debug::Placement::kAuto)
@@ -53,6 +59,8 @@ absl::Status PlanLaunch(const Workspace& workspace, const v1::StartRequest& requ
   RETURN_IF_ERROR(DeployIfWanted(workspace, request.launch(), choice));
   ASSIGN_OR_RETURN(plan.agent, workspace.Connect());
   ASSIGN_OR_RETURN(plan.launch, PrepareLaunch(workspace, *plan.agent, choice));
+  plan.launch.loads_recorder = !request.launch().no_recorder();
+  plan.source_roots = SourceRootsOf(workspace, choice);
   plan.child = choice.settings.child;
   plan.stops_at_entry = request.launch().stop_at_entry();
   ASSIGN_OR_RETURN(plan.choice,

@@ -43,7 +43,8 @@ bool WritesResults(const v1::VerdictOptions& options) {
 // With no `bundle`, a failure's goes into the user's folder of crashes.
 absl::StatusOr<JudgedRun> RunAndExplain(const Workspace& workspace, AgentClient& agent,
                                         const Launch& launch, const RunOptions& options,
-                                        const Path& bundle, ProgramIo& io) {
+                                        const std::vector<Path>& source_roots, const Path& bundle,
+                                        ProgramIo& io) {
   constexpr uint64_t kCrashesQuotaBytes = uint64_t{2} << 30;
   const Path crashes = workspace.home / "crashes";
   const std::string name =
@@ -52,7 +53,7 @@ absl::StatusOr<JudgedRun> RunAndExplain(const Workspace& workspace, AgentClient&
                    getpid(), kBundleExtension);
   ASSIGN_OR_RETURN(JudgedRun run,
                    RunAndJudge(agent, launch, options,
-                               {.sources = faults::SourceFinder(SourceMap(workspace.source_roots)),
+                               {.sources = faults::SourceFinder(SourceMap(source_roots)),
                                 .symbols = SymbolStore(workspace.home),
                                 .bundle = bundle.empty() ? crashes / name : bundle,
                                 .is_bundle_private = bundle.empty()},
@@ -119,7 +120,8 @@ absl::Status RunAndReport(const Workspace& workspace, const v1::RunRequest& requ
   if (peer.shows_report || WritesResults(wanted) || !wanted.junit().empty())
     sampler.emplace(*agent);
   ASSIGN_OR_RETURN(JudgedRun run, RunRepeatedly(job, wanted.repeat(), peer.io, [&] {
-                     return RunAndExplain(workspace, *agent, launch, options, bundle, peer.io);
+                     return RunAndExplain(workspace, *agent, launch, options,
+                                          SourceRootsOf(workspace, choice), bundle, peer.io);
                    }));
   run.result.set_name(report.name());
   if (sampler && !job.is_cancelled()) sampler->AddTo(run.result, run.start);
@@ -172,7 +174,8 @@ absl::StatusOr<v1::TestResult> ResumeRun(const Workspace& workspace, AgentClient
     launch.arguments.assign(session.arguments().begin() + 1, session.arguments().end());
   RunOptions options{.kept = session};
   if (session.note().catches_faults()) options.catch_faults.emplace();
-  ASSIGN_OR_RETURN(JudgedRun run, RunAndExplain(workspace, agent, launch, options, {}, peer.io));
+  ASSIGN_OR_RETURN(JudgedRun run, RunAndExplain(workspace, agent, launch, options,
+                                                workspace.source_roots, {}, peer.io));
   return std::move(run.result);
 }
 

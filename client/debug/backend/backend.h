@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/files.h"
+#include "client/lib/faults/source_finder.h"
 #include "client/lib/target/remote_session.h"
 #include "jdbg/v1/faults.pb.h"
 
@@ -110,6 +111,11 @@ class Backend {
   // Of the dump that a replayed session had opened. It is attached to the log as `dump_path()`.
   virtual std::optional<v1::Explanation> LoggedExplanation() const { return std::nullopt; }
   virtual absl::StatusOr<std::optional<NewBuild>> FindNewBuild() { return std::nullopt; }
+
+  // Gives the fault its launch, from what the recorder has noted in that process.
+  virtual void AddLaunch(int /*pid*/, const faults::SourceFinder& /*sources*/,
+                         v1::Explanation& /*explanation*/) {}
+  virtual bool runs_script() const { return false; }
 
   virtual bool CatchesTermination(int /*pid*/) { return false; }
   // From now on the debugger's end is no failure, and a lost link is not waited for long.

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "client/debug/backend/remote_server.h"
 #include "client/debug/backend/setup.h"
+#include "client/lib/faults/launch_finder.h"
 #include "client/lib/mi/record.h"
 
 namespace jdbg::debug {
@@ -34,6 +35,23 @@ Subject::Kind KindOfPlan(const SessionPlan& plan) {
   if (plan.kept) return Subject::Kind::kResume;
   if (plan.process) return Subject::Kind::kAttach;
   return plan.child.empty() ? Subject::Kind::kLaunch : Subject::Kind::kChild;
+}
+
+absl::StatusOr<recorder::Reader> FetchRecording(AgentClient& board, const Path& folder, int pid) {
+  std::string latest;
+  // Each exec begins a new one.
+  for (int count = 0; !folder.empty(); ++count) {
+    std::string bytes;
+    const auto append = [&](const v1::ReadResponse& part) {
+      bytes += part.content();
+      return absl::OkStatus();
+    };
+    if (!board.Download(folder / absl::StrCat(recorder::kRecordingPrefix, pid, ".", count), append)
+             .ok())
+      break;
+    latest = std::move(bytes);
+  }
+  return recorder::Reader::Parse(latest);
 }
 
 class LiveBackend final : public Backend {
@@ -165,7 +183,7 @@ class LiveBackend final : public Backend {
     if (file.real_path().empty() || file.SerializeAsString() == loaded_build_.SerializeAsString())
       return std::nullopt;
     loaded_build_ = file;
-    if (launch_.variables != variables) {
+    if (launch_.variables != variables || runs_script()) {
       ASSIGN_OR_RETURN(std::vector<std::string> requests, PrepareProgram());
       return NewBuild{file, std::move(requests)};
     }
@@ -175,6 +193,19 @@ class LiveBackend final : public Backend {
     return NewBuild{file,
                     AsRequests({choose_program, LoadCommand(server_->root().At(launch_.program))})};
   }
+
+  void AddLaunch(int pid, const faults::SourceFinder& sources,
+                 v1::Explanation& explanation) override {
+    const absl::StatusOr<recorder::Reader> recording =
+        FetchRecording(board_, program()->opened().recorder_folder(), pid);
+    if (!recording.ok()) return;
+    const SymbolStore symbols(plan_.jdbg_home);
+    faults::HostFrames frames(sources, symbols);
+    faults::LaunchFinder(*recording, {}, frames).AddLaunches({}, explanation);
+    faults::AdviseOnLines(recording->file().header.lacks_stacks != 0, explanation);
+  }
+
+  bool runs_script() const override { return !launch_.interpreter.empty(); }
 
   bool CatchesTermination(int pid) override {
     v1::ListProcessesRequest request;
@@ -216,7 +247,7 @@ class LiveBackend final : public Backend {
     *note.mutable_debugger() = plan_.choice.debugger;
     note.set_can_stop_in_kernels(subject_.can_stop_in_kernels);
     note.set_is_attached(subject_.is_attached);
-    if (plan_.child.empty()) note.set_program(launch_.program);
+    if (plan_.child.empty() && !runs_script()) note.set_program(launch_.program);
     return note;
   }
 

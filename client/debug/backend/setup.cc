@@ -43,13 +43,23 @@ SplitEnvironment SplitVariables(const Launch& launch, const Environment& login) 
       split.commands.push_back(absl::StrCat("set environment ", name, "=", value));
     }
   }
+  // The agent has set it for the debugger, if it could provide the library.
+  if (launch.loads_recorder) {
+    split.exports +=
+        R"([ -z "$JDBG_RECORDER" ] || export LD_PRELOAD="${LD_PRELOAD:+$LD_PRELOAD:}$JDBG_RECORDER"; )"
+        "unset JDBG_RECORDER; ";
+  }
   return split;
 }
 
-std::string Wrapper(const std::string& exports, bool takes_descriptors) {
+std::string Wrapper(const Launch& launch, const std::string& exports, bool takes_descriptors) {
+  // The script is named here, so that `run ARGUMENTS` keeps it.
+  const std::string program = launch.interpreter.empty() ? R"("$0")"
+                                                         : ShellJoin(launch.interpreter) + " " +
+                                                               ShellQuote(launch.program.string());
   // The redirections come first, so that one in the user's `run` still wins.
   return absl::StrCat(takes_descriptors ? "0<&3 1>&4 2>&5 3<&- 4>&- 5>&- " : "", "/bin/sh -c ",
-                      ShellQuote(exports + R"(exec "$0" "$@")"));
+                      ShellQuote(absl::StrCat(exports, "exec ", program, R"( "$@")")));
 }
 
 // gdb hands the path to a shell, and does not quote it for these.
@@ -110,9 +120,9 @@ v1::Process DebuggerProcess(const Path& debugger, const Environment& login, cons
 
 v1::Process ServerProcess(const Path& server, const Environment& login, const Launch& launch) {
   v1::Process process = DebuggerProcess(server, login, launch);
-  *process.mutable_arguments() = ToField(
-      std::vector<std::string>{server, "--multi", "--once", "--wrapper",
-                               Wrapper(SplitVariables(launch, login).exports, true), "--", "-"});
+  *process.mutable_arguments() = ToField(std::vector<std::string>{
+      server, "--multi", "--once", "--wrapper",
+      Wrapper(launch, SplitVariables(launch, login).exports, true), "--", "-"});
   return process;
 }
 
@@ -168,11 +178,12 @@ absl::StatusOr<std::vector<std::string>> ProgramCommands(const Launch& launch,
   SplitEnvironment variables = SplitVariables(launch, login);
   std::vector<std::string> commands = std::move(variables.commands);
   if (!terminal.empty()) commands.push_back("set inferior-tty " + terminal);
-  if (terminal.empty() || !variables.exports.empty()) {
-    commands.push_back("set exec-wrapper " + Wrapper(variables.exports, terminal.empty()));
+  if (terminal.empty() || !variables.exports.empty() || !launch.interpreter.empty()) {
+    commands.push_back("set exec-wrapper " + Wrapper(launch, variables.exports, terminal.empty()));
   }
   commands.push_back("set args " + ShellJoin(launch.arguments));
-  commands.push_back(LoadCommand(launch.program));
+  commands.push_back(
+      LoadCommand(launch.interpreter.empty() ? launch.program : Path(launch.interpreter.front())));
   return commands;
 }
 

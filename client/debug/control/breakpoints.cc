@@ -43,8 +43,8 @@ v1::Breakpoint DescribeBreakpoint(const BreakpointState& state) {
 }
 
 // Takes the breakpoint that is as wanted out of `numbers`. Zero if there is none.
-int TakeSame(const v1::SetBreakpointsRequest::Wanted& wanted, const std::map<int, BreakpointState>& states,
-             std::vector<int>& numbers) {
+int TakeSame(const v1::SetBreakpointsRequest::Wanted& wanted,
+             const std::map<int, BreakpointState>& states, std::vector<int>& numbers) {
   const auto same = std::ranges::find_if(numbers, [&](int number) {
     const auto& old = states.at(number).request->wanted;
     return old.line() == wanted.line() && old.function() == wanted.function() &&

@@ -61,7 +61,8 @@ absl::Status LoadProgram(Core& core) {
                         "Check that it is there, and is a binary built for the board's CPU.");
   }
   RETURN_IF_ERROR(replies.status());
-  if (absl::StrContains(absl::AsciiStrToLower(replies->back().printed), "no debugging symbols")) {
+  if (!core.backend().runs_script() &&
+      absl::StrContains(absl::AsciiStrToLower(replies->back().printed), "no debugging symbols")) {
     core.advisor().NoteProgramWithoutSymbols();
     core.output().Warn(absl::StrCat(core.backend().program_path().filename().string(),
                                     " has no debug information. Build it with -g -G, as `jdbg "

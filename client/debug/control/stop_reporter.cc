@@ -210,7 +210,9 @@ absl::StatusOr<v1::Explanation> StopReporter::Explain(const Stop& stop) {
   LiveGpu gpu(core_.channel(), core_.file_reader());
   ASSIGN_OR_RETURN(const faults::Warp warp, gpu.FaultedWarp(stop));
   v1::Explanation explanation;
-  faults::ExplainFault(gpu, {warp}, faults::SourceFinder(core_.sources().map()), explanation);
+  const faults::SourceFinder sources(core_.sources().map());
+  faults::ExplainFault(gpu, {warp}, sources, explanation);
+  core_.backend().AddLaunch(core_.run().pid(), sources, explanation);
   return explanation;
 }
 

@@ -32,6 +32,7 @@ struct DebugFlags {
   v1::StartRequest::Launch launch;
   v1::StartRequest::Attach attach;
   std::string core;
+  std::string dump;
   std::string replay;
   ConsoleFlags console;
   // Of `ps`.
@@ -50,6 +51,8 @@ absl::Status RefuseIdleFlags(const DebugFlags& flags, const Invocation& call, co
         {"a setting of the board", !flags.request.board().empty()},
         {"--profile", starts_nothing && !launch.profile().empty()},
         {"--build-on", starts_nothing && !launch.build_on().empty()},
+        {"--dump", !flags.dump.empty()},
+        {"--python", starts_nothing && !launch.python().empty()},
         {"--env", starts_nothing && !launch.environment().empty()},
         {"an argument after --", starts_nothing && !call.trailing.empty()},
         {"PROGRAM", is_replay && !launch.program().empty()},
@@ -75,6 +78,7 @@ absl::StatusOr<int> DebugCommand(const DebugFlags& flags, const Invocation& call
   v1::StartRequest request = flags.request;
   v1::StartRequest::Launch launch = flags.launch;
   *launch.mutable_arguments() = ToField(call.trailing);
+  launch.set_no_recorder(flags.dump == "off");
   if (!flags.replay.empty()) {
     RETURN_IF_ERROR(RefuseIdleFlags(flags, call, "--replay"));
     request.set_replay(flags.replay);
@@ -142,6 +146,8 @@ void AddDebugCommands(CommandLine& line) {
       ->type_name("NAME");
   AddChoice(debug, "--debugger-on", {"auto", "board", "host"}, *flags.launch.mutable_debugger_on(),
             "Where cuda-gdb runs; on the host, it has cuda-gdbserver on the board");
+  AddChoice(debug, "--dump", {"small", "off"}, flags.dump,
+            "With off, the recorder stays out of the program, so a fault has no launch");
   debug
       .add_option("--core", flags.core,
                   "Open a GPU dump, a bundle or a core file: here, or :/a/path on the board")

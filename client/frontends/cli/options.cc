@@ -94,6 +94,9 @@ void AddLaunchOptions(CLI::App& app, v1::StartRequest::Launch& launch) {
   app.add_option("PROGRAM", *launch.mutable_program(), kProgramHelp);
   AddBuildOptions(app, *launch.mutable_profile(), *launch.mutable_build_on());
   AddEnvironmentOptions(app, *launch.mutable_setup(), *launch.mutable_environment());
+  app.add_option("--python", *launch.mutable_python(),
+                 "Run PROGRAM with this interpreter or virtual environment of the board")
+      ->type_name("PATH");
   app.add_option("--cwd", *launch.mutable_folder(),
                  "The program's folder on the board; else its deploy's")
       ->type_name("FOLDER");

@@ -237,6 +237,14 @@ class Adapter {
 
   void Announce(const v1::Stopped& stopped) {
     if (stopped.has_explanation()) peer_.Print("console", stopped.explanation_text() + "\n");
+    // An editor makes this a link.
+    if (const v1::HostLaunch& launch = stopped.explanation().fault().launch();
+        launch.has_source()) {
+      peer_.Send("output", {{"category", "console"},
+                            {"output", "The kernel was launched here.\n"},
+                            {"source", {{"path", launch.source().path()}}},
+                            {"line", launch.location().line()}});
+    }
     stopped_thread_ = state_.Begin(stopped);
     Json body = {{"reason", NameOfReason(stopped)},
                  {"threadId", stopped_thread_},

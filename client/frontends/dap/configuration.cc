@@ -88,6 +88,8 @@ absl::Status ReadLaunch(const Json& object, Keys& keys, v1::StartRequest::Launch
   launch.set_environment_file(keys.Text("envFile"));
   launch.set_folder(keys.Text("cwd"));
   *launch.mutable_setup() = ToField(keys.List("setup"));
+  launch.set_python(keys.Text("python"));
+  launch.set_no_recorder(object.contains("recorder") && !keys.Flag("recorder"));
   launch.set_child(keys.Text("child"));
   launch.set_debugger_on(keys.Text("debuggerOn"));
   if (object.contains("deploy")) launch.set_deploy(keys.Flag("deploy"));

@@ -134,6 +134,8 @@ Result Inspection::ExceptionInfo(const Json& /*arguments*/) {
   }
   // The editor shows this amid the source, in little room. The debug console has the rest.
   std::string culprit = faults::FormatCulprit(fault);
+  if (fault.launch().has_location())
+    absl::StrAppend(&culprit, "Launched at  ", faults::FormatLocation(fault.launch().location()));
   RE2::GlobalReplace(&culprit, "(?m)^ +", "");
   RE2::GlobalReplace(&culprit, "  +", ": ");
   return Json{{"exceptionId", v1::Fault::Kind_Name(fault.kind())},

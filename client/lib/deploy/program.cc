@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "client/lib/deploy/python_imports.h"
 #include "proto/protocol.h"
 
 namespace jdbg {
@@ -46,11 +47,15 @@ void Prefer(Matches& matches, const Predicate& is_preferred) {
 
 absl::StatusOr<BoardProgram> SendHostFile(AgentClient& agent, const std::string& file,
                                           DeployOptions deploy) {
-  if (!IsExecutableFile(deploy.working_folder / file)) {
+  const Path path = deploy.working_folder / file;
+  const bool is_python = path.extension() == ".py";
+  if (!is_python && !IsExecutableFile(path)) {
     return absl::InvalidArgumentError(absl::StrCat(
         "'", file, "' is not executable\nName the built program, or fix that with chmod +x."));
   }
-  ASSIGN_OR_RETURN(const std::vector<Root> roots, RootsOfPaths({deploy.working_folder / file}));
+  ASSIGN_OR_RETURN(
+      const std::vector<Root> roots,
+      RootsOfPaths(is_python ? ListScriptFiles(path) : std::vector<std::string>{path}));
   deploy.will_run = true;
   deploy.provenance.set_is_for_one_run(true);
   ASSIGN_OR_RETURN(const v1::DeployReport report, Deploy(agent, roots, deploy));

@@ -17,8 +17,8 @@ namespace {
 
 constexpr uint32_t kBundleFormat = 1;
 constexpr const char* kManifest = "bundle.json";
-constexpr std::array kMembers = {kManifest, kBundleOutput, kBundleKernelLog, kBundleGpuDump,
-                                 kBundleCpuCore};
+constexpr std::array kMembers = {kManifest,      kBundleOutput,  kBundleKernelLog,
+                                 kBundleGpuDump, kBundleCpuCore, kBundleRecording};
 
 using Archive = std::unique_ptr<archive, int (*)(archive*)>;
 

@@ -16,6 +16,7 @@ inline constexpr const char* kBundleOutput = "output.txt";
 inline constexpr const char* kBundleKernelLog = "kernel.log";
 inline constexpr const char* kBundleGpuDump = "gpu.nvcudmp.zst";
 inline constexpr const char* kBundleCpuCore = "cpu.core.zst";
+inline constexpr const char* kBundleRecording = "launches.zst";
 
 // From a file's first 512 bytes.
 bool IsTarFile(absl::string_view start);

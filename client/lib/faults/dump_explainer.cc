@@ -159,7 +159,8 @@ class ThreadGrouper {
 
 }  // namespace
 
-v1::Explanation ExplainDump(DumpState& dump, const SourceFinder& sources) {
+v1::Explanation ExplainDump(DumpState& dump, const SourceFinder& sources,
+                            std::vector<std::string>* arguments) {
   ThreadGrouper grouper(dump);
   FaultTally tally;
   dump.ForEachWarp([&](const Warp& warp) {
@@ -189,8 +190,10 @@ v1::Explanation ExplainDump(DumpState& dump, const SourceFinder& sources) {
           "fault.");
   } else if (!explanation.thread_groups().empty() &&
              !explanation.thread_groups(0).frame().has_location()) {
-    explanation.add_notes(kNoLinesNote);
+    explanation.add_notes(NoLinesNoteFor(explanation.thread_groups(0).kernel()));
   }
+  if (arguments != nullptr)
+    *arguments = faulted.empty() ? dump.ArgumentsOfLaunches() : dump.ArgumentsOf(faulted);
   return explanation;
 }
 

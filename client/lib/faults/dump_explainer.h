@@ -7,7 +7,9 @@
 namespace jdbg::faults {
 
 // Its fault, if it has one, and where all of its threads stand.
-v1::Explanation ExplainDump(DumpState& dump, const SourceFinder& sources);
+// `arguments` gets those of the kernel that faulted, or with no fault those of each kernel.
+v1::Explanation ExplainDump(DumpState& dump, const SourceFinder& sources,
+                            std::vector<std::string>* arguments = nullptr);
 
 }  // namespace jdbg::faults
 

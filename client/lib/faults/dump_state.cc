@@ -181,6 +181,22 @@ std::vector<v1::KernelLaunch> DumpState::Launches() const {
   return launches;
 }
 
+std::vector<std::string> DumpState::ArgumentsOfLaunches() const {
+  std::vector<std::string> arguments;
+  arguments.reserve(grids_.size());
+  for (const auto& [id, grid] : grids_)
+    arguments.push_back(file_.Bytes(grid.parameters, kMaxParameterBytes));
+  return arguments;
+}
+
+std::vector<std::string> DumpState::ArgumentsOf(const std::vector<Warp>& warps) const {
+  for (const auto& [id, grid] : grids_) {
+    if (std::ranges::count(warps, &grid.launch, &Warp::launch) == std::ssize(warps))
+      return {file_.Bytes(grid.parameters, kMaxParameterBytes)};
+  }
+  return {};
+}
+
 const DumpState::Grid& DumpState::GridOf(uint32_t handle) const {
   static const Grid& unknown = *new Grid;
   const Section warps = file_.At(file_.At(handle).parent);

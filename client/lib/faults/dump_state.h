@@ -19,6 +19,10 @@ class DumpState final : public GpuState {
   // "NVIDIA H100 80GB HBM3 (sm_90)"
   std::string DeviceName() const;
   std::vector<v1::KernelLaunch> Launches() const;
+  // The bytes of their parameters.
+  std::vector<std::string> ArgumentsOfLaunches() const;
+  // The same for these warps' one launch. Empty if they have several.
+  std::vector<std::string> ArgumentsOf(const std::vector<Warp>& warps) const;
   void ForEachWarp(const std::function<void(const Warp&)>& visit) const;
   // What an SM remembers of a warp that faulted and then ended. It has no lanes.
   std::optional<Warp> FindEndedWarp();

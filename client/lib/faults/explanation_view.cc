@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "client/lib/faults/host_view.h"
 #include "client/lib/symbols/names.h"
 #include "proto/fields.h"
 #include "proto/lease_text.h"
@@ -16,32 +17,20 @@
 namespace jdbg::faults {
 namespace {
 
-using Frames = google::protobuf::RepeatedPtrField<v1::Frame>;
-
-constexpr int kMaxFramesShown = 24;
 constexpr int kMaxGroupsShown = 10;
 constexpr int kMaxFindingsShown = 10;
 
-std::string Format(const v1::SourceLocation& location) {
-  return absl::StrCat(location.file(), ":", location.line());
-}
-
-std::string Shape(const v1::Dim3& grid, const v1::Dim3& block) {
-  return absl::StrCat("<<<", FormatIndex(grid), ", ", FormatIndex(block), ">>>");
-}
-
-class Page {
+// The parts about the GPU and the run.
+class GpuPage : public Page {
  public:
-  explicit Page(const Painter& paint) : paint_(paint) {}
-
-  std::string Take() { return std::move(text_); }
+  using Page::Page;
 
   void AddFault(const v1::Fault& fault, const std::string& device) {
     Heading(Style::kRed, "GPU fault: " + FormatTitle(fault));
     Line(fault.description());
     if (fault.has_location())
       AddSource(fault.location(), fault.has_source() ? &fault.source() : nullptr);
-    text_ += "\n";
+    Skip();
     AddCulprit(fault);
     Row("Instruction", fault.instruction());
     if (!fault.frames().empty()) {
@@ -53,8 +42,8 @@ class Page {
                               : ""));
     }
     if (fault.has_grid_size()) {
-      Row("Launch",
-          Shape(fault.grid_size(), fault.block_size()) + (device.empty() ? "" : " on " + device));
+      Row("Launch", FormatShape(fault.grid_size(), fault.block_size()) +
+                        (device.empty() ? "" : " on " + device));
     }
     if (fault.faulted_warps() > 1)
       Row("Also", Count(fault.faulted_warps() - 1, "other warp") + " faulted");
@@ -69,6 +58,8 @@ class Page {
                                  access.space(), " address ", access.address()));
       Row("", access.problem());
     }
+    if (fault.has_allocation())
+      Row("Allocation", fault.allocation().address() + ": " + fault.allocation().description());
   }
 
   void AddFindings(const v1::Explanation& explanation) {
@@ -95,7 +86,7 @@ class Page {
                               : "No fault. Running on " + explanation.device() + ":");
     for (const v1::KernelLaunch& launch : explanation.kernels()) {
       Line(absl::StrCat(Shorten(launch.kernel()), " ",
-                        Shape(launch.grid_size(), launch.block_size())));
+                        FormatShape(launch.grid_size(), launch.block_size())));
     }
   }
 
@@ -106,23 +97,12 @@ class Page {
       const v1::ThreadGroup& group = groups[i];
       Line(absl::StrFormat("%7d %s", group.threads(), FormatPlace(group)));
       if (!group.source_line().empty())
-        Line(absl::StrCat("          ", paint_(Style::kFaint, group.source_line())));
+        Line(absl::StrCat("          ", paint(Style::kFaint, group.source_line())));
       Line("          " + FormatFirstThread(group));
     }
     if (groups.size() > kMaxGroupsShown)
       Line(absl::StrCat("and ", Count(groups.size() - kMaxGroupsShown, "more place"),
                         "; --json has all"));
-  }
-
-  void AddCpuCrash(const v1::CpuCrash& crash) {
-    if (crash.signal() != 0) {
-      Heading(Style::kRed, "CPU crash: " + crash.description());
-      if (!crash.likely_cause().empty()) Line(crash.likely_cause());
-      if (crash.has_location())
-        AddSource(crash.location(), crash.has_source() ? &crash.source() : nullptr);
-    }
-    AddFrames(crash.signal() != 0 ? "Backtrace" : "Where the CPU's main thread stands",
-              crash.frames());
   }
 
   void AddRun(const v1::RunRecord& run) {
@@ -138,28 +118,17 @@ class Page {
   }
 
   void AddNotes(const StringField& notes) {
-    if (!notes.empty() && !text_.empty()) text_ += "\n";
-    for (const std::string& note : notes)
-      absl::StrAppend(&text_, paint_(Style::kYellow, "Note: "), note, "\n");
+    if (!notes.empty()) Skip();
+    for (const std::string& note : notes) Add(paint(Style::kYellow, "Note: ") + note + "\n");
   }
 
  private:
-  void Heading(Style style, const std::string& title) {
-    absl::StrAppend(&text_, text_.empty() ? "" : "\n", paint_(style, title), "\n");
-  }
-
-  void Line(const std::string& line) { absl::StrAppend(&text_, "  ", line, "\n"); }
-
-  void Row(const char* label, const std::string& value) {
-    if (!value.empty()) Line(absl::StrFormat("%-12s %s", label, value));
-  }
-
   void AddThread(const v1::Fault& fault) {
     if (!fault.has_thread()) return Row("Thread", "not known: " + fault.thread_evidence());
     const std::string block = "block " + FormatIndex(fault.block());
     if (fault.thread_is_exact()) {
       Row("Thread",
-          paint_(Style::kBold, absl::StrCat(block, ", thread ", FormatIndex(fault.thread()))));
+          paint(Style::kBold, absl::StrCat(block, ", thread ", FormatIndex(fault.thread()))));
       return Row("", fault.thread_evidence());
     }
     Row("Warp", absl::StrCat(block, ", threads ", FormatIndex(fault.warp_first_thread()), " to ",
@@ -169,64 +138,9 @@ class Page {
                              : "which thread is not known",
                          ": ", fault.thread_evidence()));
   }
-
-  void AddSource(const v1::SourceLocation& location, const v1::SourceExcerpt* source) {
-    text_ += "\n";
-    if (source == nullptr) {
-      return Line(absl::StrCat("at ", paint_(Style::kGreen, Format(location)),
-                               ", which is not on this machine; see --source-root"));
-    }
-    Line("at " + paint_(Style::kGreen, absl::StrCat(source->path(), ":", location.line())));
-    uint32_t number = source->first_line();
-    for (const std::string& line : source->lines()) {
-      const bool is_it = number == location.line();
-      const std::string text = absl::StrFormat("%s %4d | %s", is_it ? ">" : " ", number++, line);
-      Line(is_it ? paint_(Style::kBold, text) : text);
-    }
-    if (source->changed_after_build())
-      Line(paint_(Style::kYellow,
-                  "This file was changed after the build, so the line may have moved."));
-  }
-
-  void AddFrames(const char* title, const Frames& frames) {
-    if (frames.empty()) return;
-    Heading(Style::kBold, title);
-    int shown = 0;
-    for (int i = 0; i < frames.size(); ++shown) {
-      if (shown == kMaxFramesShown)
-        return Line(absl::StrCat("and ", frames.size() - i, " more; --json has all"));
-      const std::string frame = FormatFrame(frames[i]);
-      int repeats = 1;
-      while (i + repeats < frames.size() && FormatFrame(frames[i + repeats]) == frame) ++repeats;
-      Line(absl::StrFormat("#%-2d %s%s", i, frame,
-                           repeats > 1 ? absl::StrCat(", ", repeats, " times") : ""));
-      i += repeats;
-    }
-  }
-
-  const Painter& paint_;
-  std::string text_;
 };
 
 }  // namespace
-
-std::string FormatFrame(const v1::Frame& frame) {
-  const std::string function = Shorten(frame.function());
-  if (frame.has_location()) {
-    return absl::StrCat(function, " at ", Format(frame.location()),
-                        frame.inlined() ? ", inlined" : "");
-  }
-  if (!frame.module().empty()) {
-    return absl::StrCat(function, function.empty() ? "" : " in ",
-                        Path(frame.module()).filename().string(), "+", frame.offset());
-  }
-  if (function.empty()) return frame.pc();
-  return frame.offset().empty() ? function : absl::StrCat(function, "+", frame.offset());
-}
-
-std::string FormatIndex(const v1::Dim3& index) {
-  return absl::StrFormat("(%d,%d,%d)", index.x(), index.y(), index.z());
-}
 
 std::string FormatPlace(const v1::ThreadGroup& group) {
   const char* state = group.faulted()      ? "faulted, now in "
@@ -254,21 +168,23 @@ std::string FormatTitle(const v1::SanitizerFinding& finding) {
 
 std::string FormatCulprit(const v1::Fault& fault) {
   const Painter plain(false);
-  Page page(plain);
+  GpuPage page(plain);
   page.AddCulprit(fault);
   return page.Take();
 }
 
 std::string FormatExplanation(const v1::Explanation& explanation, const Painter& paint) {
-  Page page(paint);
+  GpuPage page(paint);
   if (explanation.has_fault()) {
     page.AddFault(explanation.fault(), explanation.device());
   } else if (!explanation.device().empty()) {
     page.AddKernels(explanation);
   }
+  AddLaunches(explanation, page);
   if (!explanation.thread_groups().empty()) page.AddGroups(explanation);
   page.AddFindings(explanation);
-  if (explanation.has_cpu_crash()) page.AddCpuCrash(explanation.cpu_crash());
+  AddCpuCrash(explanation, page);
+  AddCpuThreads(explanation, page);
   page.AddRun(explanation.run());
   page.AddNotes(explanation.notes());
   return page.Take();

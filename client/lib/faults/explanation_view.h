@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "client/lib/faults/page.h"
 #include "client/lib/job/style.h"
 #include "jdbg/v1/faults.pb.h"
 
@@ -18,12 +19,6 @@ std::string FormatCulprit(const v1::Fault& fault);
 
 // "Invalid __global__ write of size 4 bytes, 28 times"
 std::string FormatTitle(const v1::SanitizerFinding& finding);
-
-// "(5,0,0)"
-std::string FormatIndex(const v1::Dim3& index);
-
-// "scatter(float*, int, long) at /src/scatter.cu:5", or with its offset where there is no line.
-std::string FormatFrame(const v1::Frame& frame);
 
 // "at a barrier in " and the group's frame, and "from block (0,0,0), thread (32,0,0)".
 std::string FormatPlace(const v1::ThreadGroup& group);

@@ -147,7 +147,7 @@ void AddPlace(GpuState& gpu, uint64_t pc, const std::vector<uint64_t>& callers,
   if (frames.back().function() != fault.kernel()) fault.add_frames()->set_function(fault.kernel());
   const v1::Frame& frame = UsersFrame(frames);
   if (!frame.has_location()) {
-    if (!frame.function().empty()) explanation.add_notes(kNoLinesNote);
+    if (!frame.function().empty()) explanation.add_notes(NoLinesNoteFor(fault.kernel()));
     return;
   }
   *fault.mutable_location() = frame.location();
@@ -201,9 +201,16 @@ std::vector<v1::Frame> CallChain(GpuState& gpu, uint64_t pc,
   return chain;
 }
 
+const char* NoLinesNoteFor(const std::string& kernel) {
+  static const LazyRE2 kLibraries = {
+      R"(^(?:void )?(?:at::|c10::|cudnn|cublas|nccl|nvjet_|sm\d+_xmma_|cutlass_\d|cutlass::Kernel2?<cutlass_|)"
+      R"((?:maxwell|volta|turing|ampere)_\w*(?:gemm|cudnn)|cv::cuda::))"};
+  return RE2::PartialMatch(kernel, *kLibraries) ? kLibraryKernelNote : kNoLinesNote;
+}
+
 bool IsHelper(const v1::Frame& frame) {
   static const LazyRE2 kHeaders = {
-      R"(/targets/[^/]+/include/|/cuda[^/]*/include/|^/usr/include/|/nvidia/[^/]+/include/)"};
+      R"(/targets/[^/]+/include/|/cuda[^/]*/include/|^/usr/include/|/nvidia/[^/]+/include/|/include/c\+\+/)"};
   if (frame.has_location()) return RE2::PartialMatch(frame.location().file(), *kHeaders);
   return frame.function().empty() || absl::StartsWith(frame.function(), "__");
 }

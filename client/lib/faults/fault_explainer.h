@@ -23,6 +23,11 @@ const v1::Frame& UsersFrame(const std::vector<v1::Frame>& frames);
 inline constexpr const char* kNoLinesNote =
     "The kernel has no line information. Add -lineinfo to nvcc's flags, which costs no speed, or "
     "-G to see variables too.";
+inline constexpr const char* kLibraryKernelNote =
+    "The kernel is a library's, and has no lines. The cause is most likely in what the call was "
+    "given: check its pointers, sizes and indices.";
+// One of those two, by the kernel's name.
+const char* NoLinesNoteFor(const std::string& kernel);
 
 }  // namespace jdbg::faults
 

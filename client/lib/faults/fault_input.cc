@@ -10,6 +10,8 @@
 #include "client/lib/faults/bundle.h"
 #include "client/lib/faults/dump_explainer.h"
 #include "client/lib/faults/fault_explainer.h"
+#include "client/lib/faults/host_view.h"
+#include "client/lib/faults/launch_finder.h"
 #include "client/lib/symbols/names.h"
 
 namespace jdbg::faults {
@@ -20,28 +22,6 @@ constexpr uint64_t kMaxDumpBytes = uint64_t{256} << 30;
 
 std::string AsNote(const absl::Status& status) {
   return absl::StrReplaceAll(status.message(), {{"\n", ". "}});
-}
-
-// Adds lines to the frames that lack them.
-v1::CpuCrash Symbolize(v1::CpuCrash crash, const SourceFinder& sources,
-                       const SymbolStore& symbols) {
-  google::protobuf::RepeatedPtrField<v1::Frame> raw;
-  raw.Swap(crash.mutable_frames());
-  for (v1::Frame& frame : raw) {
-    frame.set_function(Demangle(frame.function()));
-    for (const v1::Frame& found :
-         frame.has_location() ? std::vector{frame} : symbols.Symbolize(frame)) {
-      *crash.add_frames() = found;
-    }
-  }
-  for (const v1::Frame& frame : crash.frames()) {
-    if (!frame.has_location() || IsHelper(frame) || crash.has_source()) continue;
-    const v1::SymbolRecord record = symbols.Find(frame.build_id()).value_or(v1::SymbolRecord());
-    const auto excerpt = sources.Excerpt(frame.location(), {.modified = record.built()});
-    if (excerpt || !crash.has_location()) *crash.mutable_location() = frame.location();
-    if (excerpt) *crash.mutable_source() = *excerpt;
-  }
-  return crash;
 }
 
 // Fills what `fresh` lacks from what the run found.
@@ -58,7 +38,24 @@ v1::Explanation Merge(v1::Explanation fresh, const v1::Explanation& stored) {
     const std::string& line = stored.thread_groups(i).source_line();
     if (!line.empty()) fresh.mutable_thread_groups(i)->set_source_line(line);
   }
+  *fresh.mutable_refused_launches() = stored.refused_launches();
+  *fresh.mutable_cpu_threads() = stored.cpu_threads();
+  if (stored.has_cpu_crash()) *fresh.mutable_cpu_crash() = stored.cpu_crash();
   return fresh;
+}
+
+// The run's own machine had the symbols and the source of that time.
+bool HasLaunchLines(const v1::Explanation& explanation) {
+  return std::ranges::any_of(ListLaunches(explanation), &v1::HostLaunch::has_location);
+}
+
+void CopyLaunches(const v1::Explanation& stored, v1::Explanation& explanation) {
+  *explanation.mutable_kernels() = stored.kernels();
+  *explanation.mutable_launches_in_flight() = stored.launches_in_flight();
+  if (stored.fault().has_launch())
+    *explanation.mutable_fault()->mutable_launch() = stored.fault().launch();
+  if (stored.fault().has_allocation())
+    *explanation.mutable_fault()->mutable_allocation() = stored.fault().allocation();
 }
 
 }  // namespace
@@ -113,6 +110,14 @@ absl::Status FaultInput::Unpack(const Path& compressed, const std::string& name)
   return absl::OkStatus();
 }
 
+absl::Status FaultInput::ReadRecording(const Path& compressed) {
+  ASSIGN_OR_RETURN(const UnnamedFile file, UnnamedFile::Create());
+  RETURN_IF_ERROR(DecompressFile(compressed, file.path(), sizeof(recorder::RecordingFile)));
+  ASSIGN_OR_RETURN(const std::string bytes, ReadFile(file.path()));
+  ASSIGN_OR_RETURN(recording_, recorder::Reader::Parse(bytes));
+  return absl::OkStatus();
+}
+
 // A dump that is lost leaves the rest of the bundle of use.
 void FaultInput::AdoptBundle(v1::Bundle bundle, const BundleParts& parts) {
   is_gpu_dump_ = !parts.Find(kBundleGpuDump).empty();
@@ -121,6 +126,9 @@ void FaultInput::AdoptBundle(v1::Bundle bundle, const BundleParts& parts) {
       parts.Find(name).empty() ? absl::OkStatus() : Unpack(parts.Find(name), name);
   if (!unpacked.ok()) bundle.add_notes(AsNote(unpacked));
   is_gpu_dump_ &= unpacked.ok();
+  const Path recording = parts.Find(kBundleRecording);
+  if (!recording.empty() && !ReadRecording(recording).ok())
+    bundle.add_notes("The recording of the launches is damaged.");
   bundle_ = std::move(bundle);
 }
 
@@ -150,7 +158,6 @@ absl::StatusOr<v1::Explanation> FaultInput::Explain(SourceFinder sources,
     return ExplainDump(**dump, sources);
   }
   const v1::Explanation& stored = bundle_->explanation();
-  for (const Path& root : sources.roots()) symbols.Gather(root, stored.cpu_crash());
   for (const std::string& build_id : bundle_->build_ids()) {
     if (const std::optional<v1::SymbolRecord> record = symbols.Find(build_id)) {
       sources.AddLikelyRoot(record->project_root().empty() ? Path(record->path()).parent_path()
@@ -159,17 +166,20 @@ absl::StatusOr<v1::Explanation> FaultInput::Explain(SourceFinder sources,
   }
   v1::Explanation explanation = stored;
   explanation.clear_notes();
-  if (dump.ok()) explanation = Merge(ExplainDump(**dump, sources), stored);
+  std::vector<std::string> arguments;
+  if (dump.ok()) explanation = Merge(ExplainDump(**dump, sources, &arguments), stored);
   if (!dump.ok() && is_gpu_dump_) explanation.add_notes(AsNote(dump.status()));
-  if (stored.has_cpu_crash()) {
-    *explanation.mutable_cpu_crash() = Symbolize(stored.cpu_crash(), sources, symbols);
-    const v1::CpuCrash& crash = explanation.cpu_crash();
-    if (crash.signal() != 0 && !crash.frames().empty() && !crash.has_location()) {
-      explanation.add_notes(
-          "There are no lines for this backtrace. Build with -g, and send the build with `jdbg "
-          "deploy`.");
-    }
+  HostFrames frames(sources, symbols);
+  frames.Resolve(explanation);
+  if (HasLaunchLines(stored)) {
+    CopyLaunches(stored, explanation);
+  } else if (recording_) {
+    explanation.clear_launches_in_flight();
+    LaunchFinder(*recording_, {bundle_->host_memory().begin(), bundle_->host_memory().end()},
+                 frames)
+        .AddLaunches(arguments, explanation);
   }
+  AdviseOnLines(recording_ && recording_->file().header.lacks_stacks != 0, explanation);
   *explanation.mutable_run() = stored.run();
   explanation.mutable_notes()->MergeFrom(bundle_->notes());
   return explanation;

@@ -9,6 +9,7 @@
 #include "client/lib/faults/source_finder.h"
 #include "client/lib/symbols/symbol_store.h"
 #include "jdbg/v1/storage.pb.h"
+#include "recorder/reader.h"
 
 namespace jdbg::faults {
 
@@ -35,12 +36,14 @@ class FaultInput {
 
  private:
   absl::Status Unpack(const Path& compressed, const std::string& name);
+  absl::Status ReadRecording(const Path& compressed);
   void AdoptBundle(v1::Bundle bundle, const BundleParts& parts);
 
   std::string name_;
   std::optional<UnnamedFile> fetched_;
   std::optional<UnnamedFile> unpacked_;
   std::optional<v1::Bundle> bundle_;
+  std::optional<recorder::Reader> recording_;
   Path dump_;
   bool is_gpu_dump_ = true;
 };

@@ -40,6 +40,8 @@ struct LaunchSettings {
   std::string folder;
   // Scripts on the board, to be sourced first.
   std::vector<std::string> setup;
+  // On the board: an interpreter or a virtual environment.
+  std::string python;
   // What to debug, if the program is only its launcher.
   std::string child;
   // auto, board or host.

@@ -193,9 +193,9 @@ class Reader {
 
   void ReadLaunch(const toml::table& table, const std::string& name, LaunchSettings& launch) {
     const std::string title = "launch." + name;
-    CheckKeys(
-        table, "of a launch",
-        {"program", "args", "env", "cwd", "timeout", "board", "setup", "child", "debugger_on"});
+    CheckKeys(table, "of a launch",
+              {"program", "args", "env", "cwd", "timeout", "board", "setup", "python", "child",
+               "debugger_on"});
     launch.program = name;
     Read(table, "program", "bin/tracker", launch.program);
     if (launch.program.empty() && table.contains("program")) {
@@ -204,6 +204,7 @@ class Reader {
     Read(table, "args", "--verbose", launch.arguments);
     Read(table, "cwd", "data", launch.folder);
     Read(table, "setup", "/opt/ros/humble/setup.bash", launch.setup);
+    Read(table, "python", "~/venv", launch.python);
     Read(table, "child", "tracker_node", launch.child);
     ReadChoice(table, "debugger_on", {"auto", "board", "host"}, launch.debugger_on);
     const toml::table& variables = Table(table, "env", title + ".env");

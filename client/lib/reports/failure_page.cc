@@ -5,6 +5,7 @@
 #include "absl/strings/str_join.h"
 #include "base/shell.h"
 #include "client/lib/faults/explanation_view.h"
+#include "client/lib/faults/host_view.h"
 #include "client/lib/reports/plot.h"
 #include "client/lib/reports/wording.h"
 #include "proto/fields.h"
@@ -93,6 +94,14 @@ std::string Findings(const v1::Explanation& explanation) {
   return markup;
 }
 
+std::string AsText(void (*add)(const v1::Explanation&, faults::Page&),
+                   const v1::Explanation& explanation) {
+  const Painter plain(false);
+  faults::Page page(plain);
+  add(explanation, page);
+  return Tag("pre", page.Take());
+}
+
 std::string TheRun(const v1::TestResult& test) {
   const v1::RunRecord& run = test.explanation().run();
   const v1::Identity& identity = run.identity();
@@ -128,10 +137,12 @@ std::string FormatFailurePage(const v1::TestResult& test) {
       Tag("title", absl::StrCat(test.name(), ": ", VerdictName(test.verdict()))), "<style>", kStyle,
       "</style>\n", Tag("h1", test.name()), Tag("p", Headline(test), "verdict"), notes,
       Section("Source", Source(source, test.location().line())),
-      Section("The fault", GpuFault(explanation)), Findings(explanation),
+      Section("The fault", GpuFault(explanation)),
+      Section("The launch", AsText(faults::AddLaunches, explanation)), Findings(explanation),
       Section("Where the GPU's threads stand", ThreadGroups(explanation)),
-      Section(crash.signal() != 0 ? "Backtrace" : "Where the CPU's main thread stands",
-              Tag("p", crash.likely_cause()) + Calls(crash.frames())),
+      Section(crash.child().empty() ? "Backtrace" : "Backtrace of " + crash.child(),
+              crash.signal() == 0 ? "" : Tag("p", crash.likely_cause()) + Calls(crash.frames())),
+      Section("The CPU", AsText(faults::AddCpuThreads, explanation)),
       Section("The kernel's log", Tag("pre", absl::StrJoin(explanation.run().gpu_errors(), "\n"))),
       Section("The board during the run", plots.empty()
                                               ? Tag("p", "It reports no temperature and no clock.")

@@ -9,6 +9,9 @@
 #include "client/lib/faults/bundle.h"
 #include "client/lib/faults/explanation_view.h"
 #include "client/lib/faults/fault_input.h"
+#include "client/lib/faults/host_frames.h"
+#include "client/lib/faults/host_view.h"
+#include "client/lib/faults/refusal.h"
 #include "client/lib/faults/sanitizer_log.h"
 #include "proto/fields.h"
 #include "proto/rewrite.h"
@@ -36,6 +39,7 @@ v1::Bundle MakeBundle(const v1::Evidence& evidence, const faults::SanitizerRepor
                       v1::RunRecord run) {
   v1::Bundle bundle;
   *bundle.mutable_mapped() = evidence.mapped();
+  *bundle.mutable_host_memory() = evidence.host_memory();
   *bundle.mutable_build_ids() = evidence.build_ids();
   *bundle.mutable_notes() = evidence.notes();
   bundle.mutable_notes()->Add(sanitizer.notes.begin(), sanitizer.notes.end());
@@ -46,6 +50,11 @@ v1::Bundle MakeBundle(const v1::Evidence& evidence, const faults::SanitizerRepor
   if (!sanitizer.findings.empty()) bundle.mutable_explanation()->mutable_run()->clear_gpu_errors();
   if (evidence.has_cpu_crash())
     *bundle.mutable_explanation()->mutable_cpu_crash() = evidence.cpu_crash();
+  *bundle.mutable_explanation()->mutable_cpu_threads() = evidence.cpu_threads();
+  for (v1::RefusedLaunch refusal : evidence.refused_launches()) {
+    refusal.set_reason(faults::ExplainRefusal(refusal));
+    *bundle.mutable_explanation()->add_refused_launches() = std::move(refusal);
+  }
   return bundle;
 }
 
@@ -57,7 +66,8 @@ absl::StatusOr<faults::BundleParts> FetchParts(AgentClient& agent, const RunResu
   const std::string log = secrets.Hide(absl::StrJoin(evidence.kernel_log(), "\n"));
   RETURN_IF_ERROR(parts.AddText(faults::kBundleKernelLog, log.empty() ? "" : log + "\n"));
   for (const auto& [on_board, name] : {std::pair{evidence.gpu_dump(), faults::kBundleGpuDump},
-                                       {evidence.cpu_core(), faults::kBundleCpuCore}}) {
+                                       {evidence.cpu_core(), faults::kBundleCpuCore},
+                                       {evidence.recording(), faults::kBundleRecording}}) {
     if (on_board.empty()) continue;
     ASSIGN_OR_RETURN(const Path copy, parts.Add(name));
     RETURN_IF_ERROR(
@@ -78,7 +88,8 @@ absl::Status HideSecretsInDump(const Path& packed, const Secrets& secrets,
 // A dump that cannot be cleaned is left out.
 void HideSecretsInDumps(const Secrets& secrets, const v1::Evidence& evidence,
                         faults::BundleParts& parts, v1::Bundle& bundle) {
-  for (const char* name : {faults::kBundleGpuDump, faults::kBundleCpuCore}) {
+  for (const char* name :
+       {faults::kBundleGpuDump, faults::kBundleCpuCore, faults::kBundleRecording}) {
     if (parts.Find(name).empty()) continue;
     const absl::Status hidden = HideSecretsInDump(parts.Find(name), secrets, evidence);
     if (hidden.ok()) continue;
@@ -114,6 +125,20 @@ absl::Status Report(AgentClient& agent, const RunResult& result, const FailureOp
   return absl::OkStatus();
 }
 
+// For a run that has passed all the same.
+void WarnOfRefusals(const Job& job, const FailureOptions& options, const Secrets& secrets,
+                    v1::Explanation& explanation) {
+  faults::HostFrames(options.sources, options.symbols).Resolve(explanation);
+  HideSecrets(secrets, explanation);
+  for (const v1::RefusedLaunch& refusal : explanation.refused_launches()) {
+    const v1::HostLaunch& launch = refusal.launch();
+    job.Warn(absl::StrCat(
+        faults::FormatTitle(refusal),
+        launch.has_location() ? " at " + faults::FormatLocation(launch.location()) : "",
+        "; other launches of it, or in its place, ran\n", refusal.reason()));
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<Diagnosis> Diagnose(AgentClient& agent, const Launch& launch,
@@ -133,10 +158,15 @@ absl::StatusOr<Diagnosis> Diagnose(AgentClient& agent, const Launch& launch,
   HideSecrets(secrets, bundle);
   Diagnosis diagnosis{.explanation = bundle.explanation(),
                       .gpu_faulted = evidence.gpu_faulted() || !evidence.gpu_errors().empty()};
-  const bool is_clean = evidence.has_sanitizer_log() && sanitizer.findings.empty() &&
-                        !diagnosis.gpu_faulted && !evidence.has_cpu_crash();
+  const auto& refusals = evidence.refused_launches();
+  const bool has_only_fallbacks = !refusals.empty() && result.code == 0 &&
+                                  std::ranges::none_of(refusals, &v1::RefusedLaunch::fails_run);
+  const bool is_clean = (evidence.has_sanitizer_log() || has_only_fallbacks) &&
+                        sanitizer.findings.empty() && !diagnosis.gpu_faulted &&
+                        !evidence.has_cpu_crash();
   if (is_clean) {
     for (const std::string& note : bundle.notes()) agent.job().Warn(note);
+    WarnOfRefusals(agent.job(), options, secrets, diagnosis.explanation);
   }
   if (!result.evidence || is_clean) return diagnosis;
   const absl::Status reported =

@@ -102,9 +102,15 @@ absl::StatusOr<RunResult> RunProgram(AgentClient& agent, const Launch& launch,
     agent.job().Warn(warning);
     io.PassKeys(launch.terminal.has_value());
   };
+  // The program is past reading keys by then.
+  const auto on_progress = [&](const std::string& text) {
+    io.PassKeys(false);
+    agent.job().Tell(text);
+  };
   io.PassKeys(launch.terminal.has_value());
   RunningProgram run(options, io);
-  RETURN_IF_ERROR(run.Start(agent, launch, {.on_lease = on_lease, .on_warning = on_warning}));
+  RETURN_IF_ERROR(run.Start(
+      agent, launch, {.on_lease = on_lease, .on_warning = on_warning, .on_progress = on_progress}));
   result.start = absl::Now();
   ASSIGN_OR_RETURN(const ExitStatus exit, run.Wait(agent.job()));
   result.duration = absl::Seconds(run.exit().seconds());
@@ -123,6 +129,9 @@ absl::StatusOr<RunResult> RunProgram(AgentClient& agent, const Launch& launch,
                        ? "was ended after the timeout of " +
                              absl::FormatDuration(absl::Seconds(run.exit().timeout_seconds()))
                        : exit.Describe();
+  if (const std::string& child = run.exit().evidence().cpu_crash().child();
+      !child.empty() && !run.timed_out())
+    result.outcome = absl::StrCat("started ", child, ", which ", result.outcome);
   result.signal = exit.signal;
   result.unchecked_reason = run.exit().unchecked_reason();
   result.out_of_memory = run.exit().out_of_memory();

@@ -2,12 +2,14 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "base/text.h"
 #include "client/lib/faults/explanation_view.h"
+#include "client/lib/faults/host_view.h"
 #include "proto/fields.h"
 #include "proto/rewrite.h"
 
@@ -39,7 +41,14 @@ std::vector<v1::SourceLocation> Suspects(const Result& result) {
   for (const v1::ThreadGroup& group : explanation.thread_groups()) {
     if (!group.at_barrier()) suspects.push_back(group.frame().location());
   }
-  suspects.push_back(explanation.cpu_crash().location());
+  for (const v1::HostLaunch* launch : faults::ListLaunches(explanation))
+    suspects.push_back(launch->location());
+  if (explanation.cpu_crash().signal() != 0) suspects.push_back(explanation.cpu_crash().location());
+  for (const v1::RefusedLaunch& refusal : explanation.refused_launches()) {
+    if (refusal.fails_run()) suspects.push_back(refusal.launch().location());
+  }
+  for (const v1::CpuThreadGroup& group : explanation.cpu_threads())
+    suspects.push_back(group.location());
   // As GoogleTest, Catch2, doctest and assert name a failed check.
   static const LazyRE2 kFailedCheck = {
       R"((?m)^(?:\S+: )?([^:\n]+):(\d+): (?:Failure$|FAILED:|(?:FATAL )?ERROR:|.*Assertion .* failed))"};
@@ -70,6 +79,8 @@ void Decide(const RunResult& run, const Diagnosis& diagnosis, Result& result) {
     result.set_exit_code(code);
     result.set_summary(summary);
   };
+  const auto refusal =
+      std::ranges::find_if(explanation.refused_launches(), &v1::RefusedLaunch::fails_run);
   // A program may well exit 0 after its kernel has faulted.
   if (!explanation.findings().empty()) {
     decide(Result::SANITIZER_FINDING, kExitGpuFault, faults::FormatTitle(explanation.findings(0)));
@@ -85,8 +96,28 @@ void Decide(const RunResult& run, const Diagnosis& diagnosis, Result& result) {
   } else if (run.signal != 0) {
     const std::string& description = explanation.cpu_crash().description();
     decide(Result::CRASHED, run.code, description.empty() ? run.outcome : description);
+  } else if (run.code == 0 && refusal != explanation.refused_launches().end()) {
+    decide(Result::GPU_FAULT, kExitGpuFault, faults::FormatTitle(*refusal));
   } else {
     decide(run.code == 0 ? Result::PASSED : Result::FAILED, run.code, run.outcome);
+  }
+}
+
+// A test that faults on purpose passes if it does so, and only then.
+void ApplyExpectation(const RE2& expected, Result& result) {
+  const bool has_faulted = result.verdict() == Result::GPU_FAULT ||
+                           result.verdict() == Result::SANITIZER_FINDING ||
+                           result.verdict() == Result::CRASHED;
+  if (has_faulted && RE2::PartialMatch(result.summary(), expected)) {
+    result.set_verdict(Result::PASSED);
+    result.set_exit_code(0);
+    result.add_notes("It faulted as expected: " + result.summary());
+    result.set_summary("faulted as expected");
+  } else if (result.verdict() == Result::PASSED) {
+    result.set_verdict(Result::FAILED);
+    result.set_exit_code(1);
+    result.set_summary("it did not fault, though JDBG_EXPECT_FAULT is set");
+    result.add_notes("It did not fault, though JDBG_EXPECT_FAULT is set.");
   }
 }
 
@@ -95,6 +126,12 @@ void Decide(const RunResult& run, const Diagnosis& diagnosis, Result& result) {
 absl::StatusOr<JudgedRun> RunAndJudge(AgentClient& agent, const Launch& launch,
                                       const RunOptions& run, const FailureOptions& failure,
                                       ProgramIo& io) {
+  const RE2 expected(ValueOf(launch.variables, "JDBG_EXPECT_FAULT"), RE2::Quiet);
+  if (!expected.ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("JDBG_EXPECT_FAULT is no regular expression: ", Printable(expected.error()),
+                     "\nGive a part of the fault's title, such as: illegal address"));
+  }
   ASSIGN_OR_RETURN(const RunResult ran, RunProgram(agent, launch, run, io));
   Secrets secrets({CurrentEnvironment(), agent.login_environment(), launch.variables});
   secrets.AddFromWords(launch.arguments);
@@ -113,6 +150,7 @@ absl::StatusOr<JudgedRun> RunAndJudge(AgentClient& agent, const Launch& launch,
   if (!ran.out_of_memory.empty() && ran.code == 0)
     result.add_notes("The board ran out of memory: " + ran.out_of_memory);
   Decide(ran, diagnosis, result);
+  if (!expected.pattern().empty()) ApplyExpectation(expected, result);
   if (result.verdict() != Result::PASSED) Blame(failure.sources, result);
   HideSecrets(secrets, result);
   // A path that is hidden in part would lead nowhere.

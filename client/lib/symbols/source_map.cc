@@ -29,8 +29,8 @@ std::pair<Path, Path> FoldersAbove(Path a, Path b) {
 
 // Whether the build saw the file in a folder of the root's name, or in jdbg's copy of that folder.
 bool NamesRoot(const Path& build_path, const Path& root, const Path& file) {
-  static const LazyRE2 kCopyOnBoard = {
-      R"(.*/deploys/\.[^/]+\.source[^/]*/(?:tree|versions/\d+)/(.*))", RE2::Latin1};
+  static const LazyRE2 kCopyOnBoard = {R"(.*/deploys/[^/]+/(?:tree|versions/\d+)/(.*))",
+                                       RE2::Latin1};
   const Path inside = file.lexically_relative(root);
   std::string in_copy;
   return build_path == inside ||

@@ -96,9 +96,9 @@ std::optional<Path> SymbolStore::FindOriginal(const std::string& build_id,
                                                                       : std::nullopt;
 }
 
-void SymbolStore::Gather(const Path& root, const v1::CpuCrash& crash) const {
+void SymbolStore::Gather(const Path& root, const std::vector<v1::Frame>& frames) const {
   std::map<std::string, std::string> names_by_id;
-  for (const v1::Frame& frame : crash.frames()) {
+  for (const v1::Frame& frame : frames) {
     if (IsBuildId(frame.build_id()))
       names_by_id[frame.build_id()] = Path(frame.module()).filename();
   }

@@ -35,7 +35,7 @@ class SymbolStore {
 
   // Adds the files under `root` that are builds of the frames' modules, as the original of one that
   // was stripped before its deploy is.
-  void Gather(const Path& root, const v1::CpuCrash& crash) const;
+  void Gather(const Path& root, const std::vector<v1::Frame>& frames) const;
 
   // The files of the builds that were deployed last, the latest first.
   std::vector<Path> ListLatest(size_t count) const;

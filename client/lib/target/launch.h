@@ -29,6 +29,7 @@ struct Launch {
     if (terminal) *start.mutable_terminal() = *terminal;
     start.set_grace_seconds(grace_seconds);
     start.set_is_test(is_test);
+    start.set_provides_recorder(loads_recorder);
     if (lease) *start.mutable_lease() = *lease;
     if (pin) *start.mutable_pin() = *pin;
     return start;
@@ -39,6 +40,7 @@ struct Launch {
     for (const std::string& name : unset_variables) login.erase(name);
     for (const auto& [name, value] : variables) login[name] = value;
     v1::Process process;
+    for (const std::string& word : interpreter) process.add_arguments(word);
     process.add_arguments(program);
     for (const std::string& argument : arguments) process.add_arguments(argument);
     *process.mutable_environment() = ToField(login);
@@ -47,6 +49,8 @@ struct Launch {
   }
 
   Path program;
+  // For a Python script: the interpreter's path on the board, and its options.
+  std::vector<std::string> interpreter;
   // Set for a program that jdbg has deployed.
   std::optional<v1::BuildPin> pin;
   std::vector<std::string> arguments;
@@ -59,6 +63,8 @@ struct Launch {
   std::optional<v1::TerminalSize> terminal;
   uint32_t grace_seconds = 0;
   bool is_test = false;
+  // Under a debugger.
+  bool loads_recorder = false;
   std::optional<v1::LeaseRequest> lease;
   LeaseListener on_lease;
 };

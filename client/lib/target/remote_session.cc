@@ -264,6 +264,7 @@ absl::Status RemoteSession::ReceiveUntilExit() {
       Deliver(event.output());
       continue;
     }
+    if (event.has_progress() && handlers_.on_progress) handlers_.on_progress(event.progress());
     const std::lock_guard lock(mutex_);
     if (event.has_acknowledge()) {
       inputs_[event.acknowledge().stream()].DropBefore(event.acknowledge().offset());

@@ -33,6 +33,8 @@ class RemoteSession {
     LeaseListener on_lease;
     // Optional. Called before any output, in place of a plain warning.
     std::function<void(const std::string&)> on_warning;
+    // Optional. While evidence takes long to write.
+    std::function<void(const std::string&)> on_progress;
     // Output of these counts against its stream's window until Acknowledge is called for it.
     std::set<v1::Stream> acknowledged_later;
   };

@@ -137,6 +137,10 @@ class SelfTest {
          debug("host", "fill", "blockDim.x"), 0, R"(\$1 = 96\n)"});
     Try({"GPU fault", "a fault gets its line and thread", run("fault"), kExitGpuFault,
          R"((?s)> [^\n]*// fault.*thread \(77,0,0\))"});
+    Try({"recorder", "a fault gets its launch's line and arguments", run("fault"), kExitGpuFault,
+         R"((?s)> [^\n]*// launch.*400 bytes, allocated at self_test.cu)"});
+    Try({"refused launch", "a launch that the driver refuses is reported", run("refused"),
+         kExitGpuFault, R"((?s)Launch refused.*> [^\n]*// refused)"});
     Try({"GPU hang", "a timeout shows where the threads stand", run("hang", {"--timeout", "10"}),
          kExitTimedOut, "(?s)96 in fill.*// hang"});
     Try({"sanitizer", "memcheck finds a stray store", run("stray", {"--sanitize", "memcheck"}),

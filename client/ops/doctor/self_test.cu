@@ -15,10 +15,14 @@ int launch(const char* mode) {
   int* out = 0;
   cudaMalloc(&out, 100 * sizeof(int));
   cudaMemset(out, 0, 100 * sizeof(int));
+  if (strcmp(mode, "refused") == 0) {
+    fill<<<1, 96, 1 << 20>>>(out, 77, 0);  // refused
+    return 0;
+  }
   long stray = strcmp(mode, "fault") == 0   ? 1L << (sizeof(long) == 8 ? 34 : 28)
                : strcmp(mode, "stray") == 0 ? 101
                                             : 77;
-  fill<<<1, 96>>>(out, stray, strcmp(mode, "hang") == 0 ? out : 0);
+  fill<<<1, 96>>>(out, stray, strcmp(mode, "hang") == 0 ? out : 0);  // launch
   cudaError_t error = cudaGetLastError();
   if (error == cudaSuccess) error = cudaDeviceSynchronize();
   printf("CUDA says: %s\n", cudaGetErrorString(error));

@@ -1,0 +1,40 @@
+#ifndef JDBG_AGENT_FAULTS_CRASH_STORE_H_
+#define JDBG_AGENT_FAULTS_CRASH_STORE_H_
+
+#include <string>
+#include <vector>
+
+#include "base/temp_folder.h"
+#include "jdbg/v1/faults.pb.h"
+
+namespace jdbg::agent {
+
+// One run's share of the board's folder of dumps. Its files are TIME-PID.*, and the last to be
+// written, TIME-PID.evidence, is an Evidence that names the others.
+class CrashStore {
+ public:
+  // The store takes at most this, unless the last run's files take more.
+  static constexpr uint64_t kQuotaBytes = uint64_t{512} << 20;
+
+  explicit CrashStore(Path folder);
+
+  // For files that are being written. An error if the disk has no room for it.
+  absl::StatusOr<Path> work_folder() const;
+
+  // Compresses a file into the store. Returns where it is, or nothing and adds a note.
+  std::string Keep(const Path& file, const char* extension, v1::Evidence& evidence);
+  void Commit(v1::Evidence evidence);
+
+ private:
+  Path NewFile(const char* extension);
+
+  const Path folder_;
+  Fd lock_;
+  const absl::StatusOr<TempFolder> work_;
+  std::string stem_;
+  size_t kept_ = 0;
+};
+
+}  // namespace jdbg::agent
+
+#endif  // JDBG_AGENT_FAULTS_CRASH_STORE_H_

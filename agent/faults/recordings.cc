@@ -1,0 +1,113 @@
+#include "agent/faults/recordings.h"
+
+#include <cxxabi.h>
+#include <fcntl.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <csignal>
+#include <memory>
+
+#include "absl/strings/str_cat.h"
+#include "base/bytes.h"
+#include "recorder/reader.h"
+
+namespace jdbg::agent {
+namespace {
+
+constexpr size_t kEndedKept = 4;
+constexpr size_t kMaxRefusalsKept = 64;
+
+// "scale" for every instance of that template, and every overload.
+std::string FamilyOf(const std::string& symbol) {
+  static const LazyRE2 kName = {R"((?:void )?((?:\(anonymous namespace\)|[^<(])*))", RE2::Latin1};
+  const std::unique_ptr<char, void (*)(void*)> name(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+  std::string family = symbol;
+  if (name != nullptr) RE2::PartialMatch(name.get(), *kName, &family);
+  return family;
+}
+
+bool HasFamilyRun(const recorder::Reader& reader, const recorder::LaunchEntry& refused) {
+  const std::string family = FamilyOf(reader.NameOf(refused));
+  // Without a name, only a launch from the same place shows it.
+  if (family.empty()) {
+    return std::ranges::any_of(reader.Launches(), [&](const recorder::LaunchEntry* launch) {
+      return launch->kernel == refused.kernel && launch->stack == refused.stack;
+    });
+  }
+  for (recorder::LaunchEntry other{}; other.kernel < recorder::kMaxKernels; ++other.kernel) {
+    if (reader.KernelOf(other).has_run != 0 && FamilyOf(reader.NameOf(other)) == family)
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::vector<Recordings::File> Recordings::List() const {
+  static const LazyRE2 kName = {R"(recording\.(\d+)\.(\d+))"};
+  std::map<std::tuple<int64_t, int, pid_t>, File> by_time;
+  for (const Path& path : ListFolder(folder_)) {
+    File file{path};
+    if (int count = 0; RE2::FullMatch(path.filename().native(), *kName, &file.pid, &count))
+      by_time.emplace(std::tuple(ModifiedNanoseconds(Lstat(path)), count, file.pid), file);
+  }
+  std::vector<File> files;
+  files.reserve(by_time.size());
+  for (const auto& [time, file] : by_time) files.push_back(file);
+  return files;
+}
+
+void Recordings::Prune(pid_t wanted) {
+  if (folder_.empty() || std::chrono::steady_clock::now() < next_prune_) return;
+  next_prune_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(200);
+  std::vector<File> ended = List();
+  std::erase_if(ended,
+                [&](const File& file) { return file.pid == wanted || kill(file.pid, 0) == 0; });
+  for (size_t i = 0; i + kEndedKept < ended.size(); ++i) {
+    ReadRefusals(ended[i].path);
+    unlink(ended[i].path.c_str());
+  }
+}
+
+Path Recordings::Find(pid_t pid) const {
+  Path found;
+  for (const File& file : List()) {
+    if (pid == 0 || file.pid == pid) found = file.path;
+  }
+  return found;
+}
+
+void Recordings::ReadRefusals(const Path& file) {
+  const absl::StatusOr<Fd> opened = OpenFile(file, O_RDONLY | O_NONBLOCK);
+  const std::string start =
+      opened.ok() ? ReadUpTo(opened->get(), sizeof(recorder::Header)).value_or("") : "";
+  if (Load<recorder::Header>(start).refusal_count == 0) return;
+  const absl::StatusOr<recorder::Reader> reader =
+      recorder::Reader::Parse(ReadFile(file).value_or(""));
+  for (uint32_t i = 0; reader.ok() && i < reader->file().header.refusal_count; ++i) {
+    const auto& [launch, fell_back] = reader->file().refusals[i];
+    v1::RefusedLaunch refusal;
+    refusal.set_error(launch.result);
+    *refusal.mutable_launch() = reader->Describe(launch);
+    refusal.mutable_launch()->clear_number();
+    refusal.mutable_launch()->set_count(std::min<uint64_t>(launch.number, UINT32_MAX));
+    const bool is_own = refusal.launch().library().empty();
+    const bool has_run = fell_back != 0 || HasFamilyRun(*reader, launch);
+    refusal.set_fails_run(is_own && !has_run);
+    if (is_own || !has_run) refusals_.push_back(std::move(refusal));
+  }
+  std::ranges::stable_partition(refusals_, &v1::RefusedLaunch::fails_run);
+  if (refusals_.size() > kMaxRefusalsKept) refusals_.resize(kMaxRefusalsKept);
+}
+
+std::vector<v1::RefusedLaunch> Recordings::TakeRefusals(bool all) {
+  for (const File& file : List()) ReadRefusals(file.path);
+  std::erase_if(refusals_, [&](const v1::RefusedLaunch& refusal) {
+    return !all && !refusal.launch().library().empty();
+  });
+  return std::move(refusals_);
+}
+
+}  // namespace jdbg::agent

@@ -1,0 +1,190 @@
+#include "client/lib/faults/launch_finder.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "base/bytes.h"
+#include "client/lib/faults/fault_explainer.h"
+#include "client/lib/faults/host_view.h"
+#include "client/lib/faults/kernel_arguments.h"
+#include "client/lib/symbols/names.h"
+
+namespace jdbg::faults {
+namespace {
+
+using recorder::LaunchEntry;
+
+constexpr size_t kMaxInFlight = 8;
+
+bool HasSize(const std::array<uint32_t, 3>& size, const v1::Dim3& wanted) {
+  return wanted.x() == 0 || size == std::array{wanted.x(), wanted.y(), wanted.z()};
+}
+
+}  // namespace
+
+LaunchFinder::LaunchFinder(recorder::Reader recording, std::vector<v1::AddressRange> host_memory,
+                           HostFrames& frames)
+    : recording_(std::move(recording)),
+      host_memory_(std::move(host_memory)),
+      frames_(frames),
+      launches_(recording_.Launches()) {}
+
+bool LaunchFinder::HasNameAndShape(const LaunchEntry& entry, const v1::KernelLaunch& wanted) {
+  if (!HasSize(entry.grid, wanted.grid_size()) || !HasSize(entry.block, wanted.block_size()))
+    return false;
+  const auto [name, is_new] = names_.try_emplace(entry.kernel);
+  if (is_new) name->second = Demangle(recording_.NameOf(entry));
+  return name->second.empty() || wanted.kernel().empty() || name->second == wanted.kernel();
+}
+
+bool LaunchFinder::HasArguments(const LaunchEntry& entry, absl::string_view arguments) const {
+  const recorder::KernelEntry& kernel = recording_.KernelOf(entry);
+  const auto is_same = [&](recorder::Parameter part) {
+    const absl::string_view recorded =
+        Slice(recorder::Reader::ArgumentsOf(entry), part.offset, part.size);
+    const absl::string_view seen = Slice(arguments, part.offset, recorded.size());
+    return recorded.substr(0, seen.size()) == seen;
+  };
+  // The bytes between parameters are not defined.
+  return kernel.parameter_count == 0
+             ? is_same({0, recorder::kMaxArgumentBytes})
+             : std::all_of(kernel.parameters.begin(),
+                           kernel.parameters.begin() + kernel.parameter_count, is_same);
+}
+
+LaunchFinder::Candidates LaunchFinder::GroupByPlace(const Candidates& all) {
+  std::map<std::array<uint32_t, 5>, size_t> positions;
+  Candidates groups;
+  for (const Candidate& one : all) {
+    const auto [position, is_new] = positions.try_emplace(
+        {one.kernel->kernel, one.launch->stack.native, one.launch->stack.python,
+         one.kernel->stack.native, one.kernel->stack.python},
+        groups.size());
+    if (is_new) groups.push_back(one);
+    if (!is_new) ++groups[position->second].count;
+  }
+  return groups;
+}
+
+LaunchFinder::Candidates LaunchFinder::Match(const v1::KernelLaunch& wanted,
+                                             absl::string_view arguments) {
+  const auto fits = [&](const LaunchEntry* entry) {
+    return HasNameAndShape(*entry, wanted) && HasArguments(*entry, arguments);
+  };
+  std::multimap<uint64_t, const LaunchEntry*> nodes;
+  for (const LaunchEntry* node : recording_.Nodes()) {
+    if (fits(node) && nodes.count(node->executable) < kMaxInFlight)
+      nodes.emplace(node->executable, node);
+  }
+  Candidates found;
+  for (const LaunchEntry* launch : launches_) {
+    if (recording_.HasFinished(*launch)) continue;
+    if (launch->kernel != recorder::kWholeGraph) {
+      if (fits(launch)) found.push_back({launch, launch});
+      continue;
+    }
+    const auto [first, last] = nodes.equal_range(launch->executable);
+    for (auto node = first; node != last; ++node) found.push_back({launch, node->second});
+  }
+  // One whose name is known says more than one that only has the shape.
+  const auto has_name = [](const Candidate& one) { return one.kernel->kernel != 0; };
+  if (!wanted.kernel().empty() && std::ranges::any_of(found, has_name))
+    std::erase_if(found, std::not_fn(has_name));
+  return GroupByPlace(found);
+}
+
+LaunchFinder::Candidates LaunchFinder::InFlight() const {
+  Candidates all;
+  for (const LaunchEntry* launch : launches_) {
+    if (!recording_.HasFinished(*launch)) all.push_back({launch, launch});
+  }
+  return GroupByPlace(all);
+}
+
+v1::HostLaunch LaunchFinder::Describe(const Candidate& candidate) {
+  v1::HostLaunch launch = recording_.Describe(*candidate.kernel);
+  if (candidate.kernel != candidate.launch) {
+    v1::HostLaunch graph = recording_.Describe(*candidate.launch);
+    launch.mutable_capture_frames()->Swap(launch.mutable_frames());
+    launch.mutable_frames()->Swap(graph.mutable_frames());
+    launch.set_number(graph.number());
+    launch.set_is_graph(true);
+  }
+  launch.set_count(candidate.count);
+  frames_.Resolve(launch);
+  KernelArguments(recording_, frames_, host_memory_, candidate.launch->number)
+      .AddTo(*candidate.kernel, launch);
+  return launch;
+}
+
+void LaunchFinder::AddInFlight(const Candidates& candidates, v1::Explanation& explanation) {
+  // The GPU is seldom far behind the CPU.
+  const size_t skipped = candidates.size() - std::min(candidates.size(), kMaxInFlight);
+  for (size_t i = skipped; i < candidates.size(); ++i)
+    *explanation.add_launches_in_flight() = Describe(candidates[i]);
+  if (skipped == 0) return;
+  explanation.add_notes(absl::StrCat(
+      "Earlier launches from ", skipped,
+      " more places may have been in flight too. With CUDA_LAUNCH_BLOCKING=1 only one is."));
+}
+
+void AdviseOnLines(bool recorder_was_full, v1::Explanation& explanation) {
+  const v1::CpuCrash& crash = explanation.cpu_crash();
+  const auto is_own_code = [](const v1::Frame& frame) {
+    return !frame.module().empty() && !recorder::IsThirdParty(frame.module()) &&
+           !frame.module().starts_with("/usr/bin/");
+  };
+  if (crash.signal() != 0 && !crash.has_location() &&
+      std::ranges::any_of(crash.frames(), is_own_code)) {
+    explanation.add_notes(
+        "There are no lines for this backtrace. Build with -g, and send the build with `jdbg "
+        "deploy`.");
+  }
+  const std::vector<const v1::HostLaunch*> shown = ListLaunches(explanation);
+  if (shown.empty()) return;
+  auto& notes = *explanation.mutable_notes();
+  if (std::ranges::none_of(shown, [](const auto* launch) { return launch->library().empty(); }))
+    std::replace(notes.begin(), notes.end(), std::string(kNoLinesNote),
+                 std::string(kLibraryKernelNote));
+  if (std::ranges::any_of(shown, &v1::HostLaunch::has_location)) return;
+  explanation.add_notes(recorder_was_full
+                            ? "The recorder had no room left for this launch's call chain."
+                            : "No line of yours is in the launch's call chain. For C++, build the "
+                              "CPU's code with -g, and send it with `jdbg deploy` or `jdbg run`.");
+}
+
+void LaunchFinder::AddLaunches(const std::vector<std::string>& arguments,
+                               v1::Explanation& explanation) {
+  const auto arguments_of = [&](size_t i) { return i < arguments.size() ? arguments[i] : ""; };
+  if (explanation.has_fault()) {
+    v1::Fault& fault = *explanation.mutable_fault();
+    v1::KernelLaunch wanted;
+    wanted.set_kernel(fault.kernel());
+    *wanted.mutable_grid_size() = fault.grid_size();
+    *wanted.mutable_block_size() = fault.block_size();
+    const Candidates found = Match(wanted, arguments_of(0));
+    if (found.size() == 1) {
+      *fault.mutable_launch() = Describe(found.front());
+      KernelArguments(recording_, frames_, host_memory_, found.front().launch->number)
+          .AddAllocation(fault);
+    } else {
+      AddInFlight(found.empty() ? InFlight() : found, explanation);
+    }
+  } else if (explanation.device().empty()) {
+    AddInFlight(InFlight(), explanation);
+  } else {
+    for (int i = 0; i < std::min<int>(explanation.kernels_size(), kMaxInFlight); ++i) {
+      const Candidates found = Match(explanation.kernels(i), arguments_of(i));
+      if (found.size() == 1) {
+        *explanation.mutable_kernels(i)->mutable_launch() = Describe(found.front());
+      } else if (explanation.launches_in_flight().empty()) {
+        AddInFlight(found.empty() ? InFlight() : found, explanation);
+      }
+    }
+    // The kernel that faulted may have ended before the dump.
+    if (explanation.kernels().empty() && !explanation.has_cpu_crash())
+      AddInFlight(InFlight(), explanation);
+  }
+}
+
+}  // namespace jdbg::faults

@@ -1,0 +1,55 @@
+#ifndef JDBG_CLIENT_LIB_FAULTS_LAUNCH_FINDER_H_
+#define JDBG_CLIENT_LIB_FAULTS_LAUNCH_FINDER_H_
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "client/lib/faults/host_frames.h"
+#include "recorder/reader.h"
+
+namespace jdbg::faults {
+
+// Finds the launches of a recording that a dump or a debugger shows on the GPU.
+class LaunchFinder {
+ public:
+  LaunchFinder(recorder::Reader recording, std::vector<v1::AddressRange> host_memory,
+               HostFrames& frames);
+
+  // Adds the launch of the fault, or else of each running kernel, or else those in flight.
+  // `arguments` has the GPU's copy of those of the fault's kernel, or else of each running kernel.
+  // It may be empty.
+  void AddLaunches(const std::vector<std::string>& arguments, v1::Explanation& explanation);
+
+ private:
+  struct Candidate {
+    const recorder::LaunchEntry* launch;
+    // The launch itself, or a node of its graph.
+    const recorder::LaunchEntry* kernel;
+    uint32_t count = 1;
+  };
+  using Candidates = std::vector<Candidate>;
+
+  // One for each place from which such a launch was made. Unset parts of `wanted` match anything.
+  Candidates Match(const v1::KernelLaunch& wanted, absl::string_view arguments);
+  bool HasNameAndShape(const recorder::LaunchEntry& entry, const v1::KernelLaunch& wanted);
+  bool HasArguments(const recorder::LaunchEntry& entry, absl::string_view arguments) const;
+  Candidates InFlight() const;
+  static Candidates GroupByPlace(const Candidates& all);
+  v1::HostLaunch Describe(const Candidate& candidate);
+  void AddInFlight(const Candidates& candidates, v1::Explanation& explanation);
+
+  const recorder::Reader recording_;
+  const std::vector<v1::AddressRange> host_memory_;
+  HostFrames& frames_;
+  const std::vector<const recorder::LaunchEntry*> launches_;
+  // Demangled, by their index in the recording.
+  std::map<uint32_t, std::string> names_;
+};
+
+// Makes the notes about missing lines fit the program, whose own code may not be the cause.
+void AdviseOnLines(bool recorder_was_full, v1::Explanation& explanation);
+
+}  // namespace jdbg::faults
+
+#endif  // JDBG_CLIENT_LIB_FAULTS_LAUNCH_FINDER_H_

@@ -1,0 +1,52 @@
+#include "client/lib/run/python.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "base/text.h"
+#include "client/lib/target/remote_session.h"
+
+namespace jdbg {
+namespace {
+
+// Prints the interpreter and its options, each with a zero byte; or nothing, for a script that
+// names another kind of program. It exits 1 with the name of one that it cannot find.
+constexpr const char* kFindInterpreter = R"sh(script=$1; set -f
+case $2 in "~/"*) set -- "$HOME/${2#??}" ;; ?*) set -- "$2" ;; *)
+  line=$(head -n 1 "$script" 2>/dev/null | tr -d '\r')
+  case $line in '#!'*python*) set -- ${line#??} ;; '#!'*) exit ;; *) set -- python3 ;; esac
+  case $1 in */env) shift; [ "$1" != -S ] || shift ;; esac
+  case $1 in *python*) ;; *) exit ;; esac
+esac
+found=$1; [ ! -d "$1" ] || found=$1/bin/python
+found=$(command -v "$found") && [ -x "$found" ] || { printf %s "$1"; exit 1; }
+case $found in /*) ;; *) found=$PWD/$found ;; esac
+shift; printf '%s\0' "$found" "$@")sh";
+
+}  // namespace
+
+absl::Status ChooseInterpreter(AgentClient& agent, const std::string& wanted, Launch& launch) {
+  if (launch.program.empty() || (wanted.empty() && launch.program.extension() != ".py"))
+    return absl::OkStatus();
+  const Launch shell{.program = "/bin/sh",
+                     .arguments = {"-c", kFindInterpreter, "sh", launch.program, wanted},
+                     .variables = launch.variables,
+                     .folder = launch.folder};
+  v1::StartSession start;
+  *start.mutable_program() = shell.Process(agent.login_environment());
+  std::string printed;
+  const auto on_output = [&](v1::Stream stream, absl::string_view data) {
+    if (stream == v1::STREAM_PROGRAM_OUTPUT) absl::StrAppend(&printed, data);
+  };
+  ASSIGN_OR_RETURN(const auto session,
+                   RemoteSession::Start(agent, start, {.on_output = on_output}));
+  ASSIGN_OR_RETURN(const ExitStatus exit, session->WaitUnlessCancelled());
+  if (!exit.ok()) {
+    return absl::NotFoundError(absl::StrCat(
+        "'", agent.target().name(), "' has no Python interpreter at '", Printable(printed),
+        "'\nGive --python the board's path of an interpreter or a virtual environment."));
+  }
+  launch.interpreter = absl::StrSplit(printed, '\0', absl::SkipEmpty());
+  return absl::OkStatus();
+}
+
+}  // namespace jdbg

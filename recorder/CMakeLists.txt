@@ -1,0 +1,2 @@
+add_subdirectory(preload)
+jdbg_library(recorder_reader SOURCES reader.cc USES proto)

@@ -1,0 +1,151 @@
+#ifndef JDBG_RECORDER_FORMAT_H_
+#define JDBG_RECORDER_FORMAT_H_
+
+// A recording: one file of a fixed size for each process that uses CUDA. The process maps it, so it
+// is whole whenever that dies. The layout is the same on every CPU. An index of zero means unknown.
+
+#include <array>
+#include <cstdint>
+
+namespace jdbg::recorder {
+
+// The file is "recording.PID.N", beside the library. N counts the programs that had this PID.
+inline constexpr const char* kRecordingPrefix = "recording.";
+// "jdbgrec1". The last letter is the format's version.
+inline constexpr uint64_t kRecordingMagic = 0x316365726762646a;
+
+inline constexpr uint32_t kMaxLaunches = 4096;
+inline constexpr uint32_t kMaxGraphNodes = 2048;
+inline constexpr uint32_t kMaxRefusals = 128;
+inline constexpr uint32_t kMaxKernels = 4096;
+inline constexpr uint32_t kMaxAllocations = 16384;
+inline constexpr uint32_t kMaxStreams = 64;
+inline constexpr uint32_t kMaxFrames = 65536;
+inline constexpr uint32_t kMaxTextBytes = 1 << 20;
+inline constexpr uint32_t kMaxParameters = 29;
+inline constexpr uint32_t kMaxArgumentBytes = 432;
+// Of one stack, for native code and for Python each.
+inline constexpr uint32_t kMaxDepth = 96;
+
+// Stacks share their outer frames, as a tree.
+struct FrameEntry {
+  uint32_t caller;
+  // "BUILD-ID PATH" of a module, or "FUNCTION PATH" for Python.
+  uint32_t text;
+  // An address in that module, or a line.
+  uint32_t place;
+};
+
+// The innermost frames.
+struct StackId {
+  bool operator==(const StackId&) const = default;
+
+  uint32_t native;
+  uint32_t python;
+};
+
+struct Parameter {
+  uint16_t offset;
+  uint16_t size;
+};
+
+struct KernelEntry {
+  // Mangled.
+  uint32_t name;
+  // The driver has accepted a launch of it.
+  uint32_t has_run;
+  // The first ones, as far as they are known.
+  uint32_t parameter_count;
+  std::array<Parameter, kMaxParameters> parameters;
+};
+
+inline constexpr uint32_t kWholeGraph = UINT32_MAX;
+
+struct LaunchEntry {
+  // From 1, and zero while the entry is written. For a refusal, how often it happened.
+  uint64_t number;
+  // For a graph's node, the id of its capture.
+  uint64_t stream;
+  // The graph that a node is in.
+  uint64_t graph;
+  // The executable graph that was launched, or that a node is in.
+  uint64_t executable;
+  // Or kWholeGraph.
+  uint32_t kernel;
+  // A CUresult.
+  uint32_t result;
+  StackId stack;
+  std::array<uint32_t, 3> grid;
+  std::array<uint32_t, 3> block;
+  uint32_t shared_bytes;
+  uint32_t argument_bytes;
+  // As the GPU gets them.
+  std::array<char, kMaxArgumentBytes> arguments;
+};
+
+struct RefusalEntry {
+  LaunchEntry launch;
+  // The thread's next launch had the same arguments, and was accepted.
+  uint64_t fell_back;
+};
+
+enum class MemoryKind : uint32_t { kNone, kDevice, kManaged, kPinned };
+
+inline constexpr uint64_t kNotFreed = UINT64_MAX;
+
+struct AllocationEntry {
+  uint64_t address;
+  uint64_t bytes;
+  // How many launches there had been by then.
+  uint64_t made_after;
+  uint64_t freed_after;
+  StackId made;
+  StackId freed;
+  MemoryKind kind;
+  // Counts up, so it tells the latest of those at one address.
+  uint32_t order;
+};
+
+// The launches in this stream are known to have finished, up to this number.
+struct StreamEntry {
+  uint64_t stream;
+  uint64_t finished;
+};
+
+struct Header {
+  uint64_t magic;
+  uint64_t launch_count;
+  uint64_t node_count;
+  // Every launch up to this number has finished.
+  uint64_t finished;
+  // The first CUresult that says that a kernel has faulted. No launch is recorded after it.
+  uint32_t fault;
+  uint32_t refusal_count;
+  // A table was full, so something is missing.
+  uint32_t lacks_allocations;
+  uint32_t lacks_stacks;
+};
+
+struct RecordingFile {
+  Header header;
+  std::array<StreamEntry, kMaxStreams> streams;
+  // Rings, in which an entry's place is its number modulo their size.
+  std::array<LaunchEntry, kMaxLaunches> launches;
+  std::array<LaunchEntry, kMaxGraphNodes> nodes;
+  std::array<RefusalEntry, kMaxRefusals> refusals;
+  std::array<KernelEntry, kMaxKernels> kernels;
+  std::array<AllocationEntry, kMaxAllocations> allocations;
+  std::array<FrameEntry, kMaxFrames> frames;
+  // Strings that end in a zero byte. An index is an offset.
+  std::array<char, kMaxTextBytes> text;
+};
+static_assert(sizeof(RecordingFile) == 6'490'160, "a change needs a new version");
+
+// These leave the context broken, and every later call returns them.
+constexpr bool IsKernelFault(uint32_t result) {
+  return result == 700 || result == 702 || result == 710 || (result >= 714 && result <= 719);
+}
+
+}  // namespace jdbg::recorder
+
+#endif  // JDBG_RECORDER_FORMAT_H_
