@@ -64,6 +64,29 @@ TEST_F(Board, ACrashInAStrippedLibraryGetsTheHostsLines) {
   EXPECT_EQ(OnBoard("cat /proc/sys/kernel/core_pattern").out, pattern);
 }
 
+TEST_F(Board, TheRecorderFindsLaunchesCrashesAndHangs) {
+  ASSERT_THAT(Add(), ExitsWith(0));
+  UseProject("tests/driver");
+  ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));
+  const auto launch = [&](const char* mode) {
+    return Jdbg({"run", "launcher", "--env", "FAKE_CUDA_FAULT=2", "--", mode});
+  };
+  EXPECT_THAT(launch("look-up"), Prints("1 1 1 1\n"));
+  EXPECT_THAT(
+      launch("freed").err,
+      ContainsRegex("// launch.*main at [^\n]*" + MarkedLine("tests/driver/launcher.cc", "second") +
+                    ".*4,000 bytes, allocated at [^\n]*, freed at .*int = -1000"));
+  EXPECT_THAT(launch("threads").err, HasSubstr(MarkedLine("tests/driver/launcher.cc", "work")));
+
+  UseProject("tests/crasher");
+  ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));
+  for (const char* way : {"_exit", "abort", "child"})
+    EXPECT_THAT(Jdbg({"run", "signals", "--", way}).err, ContainsRegex("> [^\n]*// fault")) << way;
+  EXPECT_THAT(Jdbg({"run", "signals", "--", "jump"}), Prints("deep\n"));
+  EXPECT_THAT(Jdbg({"run", "signals", "--timeout", "5", "--", "deadlock"}).err,
+              ContainsRegex("3 threads of signals.*// wait"));
+}
+
 TEST_F(Board, CrossBuildsAndStartsTheExampleWithALateLoadedCudaPlugin) {
   ASSERT_THAT(Add(), ExitsWith(0));
   UseProject("examples/pipeline");

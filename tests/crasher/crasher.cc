@@ -37,7 +37,6 @@ extern "C" void Crash(const char* how) {
   if (std::strcmp(how, "abort") == 0) std::abort();
   if (std::strcmp(how, "outrun") == 0) ExitDuringTheCrash();
   if (std::strcmp(how, "handled") == 0) std::signal(SIGSEGV, RaiseAgain);
-  if (std::strcmp(how, "recovered") == 0) std::signal(SIGSEGV, [](int) { std::_Exit(3); });
   // As a Jetson's driver leaves managed memory while a kernel runs.
   if (std::strcmp(how, "managed") == 0) {
     place =

@@ -13,6 +13,7 @@ namespace {
 constexpr int kInvalidValue = 1;
 constexpr int kNoSuchName = 500;
 constexpr int kIllegalAddress = 700;
+constexpr Handle kBlend = 8;
 
 size_t launches = 0;
 size_t allocated = 0;
@@ -85,15 +86,16 @@ int cuGetProcAddress_v2(const char* name, void** function, int /*version*/, uint
 }
 
 int cuModuleGetFunction(Handle* function, Handle /*module*/, const char* name) {
-  *function = reinterpret_cast<Handle>(name);
+  *function = strcmp(name, "blend") == 0 ? kBlend : reinterpret_cast<Handle>(name);
   return 0;
 }
 
-// It knows only kernels that take a pointer and then a struct of two.
-int cuFuncGetParamInfo(Handle /*function*/, size_t index, size_t* offset, size_t* size) {
+// It knows one kernel, which takes a pointer and then a struct of two. For the others it is as a
+// driver that is too old to tell.
+int cuFuncGetParamInfo(Handle function, size_t index, size_t* offset, size_t* size) {
   *offset = index * sizeof(void*);
   *size = (index + 1) * sizeof(void*);
-  return index < 2 ? 0 : kInvalidValue;
+  return index < 2 && function == kBlend ? 0 : kInvalidValue;
 }
 
 int cuLaunchKernel(Handle /*function*/, unsigned grid_x, unsigned grid_y, unsigned grid_z,

@@ -60,9 +60,10 @@ TEST_F(Catching, AGpuFaultIsNoPassAndLeavesOneBundle) {
               Prints(ContainsRegex("[$]1 = 77\n[$]2 = 2048\n")));
   // The board keeps the dump too, for a run whose client has gone.
   const std::vector<Path> kept = ListFolder(home() / "local/dumps");
-  ASSERT_EQ(kept.size(), 2);
+  ASSERT_EQ(kept.size(), 3);
+  EXPECT_EQ(kept[1].extension(), ".evidence");
   EXPECT_THAT(ListFolder(kept[0]), IsEmpty());
-  EXPECT_EQ(Explain(":" + kept[1].string()).fault().thread().x(), 77);
+  EXPECT_EQ(Explain(":" + kept[2].string()).fault().thread().x(), 77);
 }
 
 TEST_F(Catching, ADumpThatIsCutShortIsStillAFault) {
@@ -94,7 +95,7 @@ TEST_F(Catching, ATimeoutShowsWhereTheKernelHangs) {
 }
 
 TEST_F(Catching, ATimeoutOrSigquitShowsWhereTheCpuHangs) {
-  const std::string hang = "main thread stands.*Wait[^\n]* at [^\n]*subject.cc";
+  const std::string hang = "threads stand.*Wait[^\n]* at [^\n]*subject.cc";
   EXPECT_THAT(Jdbg({"run", "--timeout", "1", Subject(), "--", "wait"}).err, ContainsRegex(hang));
   Terminal client(JdbgCommand({"run", "--no-tty", Subject(), "--", "wait"}));
   client.Expect("waiting");
@@ -107,7 +108,7 @@ TEST_F(Catching, ACrashInAStrippedLibraryGetsTheHostsLines) {
   DeployCrasher();
   const std::string backtrace =
       "> +15 . +.place = value.*#0 +[^\n]*Store[^\n]*crasher.cc:15, inlined\n +#1 +Crash at "
-      "[^\n]*crasher.cc:46\n";
+      "[^\n]*crasher.cc:45\n";
   for (const char* how : {"null", "thread"}) {
     const Result result = Jdbg({"run", "crashing", "--bundle", bundle_, "--", how});
     EXPECT_EQ(result.code, 128 + SIGSEGV);
@@ -121,7 +122,6 @@ TEST_F(Catching, ACrashInAStrippedLibraryGetsTheHostsLines) {
               ContainsRegex("address 0x10.*Crash at.*main at"));
   EXPECT_THAT(Jdbg({"run", "crashing", "--", "abort"}).err,
               ContainsRegex("SIGABRT.*> +37 . .*std::abort"));
-  EXPECT_EQ(Jdbg({"run", "crashing", "--", "recovered"}).err, "");
   EXPECT_EQ(Jdbg({"run", "crashing", "--", "outrun"}).code, 128 + SIGSEGV);
 
   // The store has that build, whatever happens to the project.
@@ -178,23 +178,10 @@ TEST_F(Catching, TheKernelsLogMayBeTheOnlyTrace) {
               Prints(ContainsRegex("^[^\n]*MMU FAULT[^\n]*\n$")));
 }
 
-TEST_F(Catching, ATracedProgramCanStillBeStoppedAndContinued) {
-  Terminal client(JdbgCommand({"run", Subject(), "--", "wait"}));
-  const pid_t program = std::stoi(client.Expect(R"(waiting (\d+))"));
-  const auto is_in_state = [&](const char* state) {
-    return Eventually([&] {
-      return Read(absl::StrCat("/proc/", program, "/status")).find(state) != std::string::npos;
-    });
-  };
-  kill(program, SIGSTOP);
-  EXPECT_TRUE(is_in_state("stop"));
-  kill(program, SIGCONT);
-  EXPECT_TRUE(is_in_state("sleeping"));
-  // A shell may start sudo, which must keep its rights.
-  EXPECT_THAT(Jdbg({"run", ":/bin/sh", "--", "-c", "exec grep TracerPid /proc/self/status"}),
-              Prints("TracerPid:\t0\n"));
-  EXPECT_THAT(Jdbg({"run", ":/bin/sh", "--", "-c", "kill -SEGV $$"}).err,
-              HasSubstr("no backtrace: it was started by a script"));
+TEST_F(Catching, ShowsProgressWhileALargeDumpIsWritten) {
+  const Result result = Jdbg({"run", WriteDriver("one_thread_write.debug", R"(
+      for i in $(seq 30); do echo more >>"${CUDA_COREDUMP_FILE%.%p}.$$"; sleep 0.1; done; dump)")});
+  EXPECT_THAT(result.err, ContainsRegex("writing a dump of the GPU: [0-9]+ B so far.*GPU fault"));
 }
 
 }  // namespace

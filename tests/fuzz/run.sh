@@ -6,7 +6,7 @@ set -euo pipefail
 source "$(dirname "$0")/../../tools/common.sh"
 seconds=${1:-300}
 targets=("${@:2}")
-((${#targets[@]} > 0)) || targets=(dump fatbin mi log remote dap text journal delta)
+((${#targets[@]} > 0)) || targets=(dump fatbin recording mi log remote dap text journal delta)
 mkdir -p "$ROOT/build/fuzz"
 cd "$ROOT"
 
@@ -14,6 +14,7 @@ cd "$ROOT"
 unit() { printf '#include "%s"\n' "${@:2}" >"build/fuzz/$1.cc"; }
 unit symbols base/{elf_image,packing,shell,text}.cc client/lib/symbols/*.cc
 unit faults client/lib/faults/*.cc
+unit reader recorder/reader.cc
 unit streams client/lib/mi/*.cc client/lib/remote/{packets,request_cache}.cc \
   client/debug/{backend/transcript,control/break_command,control/text_filter,inspect/decode}.cc
 unit dap client/frontends/dap/{configuration,framing,peer}.cc

@@ -21,13 +21,14 @@ struct Target {
 
 // dump and fatbin.
 std::vector<Target> GpuTargets();
+Target RecordingTarget();
 // mi, remote, dap and text.
 std::vector<Target> StreamTargets();
 // journal and delta.
 std::vector<Target> AgentTargets();
 
 inline std::vector<Target> AllTargets() {
-  std::vector<Target> all;
+  std::vector<Target> all = {RecordingTarget()};
   for (const auto& some : {GpuTargets(), StreamTargets(), AgentTargets()})
     all.insert(all.end(), some.begin(), some.end());
   return all;

@@ -78,7 +78,7 @@ step cat one_thread_write.debug.live
 expect 'GPU fault: illegal address in scatter' '> +5 \| +out\[slot\]' 'thread \(77,0,0\)' 'scatter<<<' 'x = 77'
 
 step bash -c "jdbg run :$WORK/spin_forever.lineinfo --timeout 3 --bundle hang.jdbg; echo exit \$?"
-expect 'after the timeout' '384 at a barrier .*spin_forever.cu:5' '128 in .*spin_forever.cu:3' 'main thread' '^exit 124'
+expect 'after the timeout' '384 at a barrier .*spin_forever.cu:5' '128 in .*spin_forever.cu:3' "CPU's threads" '^exit 124'
 step jdbg debug --core hang.jdbg --batch --ex 'info cuda kernels'
 expect '384 at a barrier' 'Active.*waitForFlag'
 

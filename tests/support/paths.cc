@@ -13,14 +13,23 @@ Path BuildPath(const Path& relative) { return JDBG_BINARY_DIR / relative; }
 
 Path CachePath(const Path& relative) { return JDBG_DEV_CACHE / relative; }
 
-int SubjectLine(const std::string& mark) {
+namespace {
+
+int FindMark(const Path& relative, const std::string& mark) {
   int number = 0;
-  for (const std::string& line :
-       SplitLines(ReadFile(SourcePath("tests/programs/subject.cc")).value())) {
+  for (const std::string& line : SplitLines(ReadFile(SourcePath(relative)).value())) {
     ++number;
     if (absl::EndsWith(line, "// " + mark)) return number;
   }
   throw std::invalid_argument("subject.cc has no line marked " + mark);
+}
+
+}  // namespace
+
+int SubjectLine(const std::string& mark) { return FindMark("tests/programs/subject.cc", mark); }
+
+std::string MarkedLine(const Path& relative, const std::string& mark) {
+  return relative.filename().string() + ":" + std::to_string(FindMark(relative, mark));
 }
 
 std::vector<NamedDebugger> AllDebuggers() {

@@ -19,6 +19,8 @@ inline Path CudaGdb() { return CachePath("cuda-gdb/bin/cuda-gdb"); }
 
 // The number of the line of subject.cc that ends with the comment `// MARK`.
 int SubjectLine(const std::string& mark);
+// The same for any file of the project, as "NAME:LINE".
+std::string MarkedLine(const Path& relative, const std::string& mark);
 
 struct NamedDebugger {
   friend std::ostream& operator<<(std::ostream& out, const NamedDebugger& debugger) {

@@ -112,9 +112,12 @@ class Backend {
   virtual std::optional<v1::Explanation> LoggedExplanation() const { return std::nullopt; }
   virtual absl::StatusOr<std::optional<NewBuild>> FindNewBuild() { return std::nullopt; }
 
-  // Gives the fault its launch, from what the recorder has noted in that process.
-  virtual void AddLaunch(int /*pid*/, const faults::SourceFinder& /*sources*/,
-                         v1::Explanation& /*explanation*/) {}
+  // Adds the fault's launch, or with no fault those in flight. False if the process has no
+  // recording.
+  virtual bool AddLaunch(int /*pid*/, const faults::SourceFinder& /*sources*/,
+                         v1::Explanation& /*explanation*/) {
+    return false;
+  }
   virtual bool runs_script() const { return false; }
 
   virtual bool CatchesTermination(int /*pid*/) { return false; }

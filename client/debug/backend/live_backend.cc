@@ -194,15 +194,16 @@ class LiveBackend final : public Backend {
                     AsRequests({choose_program, LoadCommand(server_->root().At(launch_.program))})};
   }
 
-  void AddLaunch(int pid, const faults::SourceFinder& sources,
+  bool AddLaunch(int pid, const faults::SourceFinder& sources,
                  v1::Explanation& explanation) override {
     const absl::StatusOr<recorder::Reader> recording =
         FetchRecording(board_, program()->opened().recorder_folder(), pid);
-    if (!recording.ok()) return;
+    if (!recording.ok()) return false;
     const SymbolStore symbols(plan_.jdbg_home);
     faults::HostFrames frames(sources, symbols);
     faults::LaunchFinder(*recording, {}, frames).AddLaunches({}, explanation);
     faults::AdviseOnLines(recording->file().header.lacks_stacks != 0, explanation);
+    return true;
   }
 
   bool runs_script() const override { return !launch_.interpreter.empty(); }

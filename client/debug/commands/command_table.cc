@@ -22,6 +22,7 @@ using enum CommandSpec::Trait;
 constexpr auto kCommands = std::to_array<CommandSpec>({
     // jdbg's own.
     {"gpu t*hreads", kIsOwn, ShowGpuThreads},
+    {"gpu l*aunches", kIsOwn, ShowGpuLaunches},
     {"gpu w*arp", kIsOwn, ShowGpuWarp},
     {"gpu b*lock", kIsOwn, ShowGpuBlock},
     {"gpu a*rray", kIsOwn, ShowGpuArray},

@@ -18,6 +18,7 @@
 #include "client/debug/inspect/types.h"
 #include "client/lib/arrays/array.h"
 #include "client/lib/arrays/array_files.h"
+#include "client/lib/faults/explanation_view.h"
 #include "client/lib/faults/source_finder.h"
 #include "client/lib/job/style.h"
 #include "client/lib/symbols/names.h"
@@ -27,6 +28,7 @@ namespace jdbg::debug {
 namespace {
 
 constexpr const char* kGpuHelp = R"(gpu threads            Where the GPU's threads stand, in groups
+gpu launches           The launches in flight, with their CPU lines and arguments
 gpu warp EXPRESSION    Its value in each thread of this warp, with outliers marked
 gpu block EXPRESSION   The same for this block
 gpu array EXPRESSION [--size N[,N...]] [--pitch BYTES] [--type TYPE] [--save FILE]
@@ -187,6 +189,22 @@ absl::Status ShowGpuThreads(CommandContext& context, const std::string& argument
   RETURN_IF_ERROR(CheckStopped(context.core));
   RETURN_IF_ERROR(context.core.RequireCuda());
   return ShowGroups(context.core);
+}
+
+absl::Status ShowGpuLaunches(CommandContext& context, const std::string& arguments) {
+  if (!arguments.empty()) return RefuseGpuCommand(context, arguments);
+  Core& core = context.core;
+  v1::Explanation explanation;
+  if (!core.backend().AddLaunch(core.run().pid(), faults::SourceFinder(core.sources().map()),
+                                explanation)) {
+    return absl::FailedPreconditionError(
+        "No launch is recorded. That needs a running program that jdbg has started, without "
+        "--dump off.");
+  }
+  core.output().Show(explanation.launches_in_flight().empty()
+                         ? "Every launch has finished.\n"
+                         : faults::FormatExplanation(explanation, Painter(false)));
+  return absl::OkStatus();
 }
 
 absl::Status ShowGpuWarp(CommandContext& context, const std::string& arguments) {

@@ -11,6 +11,7 @@ namespace jdbg::debug {
 
 // The commands for the GPU that jdbg adds to the debugger's.
 absl::Status ShowGpuThreads(CommandContext& context, const std::string& arguments);
+absl::Status ShowGpuLaunches(CommandContext& context, const std::string& arguments);
 absl::Status ShowGpuWarp(CommandContext& context, const std::string& arguments);
 absl::Status ShowGpuBlock(CommandContext& context, const std::string& arguments);
 absl::Status ShowGpuArray(CommandContext& context, const std::string& arguments);

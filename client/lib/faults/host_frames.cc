@@ -53,6 +53,21 @@ bool IsUsersFrame(const v1::Frame& frame) {
          !(frame.is_python() && recorder::IsThirdParty(frame.location().file()));
 }
 
+void HostFrames::RestoreTailCalls(Frames& frames) const {
+  // Each costs a search of the debug information.
+  int searches_left = 12;
+  Frames raw;
+  raw.Swap(&frames);
+  // The first frame has called the driver.
+  v1::Frame inner;
+  for (const v1::Frame& frame : raw) {
+    if (!frame.has_location() && symbols_.Find(frame.build_id()) && searches_left-- > 0) {
+      for (const v1::Frame& lost : symbols_.FindFramesBetween(inner, frame)) *frames.Add() = lost;
+    }
+    inner = *frames.Add() = frame;
+  }
+}
+
 void HostFrames::Symbolize(Frames& frames) {
   Frames raw;
   raw.Swap(&frames);
@@ -84,6 +99,7 @@ void HostFrames::Resolve(v1::CpuCrash& crash) {
 }
 
 void HostFrames::ResolveCall(Frames& frames, const std::string& kernel) {
+  RestoreTailCalls(frames);
   Symbolize(frames);
   frames.DeleteSubrange(0, CountLibraryFrames(frames, kernel));
   DropStartUp(frames);
@@ -93,6 +109,7 @@ void HostFrames::Resolve(v1::HostLaunch& launch) {
   if (launch.has_source()) return;
   launch.set_kernel(Demangle(launch.kernel()));
   Frames& frames = *launch.mutable_frames();
+  RestoreTailCalls(frames);
   Symbolize(frames);
   const int count = CountLibraryFrames(frames, launch.kernel());
   launch.mutable_library_frames()->Add(frames.begin(), frames.begin() + count);

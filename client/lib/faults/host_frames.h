@@ -29,6 +29,7 @@ class HostFrames {
   void ResolveCall(Frames& frames, const std::string& kernel = "");
 
  private:
+  void RestoreTailCalls(Frames& frames) const;
   void Symbolize(Frames& frames);
   void Resolve(v1::CpuCrash& crash);
   std::optional<v1::SourceExcerpt> Excerpt(const v1::Frame& frame) const;

@@ -13,6 +13,7 @@
 #include "client/lib/faults/host_view.h"
 #include "client/lib/faults/refusal.h"
 #include "client/lib/faults/sanitizer_log.h"
+#include "client/lib/run/board_symbols.h"
 #include "proto/fields.h"
 #include "proto/rewrite.h"
 
@@ -104,6 +105,10 @@ absl::Status Report(AgentClient& agent, const RunResult& result, const FailureOp
   ASSIGN_OR_RETURN(faults::BundleParts parts, FetchParts(agent, result, secrets));
   const faults::FaultInput input = faults::FaultInput::FromParts(bundle, parts);
   ASSIGN_OR_RETURN(*bundle.mutable_explanation(), input.Explain(options.sources, options.symbols));
+  if (FetchMissingSymbols(agent, bundle.explanation(), options.symbols)) {
+    ASSIGN_OR_RETURN(*bundle.mutable_explanation(),
+                     input.Explain(options.sources, options.symbols));
+  }
   HideSecrets(secrets, bundle);
   diagnosis.explanation = bundle.explanation();
   diagnosis.gpu_faulted |= bundle.explanation().has_fault();

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "client/lib/symbols/inlining.h"
 #include "client/lib/symbols/names.h"
+#include "client/lib/symbols/tail_calls.h"
 #include "proto/json.h"
 
 namespace jdbg {
@@ -128,6 +129,22 @@ std::optional<v1::SymbolRecord> SymbolStore::Find(const std::string& build_id) c
       IsBuildId(build_id) && ParseJson(ReadFile(folder_ / build_id / kRecord).value_or(""), record);
   return is_known && record.format_version() == kRecordFormat ? std::optional(record)
                                                               : std::nullopt;
+}
+
+std::vector<v1::Frame> SymbolStore::FindFramesBetween(const v1::Frame& inner,
+                                                      const v1::Frame& caller) const {
+  uint64_t call = 0;
+  if (!Find(caller.build_id()) || !absl::SimpleHexAtoi(caller.offset(), &call)) return {};
+  const absl::StatusOr<ElfImage> image = ElfImage::Open(folder_ / caller.build_id() / kBinary);
+  if (!image.ok()) return {};
+  uint64_t address = 0;
+  const bool is_same_file =
+      inner.build_id() == caller.build_id() && absl::SimpleHexAtoi(inner.offset(), &address);
+  std::vector<v1::Frame> frames;
+  for (const uint64_t jump :
+       FindTailCalls(*image, call, is_same_file ? std::optional(address) : std::nullopt))
+    frames.emplace_back(caller).set_offset(Hex(jump));
+  return frames;
 }
 
 std::vector<v1::Frame> SymbolStore::Symbolize(const v1::Frame& frame) const {

@@ -46,6 +46,10 @@ class SymbolStore {
   // after the calls inlined there; or as it is, if the store lacks the file.
   std::vector<v1::Frame> Symbolize(const v1::Frame& frame) const;
 
+  // The frames that an optimised build has left out between these two, the innermost first. They
+  // have no lines yet.
+  std::vector<v1::Frame> FindFramesBetween(const v1::Frame& inner, const v1::Frame& caller) const;
+
  private:
   Path folder_;
   uint64_t cap_bytes_;
