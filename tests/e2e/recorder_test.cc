@@ -179,14 +179,12 @@ TEST_F(Recorder, ARefusedLaunchFailsTheRunUnlessItFallsBack) {
 }
 
 TEST_F(Recorder, ManyProcessesTakeBoundedMemoryAndLoseNoRefusal) {
-  const Result result = RunFaulting(0, {":/bin/sh", "--", "-c", R"(
-      "$0" refused; for i in $(seq 20); do "$0" none; done
+  const Path script = WriteScript("many", R"sh(
+      "$1" refused; for i in $(seq 20); do "$1" none; done
       count() { ls "${LD_PRELOAD%/*}" | grep -c recording; }
-      for i in $(seq 300); do [ "$(count)" -gt 4 ] && sleep 0.1;
-    done;
-    count; echo "${LD_PRELOAD%/*}" >&2)",
-      BuildPath("tests/launcher")
-  });
+      for i in $(seq 300); do [ "$(count)" -gt 4 ] || break; sleep 0.1; done
+      count; echo "${LD_PRELOAD%/*}" >&2)sh");
+  const Result result = RunFaulting(0, {script, "--", BuildPath("tests/launcher")});
   EXPECT_THAT(result, ExitsWith(123, "4\n"));
   EXPECT_FALSE(IsFolder(result.err.substr(0, result.err.find('\n'))));
 }

@@ -21,7 +21,7 @@ int FindMark(const Path& relative, const std::string& mark) {
     ++number;
     if (absl::EndsWith(line, "// " + mark)) return number;
   }
-  throw std::invalid_argument("subject.cc has no line marked " + mark);
+  throw std::invalid_argument(relative.string() + " has no line marked " + mark);
 }
 
 }  // namespace
