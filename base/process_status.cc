@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include <unistd.h>
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -50,6 +51,13 @@ std::vector<std::string> ReadProcessStat(pid_t pid) {
   // The name may itself hold spaces and parentheses.
   return absl::StrSplit(absl::string_view(stat).substr(stat.rfind(')') + 1), ' ',
                         absl::SkipEmpty());
+}
+
+bool IsDescendant(pid_t pid) {
+  while (pid > 1 && pid != getpid()) {
+    if (!absl::SimpleAtoi(ReadProcessStatus(pid)["PPid"], &pid)) return false;
+  }
+  return pid == getpid();
 }
 
 std::vector<pid_t> ListProcessIds() {

@@ -22,6 +22,9 @@ std::vector<std::string> ProcessNames(pid_t pid);
 // The fields of /proc/PID/stat that follow the name, so the state is first. Empty when it is gone.
 std::vector<std::string> ReadProcessStat(pid_t pid);
 
+// Of this process.
+bool IsDescendant(pid_t pid);
+
 std::vector<pid_t> ListProcessIds();
 
 }  // namespace jdbg

@@ -86,7 +86,7 @@ struct LaunchEntry {
 struct RefusalEntry {
   LaunchEntry launch;
   // The thread's next launch had the same arguments, and was accepted.
-  uint64_t fell_back;
+  uint64_t next_is_alike;
 };
 
 enum class MemoryKind : uint32_t { kNone, kDevice, kManaged, kPinned };

@@ -36,11 +36,6 @@ v1::Dim3 ToDim3(const std::array<uint32_t, 3>& size) {
   return dim;
 }
 
-bool IsInterpreter(const v1::Frame& frame) {
-  static const LazyRE2 kInterpreter = {R"(/(?:lib)?python[\d.]*m?(?:\.so[\d.]*)?$)"};
-  return RE2::PartialMatch(frame.module(), *kInterpreter);
-}
-
 }  // namespace
 
 absl::StatusOr<Reader> Reader::Parse(absl::string_view bytes) {
@@ -134,6 +129,11 @@ v1::Frame MakePythonFrame(absl::string_view text, uint32_t line) {
   frame.mutable_location()->set_file(Printable(SplitAtSpace(text).second));
   frame.mutable_location()->set_line(line);
   return frame;
+}
+
+bool IsInterpreter(const v1::Frame& frame) {
+  static const LazyRE2 kInterpreter = {R"(/(?:lib)?python[\d.]*m?(?:\.so[\d.]*)?$)"};
+  return RE2::PartialMatch(frame.module(), *kInterpreter);
 }
 
 std::vector<v1::Frame> MergePythonFrames(std::vector<v1::Frame> native,

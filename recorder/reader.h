@@ -45,6 +45,8 @@ class Reader {
 // From "FUNCTION PATH".
 v1::Frame MakePythonFrame(absl::string_view text, uint32_t line);
 
+// Whether it is native code of Python itself.
+bool IsInterpreter(const v1::Frame& frame);
 // Puts Python's frames in place of its interpreter's own.
 std::vector<v1::Frame> MergePythonFrames(std::vector<v1::Frame> native,
                                          const std::vector<v1::Frame>& python);

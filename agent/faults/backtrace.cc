@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "agent/faults/memory_map.h"
+#include "base/bytes.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "proto/manifest.h"
@@ -139,6 +140,11 @@ Unwinder::~Unwinder() = default;
 
 std::vector<v1::Frame> Unwinder::Backtrace(const ThreadState& thread) {
   state_->thread = thread;
+  // A call through a bad pointer has made no frame.
+  if (Read(thread.pc(), 1).empty()) {
+    state_->frames.emplace_back().set_pc(Hex(thread.pc()));
+    state_->thread = thread.InCaller(Load<uint64_t>(Read(thread.stack_pointer(), sizeof(void*))));
+  }
   dwfl_getthread_frames(state_->process.get(), thread.thread, State::AddFrame, state_.get());
   return std::exchange(state_->frames, {});
 }

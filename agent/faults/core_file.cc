@@ -10,6 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "agent/faults/memory_map.h"
+#include "agent/faults/recorder_install.h"
 
 namespace jdbg::agent {
 namespace {
@@ -46,6 +47,8 @@ std::string ListFiles(const std::vector<Mapping>& mappings) {
   uintptr_t count = 0;
   for (const Mapping& mapping : mappings) {
     if (!absl::StartsWith(mapping.name, "/") || mapping.access.back() != 'p') continue;
+    // It is gone by the time a debugger looks, and the agent provides it anew.
+    if (IsRecorder(mapping.name)) continue;
     ++count;
     for (const uintptr_t number : {mapping.start, mapping.end, mapping.offset / kPageBytes}) {
       absl::StrAppend(&ranges, BytesOf(number));

@@ -7,9 +7,11 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "agent/faults/core_file.h"
 #include "agent/faults/crash_cause.h"
 #include "agent/faults/memory_map.h"
+#include "agent/faults/recorder_install.h"
 #include "base/bytes.h"
 #include "base/process_status.h"
 #include "base/text.h"
@@ -39,12 +41,11 @@ bool IsDeathTest(pid_t pid) {
 
 bool CanAskForPythonFrames(pid_t pid) {
   const std::vector<Mapping> memory = ReadMemoryMap(pid);
-  const auto has = [&](const char* part) {
-    return std::ranges::any_of(memory, [&](const Mapping& mapping) {
-      return absl::StrContains(Path(mapping.name).filename().string(), part);
-    });
+  const auto is_python = [](const Path& file) {
+    return absl::StrContains(file.filename().string(), "python");
   };
-  return has("python") && has("jdbg-recorder") &&
+  return std::ranges::any_of(memory, is_python, &Mapping::name) &&
+         std::ranges::any_of(memory, IsRecorder, &Mapping::name) &&
          IsInSignalMask(ReadProcessStatus(pid)["SigCgt"], recorder::kAskSignal);
 }
 
@@ -56,8 +57,7 @@ bool AskForPythonFrames(pid_t pid, pid_t thread) {
 }
 
 std::vector<v1::Frame> WithoutRecorder(std::vector<v1::Frame> frames) {
-  std::erase_if(
-      frames, [](const v1::Frame& frame) { return frame.module().ends_with("/jdbg-recorder.so"); });
+  std::erase_if(frames, [](const v1::Frame& frame) { return IsRecorder(frame.module()); });
   return frames;
 }
 
@@ -84,8 +84,8 @@ std::optional<CpuEvidence::Fault> CpuEvidence::FindHandledFault(
     const auto read = [&]<typename Value>(const Value* address) {
       return Load<Value>(unwinder.Read(reinterpret_cast<uintptr_t>(address), sizeof(Value)));
     };
-    const Fault fault{read(mark.signal),
-                      ThreadState::FromContext(state.thread, read(mark.context))};
+    const Fault fault{read(mark.signal), ThreadState::FromContext(state.thread, read(mark.context)),
+                      /*was_handled=*/true};
     if (IsCrash(fault.signal.si_signo) &&
         (is_under_handler ||
          IsInSignalMask(ReadProcessStatus(state.thread)["SigBlk"], fault.signal.si_signo)))
@@ -118,6 +118,7 @@ void CpuEvidence::AddCrash(pid_t pid, Unwinder& unwinder, const Fault& fault,
                            const std::vector<v1::Frame>& python_frames) {
   v1::CpuCrash& crash = *evidence_.mutable_cpu_crash() =
       DescribeCrash(fault.signal, ReadMemoryMap(fault.state.thread), is_tegra_);
+  crash.set_was_handled(fault.was_handled);
   if (pid != program_)
     crash.set_child(Printable(absl::StrCat(ProcessNames(pid).front(), " (process ", pid, ")")));
   for (const v1::Frame& frame :
@@ -127,6 +128,8 @@ void CpuEvidence::AddCrash(pid_t pid, Unwinder& unwinder, const Fault& fault,
 }
 
 void CpuEvidence::AddProcess(const ThreadState& state) {
+  evidence_.mutable_cpu_crash()->set_executable(Printable(absl::StripSuffix(
+      ReadProcessLink(std::to_string(state.thread), "exe").native(), " (deleted)")));
   // A launcher may have changed it.
   const std::string environment =
       ReadFile(absl::StrCat("/proc/", state.thread, "/environ")).value_or("");
@@ -141,13 +144,17 @@ void CpuEvidence::AddProcess(const ThreadState& state) {
 }
 
 void CpuEvidence::AddHungProcess(pid_t pid) {
-  const std::string name = Printable(ProcessNames(pid).front());
   std::vector<pid_t> threads;
   WithStoppedThreads(pid, [&](const std::vector<ThreadState>& states) {
-    Unwinder unwinder(pid);
+    if (states.empty()) return;
+    // The main thread may have exited, and /proc then shows little under its number.
+    const std::string name = Printable(ProcessNames(states.front().thread).front());
+    Unwinder unwinder(states.front().thread);
     for (const ThreadState& state : states) {
       const std::vector<v1::Frame> frames = unwinder.Backtrace(state);
-      threads.push_back(state.thread);
+      // A signal can cut a wait short, so the driver's own threads get none.
+      if (state.thread == pid || std::ranges::any_of(frames, recorder::IsInterpreter))
+        threads.push_back(state.thread);
       hung_[state.thread] = {name, WithoutRecorder(frames)};
       if (has_crash()) continue;
       if (state.thread == program_) AddProcess(state);

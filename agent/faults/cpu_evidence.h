@@ -35,6 +35,7 @@ class CpuEvidence {
   struct Fault {
     siginfo_t signal;
     ThreadState state;
+    bool was_handled = false;
   };
   struct HungThread {
     std::string process;

@@ -54,7 +54,7 @@ v1::CpuCrash DescribeCrash(const siginfo_t& signal, const std::vector<Mapping>& 
   crash.set_signal(signal.si_signo);
   const auto address = reinterpret_cast<uintptr_t>(signal.si_addr);
   std::string how;
-  if (signal.si_signo == SIGABRT) {
+  if (signal.si_signo == SIGABRT && signal.si_code == SI_TKILL) {
     how = "abort() was called, as by an assert or an uncaught exception";
   } else if (signal.si_code == SI_TKILL) {
     how = "raised by the program itself";

@@ -36,13 +36,6 @@ bool ReportsGpuFault(const std::string& message) {
 }
 
 // False too for a process that is gone.
-bool IsDescendant(pid_t pid) {
-  while (pid > 1 && pid != getpid()) {
-    if (!absl::SimpleAtoi(ReadProcessStatus(pid)["PPid"], &pid)) return false;
-  }
-  return pid == getpid();
-}
-
 // Empty before Linux 4.13.
 std::string CountMemoryKills(const System& system) {
   static const LazyRE2 kCount = {R"(oom_kill (\d+))"};

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "base/bytes.h"
+#include "base/process_status.h"
 #include "base/unix_socket.h"
 #include "recorder/reader.h"
 
@@ -41,7 +42,8 @@ std::vector<v1::Frame> ParsePythonFrames(absl::string_view text) {
 absl::StatusOr<Fd> ListenForNotices(const Path& folder) {
   const Path path = folder / recorder::kSocketName;
   ASSIGN_OR_RETURN(Fd listener, ListenOnSocket(path));
-  if (chmod(path.c_str(), S_IRUSR | S_IWUSR) != 0) return ErrnoError("protect " + path.string());
+  // A child may become another user.
+  if (chmod(path.c_str(), DEFFILEMODE) != 0) return ErrnoError("open up " + path.string());
   SetNonBlocking(listener.get());
   return listener;
 }
@@ -52,7 +54,7 @@ std::optional<ReceivedNotice> ReceiveNotice(const Fd& listener) {
     Fd connection(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC));
     if (!connection.valid()) return std::nullopt;
     const std::optional<ucred> peer = PeerOf(connection);
-    if (!peer || (peer->uid != geteuid() && peer->uid != 0)) continue;
+    if (!peer || (peer->uid != geteuid() && !IsDescendant(peer->pid))) continue;
     const std::string bytes = ReadWholeNotice(connection);
     if (bytes.size() < kFixedBytes) continue;
     const auto notice = Load<recorder::Notice>(bytes);

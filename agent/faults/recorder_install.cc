@@ -67,6 +67,8 @@ absl::Status InstallRecorder(const Path& folder) {
   return absl::OkStatus();
 }
 
+bool IsRecorder(const Path& file) { return file.filename() == kLibraryName; }
+
 // AddressSanitizer refuses to start unless the first library has "libasan.so" in its name, for fear
 // of one that replaces malloc. Its static form refuses a mapped file of that name, hence the link.
 Path RecorderPath(const Path& folder) { return folder / "jdbg-recorder.before-libasan.so"; }

@@ -17,6 +17,8 @@ Path RecorderParent();
 std::string ReasonNotToRecord(const Path& program);
 
 absl::Status InstallRecorder(const Path& folder);
+// For a path in a process's memory map.
+bool IsRecorder(const Path& file);
 // What to preload.
 Path RecorderPath(const Path& folder);
 void PreloadRecorder(const Path& folder, Environment& environment);

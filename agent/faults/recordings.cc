@@ -1,14 +1,11 @@
 #include "agent/faults/recordings.h"
 
-#include <cxxabi.h>
 #include <fcntl.h>
 #include <re2/re2.h>
 
 #include <algorithm>
 #include <csignal>
-#include <memory>
 
-#include "absl/strings/str_cat.h"
 #include "base/bytes.h"
 #include "recorder/reader.h"
 
@@ -18,29 +15,12 @@ namespace {
 constexpr size_t kEndedKept = 4;
 constexpr size_t kMaxRefusalsKept = 64;
 
-// "scale" for every instance of that template, and every overload.
-std::string FamilyOf(const std::string& symbol) {
-  static const LazyRE2 kName = {R"((?:void )?((?:\(anonymous namespace\)|[^<(])*))", RE2::Latin1};
-  const std::unique_ptr<char, void (*)(void*)> name(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-  std::string family = symbol;
-  if (name != nullptr) RE2::PartialMatch(name.get(), *kName, &family);
-  return family;
-}
-
-bool HasFamilyRun(const recorder::Reader& reader, const recorder::LaunchEntry& refused) {
-  const std::string family = FamilyOf(reader.NameOf(refused));
+bool HasRun(const recorder::Reader& reader, const recorder::LaunchEntry& refused) {
+  if (!reader.NameOf(refused).empty()) return reader.KernelOf(refused).has_run != 0;
   // Without a name, only a launch from the same place shows it.
-  if (family.empty()) {
-    return std::ranges::any_of(reader.Launches(), [&](const recorder::LaunchEntry* launch) {
-      return launch->kernel == refused.kernel && launch->stack == refused.stack;
-    });
-  }
-  for (recorder::LaunchEntry other{}; other.kernel < recorder::kMaxKernels; ++other.kernel) {
-    if (reader.KernelOf(other).has_run != 0 && FamilyOf(reader.NameOf(other)) == family)
-      return true;
-  }
-  return false;
+  return std::ranges::any_of(reader.Launches(), [&](const recorder::LaunchEntry* launch) {
+    return launch->kernel == refused.kernel && launch->stack == refused.stack;
+  });
 }
 
 }  // namespace
@@ -87,14 +67,15 @@ void Recordings::ReadRefusals(const Path& file) {
   const absl::StatusOr<recorder::Reader> reader =
       recorder::Reader::Parse(ReadFile(file).value_or(""));
   for (uint32_t i = 0; reader.ok() && i < reader->file().header.refusal_count; ++i) {
-    const auto& [launch, fell_back] = reader->file().refusals[i];
+    const auto& [launch, next_is_alike] = reader->file().refusals[i];
     v1::RefusedLaunch refusal;
     refusal.set_error(launch.result);
     *refusal.mutable_launch() = reader->Describe(launch);
     refusal.mutable_launch()->clear_number();
     refusal.mutable_launch()->set_count(std::min<uint64_t>(launch.number, UINT32_MAX));
     const bool is_own = refusal.launch().library().empty();
-    const bool has_run = fell_back != 0 || HasFamilyRun(*reader, launch);
+    const bool has_run = HasRun(*reader, launch);
+    refusal.set_next_has_same_arguments(next_is_alike != 0);
     refusal.set_fails_run(is_own && !has_run);
     if (is_own || !has_run) refusals_.push_back(std::move(refusal));
   }

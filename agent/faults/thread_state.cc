@@ -32,6 +32,13 @@ ThreadState ThreadState::FromContext(pid_t thread, const mcontext_t& context) {
 uint64_t ThreadState::stack_pointer() const { return registers[19]; }
 uint64_t ThreadState::pc() const { return registers[16]; }
 
+ThreadState ThreadState::InCaller(uint64_t top) const {
+  ThreadState caller = *this;
+  caller.registers[16] = top - 1;
+  caller.registers[19] += sizeof top;
+  return caller;
+}
+
 std::vector<uint64_t> ThreadState::DwarfRegisters() const {
   std::vector<uint64_t> ordered;
   for (const int from : {10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0, 16})
@@ -43,10 +50,10 @@ std::vector<uint64_t> ThreadState::DwarfRegisters() const {
 
 namespace {
 #ifdef __aarch64__
-constexpr int kStackPointerIndex = 31, kPcIndex = 32, kDwarfRegisterCount = 32;
+constexpr int kLinkIndex = 30, kStackPointerIndex = 31, kPcIndex = 32, kDwarfRegisterCount = 32;
 const void* FirstRegister(const mcontext_t& context) { return &context.regs; }
 #else
-constexpr int kStackPointerIndex = 13, kPcIndex = 15, kDwarfRegisterCount = 16;
+constexpr int kStackPointerIndex = 13, kLinkIndex = 14, kPcIndex = 15, kDwarfRegisterCount = 16;
 const void* FirstRegister(const mcontext_t& context) {
   return reinterpret_cast<const char*>(&context) + offsetof(mcontext_t, arm_r0);
 }
@@ -62,6 +69,12 @@ ThreadState ThreadState::FromContext(pid_t thread, const mcontext_t& context) {
 
 uint64_t ThreadState::stack_pointer() const { return registers[kStackPointerIndex]; }
 uint64_t ThreadState::pc() const { return registers[kPcIndex]; }
+
+ThreadState ThreadState::InCaller(uint64_t /*top*/) const {
+  ThreadState caller = *this;
+  caller.registers[kPcIndex] = (registers[kLinkIndex] & ~elf_greg_t{1}) - 1;
+  return caller;
+}
 
 std::vector<uint64_t> ThreadState::DwarfRegisters() const {
   return {registers.begin(), registers.begin() + kDwarfRegisterCount};

@@ -18,6 +18,8 @@ struct ThreadState {
 
   uint64_t stack_pointer() const;
   uint64_t pc() const;
+  // For a thread that has just made a call: its state in that call. `top` is the word on its stack.
+  ThreadState InCaller(uint64_t top) const;
   // In the order of their numbers in unwind tables.
   std::vector<uint64_t> DwarfRegisters() const;
 

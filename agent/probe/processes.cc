@@ -98,9 +98,6 @@ class ProcessEntry {
   std::string FindObstacle(const System& system) {
     if (const auto tracer = static_cast<pid_t>(LeadingNumber(status_["TracerPid"])); tracer != 0) {
       const std::string name = AsOneLine(ReadProcessStatus(tracer)["Name"]);
-      if (name == "jdbg-keeper") {
-        return "`jdbg run` traces it, to catch a crash\nStart it with `jdbg run --dump off`.";
-      }
       return absl::StrCat(name, " (process ", tracer,
                           ") traces it already\nEnd that first; see `jdbg session list`.");
     }

@@ -10,6 +10,7 @@
 #include "client/lib/board/lease_messages.h"
 #include "client/lib/board/lease_request.h"
 #include "client/lib/deploy/program.h"
+#include "client/lib/deploy/python_imports.h"
 #include "client/lib/project/environment_file.h"
 #include "client/lib/run/python.h"
 #include "client/lib/run/setup_script.h"
@@ -81,8 +82,11 @@ absl::StatusOr<Launch> PrepareLaunch(const Workspace& workspace, AgentClient& ag
   for (std::string& script : scripts) script = AsBoardPath(script).value_or(script);
   RETURN_IF_ERROR(ApplySetupScripts(agent, scripts, launch));
   HideFromLog(launch.variables);
-  RETURN_IF_ERROR(
-      ChooseInterpreter(agent, AsBoardPath(settings.python).value_or(settings.python), launch));
+  if (!settings.python.empty() || launch.program.extension() == ".py" ||
+      IsPythonScript(workspace.Resolve(settings.program))) {
+    const std::string wanted = AsBoardPath(settings.python).value_or(settings.python);
+    RETURN_IF_ERROR(ChooseInterpreter(agent, wanted, choice.is_debugged, launch));
+  }
   if (choice.terminal) {
     launch.terminal = choice.terminal->size;
     if (!choice.terminal->type.empty()) launch.variables.emplace("TERM", choice.terminal->type);
@@ -93,7 +97,7 @@ absl::StatusOr<Launch> PrepareLaunch(const Workspace& workspace, AgentClient& ag
 std::vector<Path> SourceRootsOf(const Workspace& workspace, const LaunchChoice& choice) {
   std::vector<Path> roots = workspace.source_roots;
   const Path script = workspace.Resolve(choice.settings.program);
-  if (script.extension() == ".py" && IsFile(script))
+  if (IsFile(script) && IsPythonScript(script))
     roots.insert(roots.begin(), script.lexically_normal().parent_path());
   return roots;
 }

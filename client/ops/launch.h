@@ -34,6 +34,8 @@ struct LaunchChoice {
   v1::ProjectRequest build;
   // If not, a build that is out of date gets a warning.
   bool may_rebuild = true;
+  // The debugger starts the program itself.
+  bool is_debugged = false;
   uint32_t grace_seconds = kUnattendedGraceSeconds;
   std::optional<Terminal> terminal;
 };

@@ -63,8 +63,9 @@ absl::Status FindCrashedBuilds(const Workspace& workspace, const v1::Bundle& bun
   if (!is_named && !plan.loaded.program_copy.empty()) return absl::OkStatus();
 
   // The path that the program was started by may have led through a link that is gone.
-  std::vector<std::string> candidates = {is_named ? plan.launch.program.string()
-                                                  : bundle.explanation().run().program()};
+  std::string crashed = bundle.explanation().cpu_crash().executable();
+  if (crashed.empty()) crashed = bundle.explanation().run().program();
+  std::vector<std::string> candidates = {is_named ? plan.launch.program.string() : crashed};
   const std::string name = Path(candidates.front()).filename();
   if (!is_named)
     std::ranges::copy_if(files, std::back_inserter(candidates),
@@ -136,6 +137,8 @@ absl::Status PlanDump(const Workspace& workspace, const v1::StartRequest& reques
   // A dump needs the build that made it, and not a new one.
   choice.may_rebuild = false;
   ASSIGN_OR_RETURN(plan.launch, PrepareLaunch(workspace, *plan.agent, choice));
+  // A core file's stack may lead through it.
+  plan.launch.loads_recorder = !plan.dump->is_gpu || !plan.launch.program.empty();
   return is_cpu_bundle ? FindCrashedBuilds(workspace, *plan.input->bundle(), plan)
                        : absl::OkStatus();
 }

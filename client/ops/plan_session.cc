@@ -95,6 +95,7 @@ absl::StatusOr<debug::SessionPlan> PlanSession(const Caller& caller,
   if (request.has_dump()) launch.set_program(request.dump().program());
   ASSIGN_OR_RETURN(LaunchChoice choice, ChooseLaunch(workspace, launch, request.board()));
   choice.terminal = terminal;
+  choice.is_debugged = choice.settings.child.empty();
   choice.grace_seconds =
       request.has_grace_seconds() ? request.grace_seconds() : kInteractiveGraceSeconds;
   if (request.has_attach()) {

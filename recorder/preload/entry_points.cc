@@ -181,8 +181,8 @@ void* FindHidden(const char* symbol) {
   void* real = RealDlsym()(library, hooked.symbol);
   if (IsOwnAddress(real)) {
     real = FindHidden(hooked.symbol);
-    // It sets the error that the caller expects.
-    if (real == nullptr) return FindNext(hooked.symbol);
+    // This fails, and so sets the error that the caller expects.
+    if (real == nullptr) return RealDlsym()(dlopen("libc.so.6", RTLD_LAZY), hooked.symbol);
   }
   return WrapSymbol(hooked, real);
 }

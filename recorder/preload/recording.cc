@@ -173,7 +173,7 @@ void Recording::NoteResult(LaunchEntry& entry, Result result) {
     if (before != nullptr && entry.argument_bytes != 0 &&
         before->launch.argument_bytes == entry.argument_bytes &&
         std::memcmp(&before->launch.arguments, &entry.arguments, entry.argument_bytes) == 0)
-      before->fell_back = 1;
+      before->next_is_alike = 1;
     return;
   }
   if (IsKernelFault(result) || result == kDeinitialized) return;

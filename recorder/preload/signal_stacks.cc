@@ -10,7 +10,7 @@ namespace jdbg::recorder {
 namespace {
 
 // The program's own handlers may run on it too.
-constexpr size_t kStackBytes = 256 << 10;
+constexpr size_t kStackBytes = 1 << 20;
 // The largest page.
 constexpr size_t kGuardBytes = 64 << 10;
 

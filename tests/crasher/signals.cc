@@ -83,6 +83,11 @@ void BlockAndFault() {
   Fault();
 }
 
+void CallNothing() {
+  void (*volatile function)() = nullptr;
+  function();  // call
+}
+
 void UseAllDescriptors() {
   while (dup(0) >= 0) continue;
 }
@@ -114,6 +119,10 @@ int main(int /*count*/, char** words) {
       {"blocked", [] { std::thread(BlockAndFault).join(); }},
       {"descriptors", [] { UseAllDescriptors(), Fault(); }},
       {"child", [] { fork() == 0 ? Fault() : static_cast<void>(wait(nullptr)); }},
+      {"other-user",
+       [] { fork() == 0 && setuid(65534) == 0 ? Fault() : static_cast<void>(wait(nullptr)); }},
+      {"null-call", CallNothing},
+      {"main-exits", [] { std::thread(Deadlock).detach(), pthread_exit(nullptr); }},
       {"overflow", [&] { Recurse(&zero); }},
       {"thread-overflow", [&] { std::thread(Recurse, &zero).join(); }},
       {"handled-abort", [] { std::signal(SIGABRT, [](int) {}), std::abort(); }},

@@ -25,6 +25,7 @@ struct Kernel {
   const char* name;
 } kernels[64];
 int kernel_count = 0;
+int last_error = 0;
 
 void* FindFunction(const char* name, const char* symbol) {
   void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
@@ -76,14 +77,15 @@ int cudaLaunchKernel(const void* stub, Size grid, Size block, void** parameters,
   for (const Kernel& kernel : kernels) {
     if (kernel.stub == stub) DRIVER(cuModuleGetFunction, )(&function, 0, kernel.name);
   }
-  return DRIVER(cuLaunchKernel, )(function, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                                  shared_bytes, stream, parameters, nullptr);
+  return last_error = DRIVER(cuLaunchKernel, )(function, grid.x, grid.y, grid.z, block.x, block.y,
+                                               block.z, shared_bytes, stream, parameters, nullptr);
 }
 
 [[gnu::alias("cudaLaunchKernel")]] decltype(cudaLaunchKernel) __cudaLaunchKernel;
 
 int cudaMalloc(Handle* address, size_t bytes) { return DRIVER(cuMemAlloc, _v2)(address, bytes); }
 int cudaFree(Handle address) { return DRIVER(cuMemFree, _v2)(address); }
+int cudaGetLastError() { return last_error; }
 int cudaMemset() { return 0; }
 int cudaMemcpy() { return 0; }
 int cudaDeviceSynchronize() { return DRIVER(cuCtxSynchronize, )(); }

@@ -153,11 +153,20 @@ TEST_F(Running, PsListsItAndANameMustBeOneProcess) {
   EXPECT_THAT(Jdbg({"attach", name_}), FailsWith({"2 processes", pid_}));
 }
 
-TEST_F(Running, ARefusalHasItsCauseAndAFailingExitCode) {
+TEST_F(Running, AProgramUnderJdbgRunCanBeAttachedTo) {
   Terminal run(JdbgCommand({"run", Subject(), "--", "wait"}));
-  EXPECT_THAT(Jdbg({"attach", run.Expect(R"(waiting (\d+)\n)")}), FailsWith({"--dump off"}));
+  EXPECT_THAT(Jdbg({"attach", run.Expect(R"(waiting (\d+)\n)"), "--batch", "--ex", "backtrace"}),
+              Prints(HasSubstr("in main")));
   kill(run.pid(), SIGTERM);
   run.Wait();
+}
+
+TEST_F(Running, ARefusalHasItsCauseAndAFailingExitCode) {
+  Terminal other(JdbgCommand({"debug", Subject(), "--ex", "run wait"}));
+  EXPECT_THAT(Jdbg({"attach", other.Expect(R"(waiting (\d+)\n)")}),
+              FailsWith({"traces it already"}));
+  kill(other.pid(), SIGTERM);
+  other.Wait();
 
   // The debugger itself fails, as under a container's filter of system calls.
   StartProgram();

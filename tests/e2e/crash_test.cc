@@ -30,6 +30,8 @@ TEST_F(Crashes, AreCaughtWhateverTheProgramDoesAboutThem) {
     EXPECT_THAT(result.err, AllOf(ContainsRegex(fault_), Not(HasSubstr("recorder")))) << way;
   }
   EXPECT_THAT(RunSignals("spin", {"--timeout", "1"}).err, ContainsRegex(fault_));
+  EXPECT_THAT(RunSignals("_exit").err, HasSubstr("crashed with SIGSEGV, and its handler ended it"));
+  EXPECT_THAT(RunSignals("null-call").err, ContainsRegex("#0 +0x0\n +#1 [^\n]*" + LineOf("call")));
   EXPECT_THAT(RunSignals("handled-abort").err, ContainsRegex("SIGABRT.*Backtrace.*signals.cc"));
   for (const char* way : {"overflow", "thread-overflow"})
     EXPECT_THAT(RunSignals(way).err, ContainsRegex("overflowed.*Recurse.*signals.cc")) << way;
@@ -43,6 +45,9 @@ TEST_F(Crashes, AreCaughtInAnyDescendant) {
   const Result child = RunSignals("child");
   EXPECT_EQ(child.code, 128 + SIGSEGV);
   EXPECT_THAT(child.err, ContainsRegex("CPU crash in signals .process [0-9]+.: " + fault_));
+  if (geteuid() == 0) {
+    EXPECT_EQ(RunSignals("other-user").code, 128 + SIGSEGV);
+  }
   const Result script =
       Jdbg({"run", WriteScript("wrap", "env A=1 " + signals_.string() + " plain; exit 0")});
   EXPECT_EQ(script.code, 128 + SIGSEGV);
@@ -80,7 +85,8 @@ TEST_F(Crashes, SanitizersWorkAndTheirCrashesAreSeen) {
     ASSERT_THAT(Shell("gcc -w -g -fsanitize=address -o a a.c " + flags), ExitsWith(0));
     EXPECT_THAT(Jdbg({"run", "./a"}), ExitsWith(0));
     EXPECT_THAT(Jdbg({"run", "./a", "--", "1"}).err,
-                ContainsRegex("AddressSanitizer: SEGV.*CPU crash: SIGSEGV.*a.c:2"));
+                ContainsRegex(std::string("AddressSanitizer: SEGV.*") +
+                              (flags.empty() ? "CPU crash: SIGSEGV.*a.c:2" : "a.c:2")));
     EXPECT_THAT(Jdbg({"run", "./a", "--", "1", "2"}).err, HasSubstr("9 byte(s) leaked"));
   }
 }
@@ -92,6 +98,11 @@ TEST_F(Crashes, AHangShowsEveryThreadGrouped) {
   EXPECT_THAT(result.err,
               ContainsRegex("1 thread of signals\n.*" + LineOf("pause") +
                             ".*3 threads of signals\n.*" + LineOf("wait") + ".*1 thread of wrap"));
+}
+
+TEST_F(Crashes, AHangIsShownAfterTheMainThreadHasExited) {
+  EXPECT_THAT(RunSignals("main-exits", {"--timeout", "1"}).err,
+              ContainsRegex("1 thread of signals\n.*" + LineOf("pause")));
 }
 
 TEST_F(Crashes, WhatTheRecorderCannotEnterStillRunsAndSaysSo) {
@@ -111,7 +122,8 @@ TEST_F(Crashes, ATestCanDeclareItsFault) {
   EXPECT_THAT(expecting("SIGSEGV", "child"), ExitsWith(0));
   EXPECT_THAT(expecting("SIGABRT", "child"), ExitsWith(128 + SIGSEGV));
   EXPECT_THAT(expecting("SIGSEGV", "on-demand"), ExitsWith(1));
-  EXPECT_THAT(expecting("(", "plain"), FailsWith({"JDBG_EXPECT_FAULT is no regular expression"}));
+  EXPECT_THAT(expecting("(", "plain").err,
+              HasSubstr("is '(', which is no part of 'SIGSEGV, a bad"));
 
   Write("work/CMakeLists.txt",
         "cmake_minimum_required(VERSION 3.18)\nproject(p NONE)\nenable_testing()\n"

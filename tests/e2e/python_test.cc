@@ -82,9 +82,35 @@ TEST_F(Python, TheInterpreterIsTheOneThatTheUserMeans) {
               FailsWith({"no Python interpreter at '/no/venv'", "--python"}));
 }
 
+TEST_F(Python, AScriptGetsItsOwnModulesAndNoOthers) {
+  Write("work/first/json.py", "print('mine')");
+  Write("work/first/a", "#!/usr/bin/python3\nimport sys, \\\n  json", 0755);
+  Write("work/second/b.py", "import json\nprint(json.dumps(1))");
+  EXPECT_THAT(Jdbg({"run", "first/a"}), Prints("mine\n"));
+  EXPECT_THAT(Jdbg({"run", "second/b.py"}), Prints("1\n"));
+  // What was deployed on purpose stays.
+  Write("work/second/kept.py", "print('kept')");
+  Write("work/second/c.py", "import kept");
+  ASSERT_THAT(Jdbg({"deploy", "second/kept.py"}), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"run", "second/c.py"}), Prints("kept\n"));
+  EXPECT_THAT(Jdbg({"run", "second/b.py"}), ExitsWith(0));
+  EXPECT_TRUE(IsFile(Deployed("kept.py")));
+}
+
+TEST_F(Python, ACrashsBundleOpensWithTheInterpreter) {
+  ASSERT_THAT(RunFaulting(0, Script({"--python", "/usr/bin/python3", "--", "crash"})),
+              ExitsWith(128 + SIGSEGV));
+  const Result result = Batch({"--core", bundle_, "--debugger", "gdb"}, {"backtrace"});
+  EXPECT_THAT(result, Prints(HasSubstr("_PyEval_EvalFrameDefault")));
+  EXPECT_THAT(result.err, Not(HasSubstr("recorder")));
+}
+
 TEST_F(Python, ADebuggerShowsPythonsLinesOfALaunch) {
-  const Result result = Batch(Script({"--env", "LD_LIBRARY_PATH=" + DriverFolder().string()}),
-                              {"run crash", "gpu launches"});
+  // As pyenv has it.
+  const Path shim = WriteScript("shim/python3", R"(exec /usr/bin/python3 "$@")");
+  const Result result =
+      Batch(Script({"--python", shim, "--env", "LD_LIBRARY_PATH=" + DriverFolder().string()}),
+            {"run crash", "gpu launches"});
   EXPECT_THAT(result, Prints(ContainsRegex("SIGSEGV.*> +4 . +gpu.launch.*infer.py:5\n")));
   EXPECT_THAT(result.err, Not(HasSubstr("no debug information")));
 }

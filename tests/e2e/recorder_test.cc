@@ -136,8 +136,8 @@ TEST_F(Recorder, AHangHasItsLaunch) {
 TEST_F(Recorder, WithNoDumpItNamesWhatWasInFlight) {
   const Result freed = Launcher(2, "freed");
   EXPECT_EQ(freed.code, 123);
-  EXPECT_THAT(freed.err, ContainsRegex("launch that was in flight\n +scale.float., int, float. "
-                                       "<<<.4,1,1., .32,1,1.>>>: launch 2\n.*" +
+  EXPECT_THAT(freed.err, ContainsRegex("GPU fault: illegal address in scale.float., int, "
+                                       "float.\n.*error 700.*here: launch 2\n.*" +
                                        freed_ + "\n +2: int = -1000\n +3: float = 0.5\n"));
   EXPECT_THAT(Launcher(2, "host").err, ContainsRegex("1: float. = 0x[0-9a-f]+: host memory\n"));
   EXPECT_THAT(Launcher(2, "struct").err,
@@ -147,7 +147,8 @@ TEST_F(Recorder, WithNoDumpItNamesWhatWasInFlight) {
   EXPECT_THAT(Launcher(2, "threads").err,
               ContainsRegex("launch 7590[0-9], or one of 409[0-9] later.*" + LauncherLine("work") +
                             ".*16 bytes, allocated at launcher.cc:[0-9]+\n"));
-  EXPECT_THAT(RunFaulting(2, {BuildPath("tests/launcher"), "--dump", "off", "--", "freed"}),
+  EXPECT_THAT(Jdbg({"run", BuildPath("tests/launcher"), "--env", "FAKE_CUDA_FAULT=2", "--dump",
+                    "off", "--", "freed"}),
               ExitsWith(0));
 }
 
@@ -176,6 +177,25 @@ TEST_F(Recorder, ARefusedLaunchFailsTheRunUnlessItFallsBack) {
     EXPECT_THAT(fell_back.err,
                 ContainsRegex("warning: refused launch of shift.*" + LauncherLine("launch")));
   }
+}
+
+TEST_F(Recorder, AnotherKernelIsAFallbackOnlyAfterACheck) {
+  BuildCuda(Write("work/app.cu", R"(namespace steps {
+      template <int N> __global__ void scale(float* data) {}
+      }
+      int main(int count, char**) {
+        if (count == 1) {
+          steps::scale<1><<<1, 2048>>>(nullptr);
+          steps::scale<2><<<1, 32>>>(nullptr);
+          return 0;
+        }
+        steps::scale<3><<<1, 2048>>>(nullptr);
+        if (cudaGetLastError() != cudaSuccess) steps::scale<4><<<1, 32>>>(nullptr);
+      })"));
+  const Result pipeline = RunFaulting(0, {"./app"});
+  EXPECT_EQ(pipeline.code, 123);
+  EXPECT_THAT(pipeline.err, ContainsRegex("Call chain +main at [^\n]*app.cu:6\n"));
+  EXPECT_THAT(RunFaulting(0, {"./app", "--", "checks"}), ExitsWith(0));
 }
 
 TEST_F(Recorder, ManyProcessesTakeBoundedMemoryAndLoseNoRefusal) {

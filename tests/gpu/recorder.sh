@@ -37,7 +37,7 @@ for program in freed_in_graph shared_runtime; do
     '32 bytes into 67,108,864 bytes, allocated at freed_in_graph.cu:8, freed at :14'
 done
 cp sorted_boxes no_dump
-check 123 ./no_dump --env CUDA_ENABLE_COREDUMP_ON_EXCEPTION=0 -- 'in flight' "$launch"
+check 123 ./no_dump --env CUDA_ENABLE_COREDUMP_ON_EXCEPTION=0 -- 'error 700' "$launch"
 check 0 ./healthy -- "^$(./healthy)\$" 'refused launch of add'
 
 step jdbg debug ./sorted_boxes --batch --ex run

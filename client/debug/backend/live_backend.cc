@@ -159,9 +159,10 @@ class LiveBackend final : public Backend {
       listener_.on_warning(library +
                            " has been replaced since it was loaded, so it has no symbols here.");
     }
-    ASSIGN_OR_RETURN(
-        std::vector<std::string> commands,
-        plan_.loaded.Provide(board_, subject_.scratch_folder, board_.job().progress()));
+    ASSIGN_OR_RETURN(std::vector<std::string> commands,
+                     plan_.loaded.Provide(board_, subject_.scratch_folder,
+                                          plan_.dump ? debugger_->opened().recorder_folder() : "",
+                                          board_.job().progress()));
     return AsRequests(std::move(commands));
   }
 

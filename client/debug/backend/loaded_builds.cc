@@ -71,16 +71,20 @@ absl::StatusOr<LoadedBuilds> LoadedBuilds::Find(AgentClient& board, const Symbol
 }
 
 absl::StatusOr<std::vector<std::string>> LoadedBuilds::Provide(
-    AgentClient& board, const Path& scratch_folder, const ProgressCallback& on_progress) const {
+    AgentClient& board, const Path& scratch_folder, const std::string& recorder_folder,
+    const ProgressCallback& on_progress) const {
   std::vector<std::string> commands;
   for (const auto& [name, copy] : library_copies)
     RETURN_IF_ERROR(board.Upload(copy, scratch_folder / name, on_progress));
+  std::vector<std::string> folders;
   if (!library_copies.empty() || !lost_libraries.empty()) {
     // With a root that has no such path, gdb looks for each library by its name alone.
-    commands = {"set sysroot " + scratch_folder.string(),
-                absl::StrCat("set solib-search-path ", scratch_folder.native(), ":",
-                             absl::StrJoin(library_folders, ":"))};
+    commands.push_back("set sysroot " + scratch_folder.string());
+    folders.push_back(scratch_folder);
+    folders.insert(folders.end(), library_folders.begin(), library_folders.end());
   }
+  if (!recorder_folder.empty()) folders.push_back(recorder_folder);
+  if (!folders.empty()) commands.push_back("set solib-search-path " + absl::StrJoin(folders, ":"));
   if (!program_copy.empty()) {
     RETURN_IF_ERROR(board.Upload(program_copy, scratch_folder / "program", on_progress));
     commands.push_back(LoadCommand(scratch_folder / "program"));

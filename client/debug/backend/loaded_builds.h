@@ -22,6 +22,7 @@ struct LoadedBuilds {
   // Sends the copies to the debugger's scratch folder. Returns the console commands that make it
   // use them.
   absl::StatusOr<std::vector<std::string>> Provide(AgentClient& board, const Path& scratch_folder,
+                                                   const std::string& recorder_folder,
                                                    const ProgressCallback& on_progress) const;
 
   // The symbol store's copy, if the board lacks the program or its symbols.

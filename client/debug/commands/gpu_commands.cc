@@ -202,7 +202,7 @@ absl::Status ShowGpuLaunches(CommandContext& context, const std::string& argumen
         "--dump off.");
   }
   core.output().Show(explanation.launches_in_flight().empty()
-                         ? "Every launch has finished.\n"
+                         ? "No launch is in flight.\n"
                          : faults::FormatExplanation(explanation, Painter(false)));
   return absl::OkStatus();
 }

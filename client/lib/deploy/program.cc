@@ -48,14 +48,12 @@ void Prefer(Matches& matches, const Predicate& is_preferred) {
 absl::StatusOr<BoardProgram> SendHostFile(AgentClient& agent, const std::string& file,
                                           DeployOptions deploy) {
   const Path path = deploy.working_folder / file;
-  const bool is_python = path.extension() == ".py";
-  if (!is_python && !IsExecutableFile(path)) {
+  if (path.extension() != ".py" && !IsExecutableFile(path)) {
     return absl::InvalidArgumentError(absl::StrCat(
         "'", file, "' is not executable\nName the built program, or fix that with chmod +x."));
   }
-  ASSIGN_OR_RETURN(
-      const std::vector<Root> roots,
-      RootsOfPaths(is_python ? ListScriptFiles(path) : std::vector<std::string>{path}));
+  ASSIGN_OR_RETURN(std::vector<Root> roots, RootsOfPaths({path}));
+  if (IsPythonScript(path)) RETURN_IF_ERROR(AddImports(path, roots));
   deploy.will_run = true;
   deploy.provenance.set_is_for_one_run(true);
   ASSIGN_OR_RETURN(const v1::DeployReport report, Deploy(agent, roots, deploy));

@@ -1,8 +1,10 @@
 #include "client/lib/deploy/python_imports.h"
 
+#include <fcntl.h>
 #include <re2/re2.h>
 
 #include <algorithm>
+#include "absl/strings/str_replace.h"
 
 namespace jdbg {
 namespace {
@@ -13,7 +15,8 @@ std::vector<std::string> ListImports(const Path& file) {
       R"((?m)(?:^(?:\xEF\xBB\xBF)?|[;:])[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([^#;\n]+)))",
       RE2::Latin1};
   static const LazyRE2 kName = {R"((\w+)[^,]*)", RE2::Latin1};
-  const std::string text = ReadFile(file).value_or("");
+  const std::string text =
+      absl::StrReplaceAll(ReadFile(file).value_or(""), {{"\\\n", " "}, {"\\\r\n", " "}});
   re2::StringPiece rest(text);
   std::vector<std::string> names;
   for (std::string one, list; RE2::FindAndConsume(&rest, *kStatement, &one, &list);) {
@@ -30,9 +33,7 @@ std::vector<Path> ListModules(const Path& package) {
   return files;
 }
 
-}  // namespace
-
-std::vector<std::string> ListScriptFiles(const Path& script) {
+std::vector<std::string> ListImportedPaths(const Path& script) {
   std::vector<Path> found = {script};
   for (std::vector<Path> unread = found; !unread.empty();) {
     const Path file = unread.back();
@@ -47,7 +48,25 @@ std::vector<std::string> ListScriptFiles(const Path& script) {
       unread.insert(unread.end(), modules.begin(), modules.end());
     }
   }
-  return {found.begin(), found.end()};
+  return {found.begin() + 1, found.end()};
+}
+
+}  // namespace
+
+bool IsPythonScript(const Path& file) {
+  static const LazyRE2 kFirstLine = {"^#![^\\n]*python", RE2::Latin1};
+  const absl::StatusOr<Fd> opened = OpenFile(file, O_RDONLY | O_NONBLOCK);
+  return file.extension() == ".py" ||
+         (opened.ok() && RE2::PartialMatch(ReadUpTo(opened->get(), 256).value_or(""), *kFirstLine));
+}
+
+absl::Status AddImports(const Path& script, std::vector<Root>& roots) {
+  constexpr const char* kOrigin = ".python-imports";
+  ASSIGN_OR_RETURN(const std::vector<Root> imports, RootsOfPaths(ListImportedPaths(script)));
+  // An empty folder, so that the origin is replaced even by a script that imports nothing.
+  roots.push_back({roots.front().source.parent_path(), kOrigin, kOrigin, /*is_shallow=*/true});
+  for (const Root& root : imports) roots.push_back({root.source, root.destination, kOrigin});
+  return absl::OkStatus();
 }
 
 }  // namespace jdbg

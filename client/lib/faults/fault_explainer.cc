@@ -182,6 +182,20 @@ void AddInstruction(GpuState& gpu, uint64_t pc, v1::Explanation& explanation) {
 
 }  // namespace
 
+Fault FaultOfError(uint32_t result) {
+  // From CUresult to CUDBGException_t.
+  const std::map<uint32_t, uint32_t> exceptions = {{700, 1}, {710, 12}, {714, 9}, {715, 4},
+                                                   {716, 6}, {717, 7},  {718, 8}};
+  Exception exception = {Fault::OTHER, "A kernel failed, or ran past the GPU's timeout."};
+  if (exceptions.contains(result)) exception = Classify({.exception = exceptions.at(result)});
+  Fault fault;
+  fault.set_kind(exception.kind);
+  fault.set_description(
+      absl::StrCat(exception.description, " A CUDA call returned error ", result, "."));
+  fault.set_thread_evidence("the driver took no dump of it");
+  return fault;
+}
+
 std::vector<v1::Frame> CallChain(GpuState& gpu, uint64_t pc,
                                  const std::vector<uint64_t>& return_addresses) {
   std::vector<v1::Frame> chain;

@@ -11,6 +11,9 @@ namespace jdbg::faults {
 void ExplainFault(GpuState& gpu, const std::vector<Warp>& faulted, const SourceFinder& sources,
                   v1::Explanation& explanation);
 
+// With no dump: what the error of a CUDA call says.
+v1::Fault FaultOfError(uint32_t result);
+
 // The frames at `pc`, then those of its callers.
 std::vector<v1::Frame> CallChain(GpuState& gpu, uint64_t pc,
                                  const std::vector<uint64_t>& return_addresses);

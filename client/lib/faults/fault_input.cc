@@ -38,6 +38,7 @@ v1::Explanation Merge(v1::Explanation fresh, const v1::Explanation& stored) {
     const std::string& line = stored.thread_groups(i).source_line();
     if (!line.empty()) fresh.mutable_thread_groups(i)->set_source_line(line);
   }
+  if (!fresh.has_fault() && stored.has_fault()) *fresh.mutable_fault() = stored.fault();
   *fresh.mutable_refused_launches() = stored.refused_launches();
   *fresh.mutable_cpu_threads() = stored.cpu_threads();
   if (stored.has_cpu_crash()) *fresh.mutable_cpu_crash() = stored.cpu_crash();

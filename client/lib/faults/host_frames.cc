@@ -22,13 +22,19 @@ bool IsRuntimeCall(const v1::Frame& frame) {
   return !frame.has_location() && RE2::FullMatch(BareName(frame.function()), *kCall);
 }
 
+// An inlined function's name lacks its namespace.
+std::string LastName(const std::string& function) {
+  const std::string bare = BareName(function);
+  return bare.substr(bare.rfind(':') + 1);
+}
+
 // Where the user's own part begins. With no lines at all, that is after the runtime's calls.
 int CountLibraryFrames(const Frames& frames, const std::string& kernel) {
   int start = 0;
   for (int i = 0; i < frames.size(); ++i) {
     // The stub's caller has the kernel's name and line.
     const bool is_wrapper = i > 0 && IsLaunchStub(frames[i - 1]) && !kernel.empty() &&
-                            BareName(frames[i].function()) == BareName(kernel);
+                            LastName(frames[i].function()) == LastName(kernel);
     if (is_wrapper || IsLaunchStub(frames[i]) || IsRuntimeCall(frames[i])) {
       start = i + 1;
     } else if (IsUsersFrame(frames[i])) {
@@ -73,6 +79,9 @@ void HostFrames::Symbolize(Frames& frames) {
   raw.Swap(&frames);
   for (v1::Frame& frame : raw) {
     frame.set_function(Demangle(frame.function()));
+    // Python knows only the board's copy.
+    if (const auto own = frame.is_python() && IsUsersFrame(frame) ? Excerpt(frame) : std::nullopt)
+      frame.mutable_location()->set_file(own->path());
     if (frame.has_location()) {
       *frames.Add() = frame;
       continue;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/text.h"
@@ -15,6 +16,7 @@ constexpr int kMaxArgumentsShown = 16;
 constexpr int kMaxRefusalsShown = 5;
 constexpr int kMaxThreadGroupsShown = 16;
 constexpr int kMaxCallersShown = 8;
+constexpr int kCallersInList = 2;
 
 std::string KernelName(const v1::HostLaunch& launch) {
   if (!launch.kernel().empty()) return Shorten(launch.kernel());
@@ -111,7 +113,10 @@ void AddInFlight(const v1::Explanation& explanation, Page& page) {
   for (const v1::HostLaunch& launch : launches) {
     page.Line(absl::StrCat(NameAndShape(launch), ": ", FormatNumber(launch)));
     if (launches.size() == 1) return AddLaunchDetails(launch, page);
-    if (!launch.frames().empty()) page.Line("  from " + FormatFrame(launch.frames(0)));
+    for (int i = 0; i < std::min(launch.frames_size(), kCallersInList); ++i)
+      page.Line("  from " + FormatFrame(launch.frames(i)));
+    if (!launch.capture_frames().empty())
+      page.Line("  captured in " + FormatFrame(launch.capture_frames(0)));
     for (const std::string& line : FormatArguments(launch)) page.Line("    " + line);
   }
 }
@@ -179,9 +184,12 @@ void AddCpuThreads(const v1::Explanation& explanation, Page& page) {
   for (int i = 0; i < std::min(groups.size(), kMaxThreadGroupsShown); ++i) {
     const v1::CpuThreadGroup& group = groups[i];
     page.Line(absl::StrCat(Count(group.threads(), "thread"), " of ", group.process()));
-    for (const std::string& line : FoldFrames(group.frames())) page.Line("    " + line);
-    if (!group.source_line().empty())
-      page.Line("      " + page.paint(Style::kFaint, group.source_line()));
+    std::string source = group.source_line();
+    for (const std::string& line : FoldFrames(group.frames())) {
+      page.Line("    " + line);
+      if (!source.empty() && absl::StrContains(line, FormatLocation(group.location())))
+        page.Line("      " + page.paint(Style::kFaint, std::exchange(source, "")));
+    }
   }
   if (groups.size() > kMaxThreadGroupsShown) {
     page.Line(absl::StrCat("and ", Count(groups.size() - kMaxThreadGroupsShown, "more place"),

@@ -156,6 +156,8 @@ void AdviseOnLines(bool recorder_was_full, v1::Explanation& explanation) {
 void LaunchFinder::AddLaunches(const std::vector<std::string>& arguments,
                                v1::Explanation& explanation) {
   const auto arguments_of = [&](size_t i) { return i < arguments.size() ? arguments[i] : ""; };
+  if (const uint32_t error = recording_.file().header.fault; error != 0 && !explanation.has_fault())
+    *explanation.mutable_fault() = FaultOfError(error);
   if (explanation.has_fault()) {
     v1::Fault& fault = *explanation.mutable_fault();
     v1::KernelLaunch wanted;
@@ -165,6 +167,7 @@ void LaunchFinder::AddLaunches(const std::vector<std::string>& arguments,
     const Candidates found = Match(wanted, arguments_of(0));
     if (found.size() == 1) {
       *fault.mutable_launch() = Describe(found.front());
+      if (fault.kernel().empty()) fault.set_kernel(fault.launch().kernel());
       KernelArguments(recording_, frames_, host_memory_, found.front().launch->number)
           .AddAllocation(fault);
     } else {

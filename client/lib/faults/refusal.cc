@@ -1,5 +1,7 @@
 #include "client/lib/faults/refusal.h"
 
+#include <re2/re2.h>
+
 #include <map>
 
 #include "absl/strings/str_cat.h"
@@ -39,6 +41,19 @@ std::string FindBadSize(const v1::HostLaunch& launch) {
 }
 
 }  // namespace
+
+bool FallsBack(const v1::RefusedLaunch& refusal) {
+  // The runtime keeps the error to itself, so the recorder cannot see the program ask for it.
+  static const LazyRE2 kUsesResult = {
+      R"((?:\b(?:if|while|for|switch|return)\b[^;{]*|=[\s:]*))"
+      R"(\b(?:cuda(?:Get|PeekAt)LastError|cu(?:da)?Launch\w*)\s*\()"};
+  const v1::SourceExcerpt& source = refusal.launch().source();
+  std::string text;
+  for (int i = 0; i < source.lines_size(); ++i) {
+    if (source.first_line() + i >= refusal.launch().location().line()) text += source.lines(i);
+  }
+  return refusal.next_has_same_arguments() && RE2::PartialMatch(text, *kUsesResult);
+}
 
 std::string ExplainRefusal(const v1::RefusedLaunch& refusal) {
   if (refusal.error() == kInvalidValue && !refusal.launch().is_graph()) {

@@ -21,7 +21,10 @@ bool FetchMissingSymbols(AgentClient& agent, const v1::Explanation& explanation,
     }
   };
   note(explanation.cpu_crash().frames());
-  for (const v1::HostLaunch* launch : faults::ListLaunches(explanation)) note(launch->frames());
+  for (const v1::HostLaunch* launch : faults::ListLaunches(explanation)) {
+    note(launch->library_frames());
+    note(launch->frames());
+  }
   for (const auto& refusal : explanation.refused_launches()) note(refusal.launch().frames());
   for (const v1::CpuThreadGroup& group : explanation.cpu_threads()) note(group.frames());
   if (ids_by_path.empty()) return false;

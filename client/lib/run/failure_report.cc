@@ -52,10 +52,7 @@ v1::Bundle MakeBundle(const v1::Evidence& evidence, const faults::SanitizerRepor
   if (evidence.has_cpu_crash())
     *bundle.mutable_explanation()->mutable_cpu_crash() = evidence.cpu_crash();
   *bundle.mutable_explanation()->mutable_cpu_threads() = evidence.cpu_threads();
-  for (v1::RefusedLaunch refusal : evidence.refused_launches()) {
-    refusal.set_reason(faults::ExplainRefusal(refusal));
-    *bundle.mutable_explanation()->add_refused_launches() = std::move(refusal);
-  }
+
   return bundle;
 }
 
@@ -130,11 +127,21 @@ absl::Status Report(AgentClient& agent, const RunResult& result, const FailureOp
   return absl::OkStatus();
 }
 
+void AddRefusals(AgentClient& agent, const v1::Evidence& evidence, const FailureOptions& options,
+                 v1::Explanation& explanation) {
+  if (evidence.refused_launches().empty()) return;
+  *explanation.mutable_refused_launches() = evidence.refused_launches();
+  FetchMissingSymbols(agent, explanation, options.symbols);
+  faults::HostFrames frames(options.sources, options.symbols);
+  for (v1::RefusedLaunch& refusal : *explanation.mutable_refused_launches()) {
+    frames.Resolve(*refusal.mutable_launch());
+    refusal.set_reason(faults::ExplainRefusal(refusal));
+    if (faults::FallsBack(refusal)) refusal.set_fails_run(false);
+  }
+}
+
 // For a run that has passed all the same.
-void WarnOfRefusals(const Job& job, const FailureOptions& options, const Secrets& secrets,
-                    v1::Explanation& explanation) {
-  faults::HostFrames(options.sources, options.symbols).Resolve(explanation);
-  HideSecrets(secrets, explanation);
+void WarnOfRefusals(const Job& job, const v1::Explanation& explanation) {
   for (const v1::RefusedLaunch& refusal : explanation.refused_launches()) {
     const v1::HostLaunch& launch = refusal.launch();
     job.Warn(absl::StrCat(
@@ -160,10 +167,11 @@ absl::StatusOr<Diagnosis> Diagnose(AgentClient& agent, const Launch& launch,
   }
   v1::Bundle bundle =
       MakeBundle(evidence, sanitizer, DescribeRun(agent.target().name(), launch, result));
+  AddRefusals(agent, evidence, options, *bundle.mutable_explanation());
   HideSecrets(secrets, bundle);
   Diagnosis diagnosis{.explanation = bundle.explanation(),
                       .gpu_faulted = evidence.gpu_faulted() || !evidence.gpu_errors().empty()};
-  const auto& refusals = evidence.refused_launches();
+  const auto& refusals = diagnosis.explanation.refused_launches();
   const bool has_only_fallbacks = !refusals.empty() && result.code == 0 &&
                                   std::ranges::none_of(refusals, &v1::RefusedLaunch::fails_run);
   const bool is_clean = (evidence.has_sanitizer_log() || has_only_fallbacks) &&
@@ -171,7 +179,7 @@ absl::StatusOr<Diagnosis> Diagnose(AgentClient& agent, const Launch& launch,
                         !evidence.has_cpu_crash();
   if (is_clean) {
     for (const std::string& note : bundle.notes()) agent.job().Warn(note);
-    WarnOfRefusals(agent.job(), options, secrets, diagnosis.explanation);
+    WarnOfRefusals(agent.job(), diagnosis.explanation);
   }
   if (!result.evidence || is_clean) return diagnosis;
   const absl::Status reported =

@@ -10,7 +10,7 @@ namespace {
 
 // Prints the interpreter and its options, each with a zero byte; or nothing, for a script that
 // names another kind of program. It exits 1 with the name of one that it cannot find.
-constexpr const char* kFindInterpreter = R"sh(script=$1; set -f
+constexpr const char* kFindInterpreter = R"sh(script=$1 needs_binary=$3; set -f
 case $2 in "~/"*) set -- "$HOME/${2#??}" ;; ?*) set -- "$2" ;; *)
   line=$(head -n 1 "$script" 2>/dev/null | tr -d '\r')
   case $line in '#!'*python*) set -- ${line#??} ;; '#!'*) exit ;; *) set -- python3 ;; esac
@@ -20,15 +20,18 @@ esac
 found=$1; [ ! -d "$1" ] || found=$1/bin/python
 found=$(command -v "$found") && [ -x "$found" ] || { printf %s "$1"; exit 1; }
 case $found in /*) ;; *) found=$PWD/$found ;; esac
+[ -z "$needs_binary" ] || [ "$(head -c 2 "$found")" != '#!' ] ||
+  found=$("$found" -c 'import sys; print(sys.executable)' </dev/null)
 shift; printf '%s\0' "$found" "$@")sh";
 
 }  // namespace
 
-absl::Status ChooseInterpreter(AgentClient& agent, const std::string& wanted, Launch& launch) {
-  if (launch.program.empty() || (wanted.empty() && launch.program.extension() != ".py"))
-    return absl::OkStatus();
+absl::Status ChooseInterpreter(AgentClient& agent, const std::string& wanted, bool needs_binary,
+                               Launch& launch) {
+  if (launch.program.empty()) return absl::OkStatus();
   const Launch shell{.program = "/bin/sh",
-                     .arguments = {"-c", kFindInterpreter, "sh", launch.program, wanted},
+                     .arguments = {"-c", kFindInterpreter, "sh", launch.program, wanted,
+                                   needs_binary ? "yes" : ""},
                      .variables = launch.variables,
                      .folder = launch.folder};
   v1::StartSession start;

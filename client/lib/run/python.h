@@ -8,9 +8,11 @@
 
 namespace jdbg {
 
-// Sets the interpreter, if the launch's program is a Python script. That is `wanted`, which may be
-// a virtual environment's folder; else the one in the script's #! line; else python3 in its PATH.
-absl::Status ChooseInterpreter(AgentClient& agent, const std::string& wanted, Launch& launch);
+// Sets the interpreter of a Python script. That is `wanted`, which may be a virtual environment's
+// folder; else the one in the script's #! line; else python3 in its PATH. With `needs_binary`, one
+// that is a script itself, as pyenv's are, is asked for the real one.
+absl::Status ChooseInterpreter(AgentClient& agent, const std::string& wanted, bool needs_binary,
+                               Launch& launch);
 
 }  // namespace jdbg
 

@@ -6,6 +6,7 @@
 #include <latch>
 #include <optional>
 
+#include <cstring>
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
@@ -129,6 +130,10 @@ absl::StatusOr<RunResult> RunProgram(AgentClient& agent, const Launch& launch,
                        ? "was ended after the timeout of " +
                              absl::FormatDuration(absl::Seconds(run.exit().timeout_seconds()))
                        : exit.Describe();
+  if (const v1::CpuCrash& crash = run.exit().evidence().cpu_crash();
+      crash.was_handled() && !run.timed_out())
+    result.outcome = absl::StrCat("crashed with SIG", sigabbrev_np(crash.signal()),
+                                  ", and its handler ended it");
   if (const std::string& child = run.exit().evidence().cpu_crash().child();
       !child.empty() && !run.timed_out())
     result.outcome = absl::StrCat("started ", child, ", which ", result.outcome);

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
@@ -104,15 +105,19 @@ void Decide(const RunResult& run, const Diagnosis& diagnosis, Result& result) {
 }
 
 // A test that faults on purpose passes if it does so, and only then.
-void ApplyExpectation(const RE2& expected, Result& result) {
+void ApplyExpectation(const std::string& expected, Result& result) {
   const bool has_faulted = result.verdict() == Result::GPU_FAULT ||
                            result.verdict() == Result::SANITIZER_FINDING ||
                            result.verdict() == Result::CRASHED;
-  if (has_faulted && RE2::PartialMatch(result.summary(), expected)) {
+  if (has_faulted && absl::StrContains(absl::StrReplaceAll(result.summary(), {{" void ", " "}}),
+                                       absl::StrReplaceAll(expected, {{" void ", " "}}))) {
     result.set_verdict(Result::PASSED);
     result.set_exit_code(0);
     result.add_notes("It faulted as expected: " + result.summary());
     result.set_summary("faulted as expected");
+  } else if (has_faulted) {
+    result.add_notes(Printable(absl::StrCat("JDBG_EXPECT_FAULT is '", expected,
+                                            "', which is no part of '", result.summary(), "'.")));
   } else if (result.verdict() == Result::PASSED) {
     result.set_verdict(Result::FAILED);
     result.set_exit_code(1);
@@ -126,12 +131,6 @@ void ApplyExpectation(const RE2& expected, Result& result) {
 absl::StatusOr<JudgedRun> RunAndJudge(AgentClient& agent, const Launch& launch,
                                       const RunOptions& run, const FailureOptions& failure,
                                       ProgramIo& io) {
-  const RE2 expected(ValueOf(launch.variables, "JDBG_EXPECT_FAULT"), RE2::Quiet);
-  if (!expected.ok()) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("JDBG_EXPECT_FAULT is no regular expression: ", Printable(expected.error()),
-                     "\nGive a part of the fault's title, such as: illegal address"));
-  }
   ASSIGN_OR_RETURN(const RunResult ran, RunProgram(agent, launch, run, io));
   Secrets secrets({CurrentEnvironment(), agent.login_environment(), launch.variables});
   secrets.AddFromWords(launch.arguments);
@@ -150,7 +149,9 @@ absl::StatusOr<JudgedRun> RunAndJudge(AgentClient& agent, const Launch& launch,
   if (!ran.out_of_memory.empty() && ran.code == 0)
     result.add_notes("The board ran out of memory: " + ran.out_of_memory);
   Decide(ran, diagnosis, result);
-  if (!expected.pattern().empty()) ApplyExpectation(expected, result);
+  if (const std::string expected = ValueOf(launch.variables, "JDBG_EXPECT_FAULT");
+      !expected.empty())
+    ApplyExpectation(expected, result);
   if (result.verdict() != Result::PASSED) Blame(failure.sources, result);
   HideSecrets(secrets, result);
   // A path that is hidden in part would lead nowhere.

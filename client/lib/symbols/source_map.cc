@@ -27,14 +27,19 @@ std::pair<Path, Path> FoldersAbove(Path a, Path b) {
   return {a, b};
 }
 
-// Whether the build saw the file in a folder of the root's name, or in jdbg's copy of that folder.
-bool NamesRoot(const Path& build_path, const Path& root, const Path& file) {
+// For a path in jdbg's copy of a folder on a board, its part inside that. Else empty.
+Path InsideCopy(const Path& path) {
   static const LazyRE2 kCopyOnBoard = {R"(.*/deploys/[^/]+/(?:tree|versions/\d+)/(.*))",
                                        RE2::Latin1};
+  std::string inside;
+  RE2::FullMatch(path.native(), *kCopyOnBoard, &inside);
+  return inside;
+}
+
+// Whether the build saw the file in a folder of the root's name.
+bool NamesRoot(const Path& build_path, const Path& root, const Path& file) {
   const Path inside = file.lexically_relative(root);
-  std::string in_copy;
   return build_path == inside ||
-         (RE2::FullMatch(build_path.native(), *kCopyOnBoard, &in_copy) && in_copy == inside) ||
          SharedEnding(build_path, std::filesystem::absolute(file).lexically_normal()) >
              std::distance(inside.begin(), inside.end());
 }
@@ -111,6 +116,11 @@ std::optional<Path> SourceMap::Find(const Path& build_path,
   for (const auto& [from, to] : substitutions_) {
     const Path rest = normal.lexically_relative(from);
     if (!rest.empty() && *rest.begin() != ".." && IsFile(to / rest)) return to / rest;
+  }
+  // The user edits the original, even where this machine is the board.
+  for (const Path& root : roots_) {
+    if (const Path inside = InsideCopy(normal); !inside.empty() && IsFile(root / inside))
+      return root / inside;
   }
   // `jdbg test` builds under a second path.
   static const LazyRE2 kSecondPath = {"/tmp/jdbg-[0-9a-f]+/host(/.*)", RE2::Latin1};
