@@ -144,6 +144,10 @@ uint64_t Recording::BeginLaunch(const KernelCall& call) {
   LaunchEntry& entry = file_->launches[number % kMaxLaunches];
   Fill(call, kernel, entry);
   SetNumber(entry, number);
+  // The ring is larger than the CPU's cache.
+  const LaunchEntry& next = file_->launches[(number + 1) % kMaxLaunches];
+  __builtin_prefetch(&next, 1);
+  __builtin_prefetch(&next.arguments, 1);
   return number;
 }
 

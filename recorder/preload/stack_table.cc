@@ -79,18 +79,19 @@ uint32_t StackTable::AddNativeStack(RecordingFile& file) {
     unload_count_ = UnloadCount();
     walker_.Forget();
   }
-  const std::span addresses(addresses_.data(), walker_.Walk(addresses_));
+  const auto [addresses, id] = walker_.Walk();
+  if (addresses.empty()) return id;
   uint64_t hash = unload_count_;
   for (const uintptr_t address : addresses) hash = Mix(hash, address);
   Seen& seen = seen_[hash % seen_.size()];
-  if (seen.hash == hash) return seen.frame;
+  if (seen.hash == hash) return id = seen.frame;
   size_t count = 0;
   for (const uintptr_t address : addresses) {
     if (!IsOwnAddress(reinterpret_cast<void*>(address)))  // NOLINT
       chain_[count++] = DescribeCall(file, address);
   }
   seen = {hash, AddChain(file, count)};
-  return seen.frame;
+  return id = seen.frame;
 }
 
 uint32_t StackTable::AddPythonStack(RecordingFile& file) {

@@ -38,7 +38,6 @@ class StackTable {
   uint32_t text_count_;
   uint32_t text_bytes_;
   // Here and not on the program's stack, which may be small.
-  std::array<uintptr_t, kMaxDepth> addresses_;
   std::array<FrameEntry, kMaxDepth> chain_;
   std::array<char, PATH_MAX> line_;
 };
