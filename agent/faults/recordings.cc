@@ -79,7 +79,7 @@ void Recordings::ReadRefusals(const Path& file) {
     refusal.set_fails_run(is_own && !has_run);
     if (is_own || !has_run) refusals_.push_back(std::move(refusal));
   }
-  std::ranges::stable_partition(refusals_, &v1::RefusedLaunch::fails_run);
+  std::ranges::stable_sort(refusals_, std::greater(), &v1::RefusedLaunch::fails_run);
   if (refusals_.size() > kMaxRefusalsKept) refusals_.resize(kMaxRefusalsKept);
 }
 

@@ -223,11 +223,11 @@ JDBG_OTHER_FUNCTIONS(JDBG_SYMBOL)
 JDBG_SYMBOL(cuGetProcAddress)
 JDBG_SYMBOL(cuGetProcAddress_v2)
 
-JDBG_EXPORT void* dlsym(void* library, const char* symbol) noexcept {
-  const HookedFunction* const hooked = library == RTLD_NEXT ? nullptr : FindSymbol(symbol);
-  if (hooked != nullptr) return FindAndWrap(library, *hooked);
+JDBG_EXPORT void* dlsym(void* handle, const char* name) noexcept {
+  const HookedFunction* const hooked = handle == RTLD_NEXT ? nullptr : FindSymbol(name);
+  if (hooked != nullptr) return FindAndWrap(handle, *hooked);
   // This must compile to a jump: glibc decides where to search by the return address.
-  return RealDlsym()(library, symbol);
+  return RealDlsym()(handle, name);
 }
 
 }  // namespace jdbg::recorder

@@ -32,7 +32,7 @@ class StackTable {
   // By the hash of a whole stack, so that a repeated one costs one look.
   std::array<Seen, 16384> seen_;
   // Hash tables that are never more than half full.
-  std::array<uint32_t, 2 * kMaxFrames> frames_;
+  std::array<uint32_t, size_t{2} * kMaxFrames> frames_;
   std::array<uint32_t, 32768> texts_;
   uint32_t frame_count_;
   uint32_t text_count_;

@@ -45,7 +45,7 @@ class StackWalker {
     uint32_t id;
     uint32_t count;
     // In the top 16 bits, how many words above `stack`. In the rest, the value.
-    std::array<uint64_t, 2 * kMaxDepth> words;
+    std::array<uint64_t, size_t{2} * kMaxDepth> words;
   };
   struct Trails {
     uint32_t next;

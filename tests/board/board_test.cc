@@ -78,7 +78,7 @@ TEST_F(Board, TheRecorderFindsLaunchesCrashesAndHangs) {
                     ".*4,000 bytes, allocated at [^\n]*, freed at .*int = -1000"));
   EXPECT_THAT(launch("threads").err, HasSubstr(MarkedLine("tests/driver/launcher.cc", "work")));
 
-  UseProject("tests/crasher");
+  UseProject("tests/signals");
   ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));
   for (const char* way : {"_exit", "abort", "child"})
     EXPECT_THAT(Jdbg({"run", "signals", "--", way}).err, ContainsRegex("> [^\n]*// fault")) << way;

@@ -16,10 +16,10 @@ class Crashes : public Workspace {
   }
 
   static std::string LineOf(const char* mark) {
-    return MarkedLine("tests/crasher/signals.cc", mark);
+    return MarkedLine("tests/signals/signals.cc", mark);
   }
 
-  const Path signals_ = BuildPath("tests/signals");
+  const Path signals_ = BuildPath("tests/signals/signals");
   const std::string fault_ = "SIGSEGV, a bad access at address 0x0\n.*> +[0-9]+ . [^\n]*// fault";
 };
 
