@@ -99,7 +99,7 @@ bool KernelArguments::DescribePointer(uint64_t address, v1::KernelArgument& argu
 }
 
 // A struct, or a parameter of an extern "C" kernel.
-void KernelArguments::AddOther(v1::KernelArgument argument, absl::string_view bytes,
+void KernelArguments::AddOther(const v1::KernelArgument& argument, absl::string_view bytes,
                                v1::HostLaunch& launch) const {
   constexpr size_t kWord = sizeof(uint64_t);
   v1::KernelArgument& whole = *launch.add_arguments() = argument;

@@ -28,7 +28,8 @@ class KernelArguments {
   v1::Allocation Describe(const recorder::AllocationEntry& entry) const;
   // Returns whether it points to anything known.
   bool DescribePointer(uint64_t address, v1::KernelArgument& argument) const;
-  void AddOther(v1::KernelArgument argument, absl::string_view bytes, v1::HostLaunch& launch) const;
+  void AddOther(const v1::KernelArgument& argument, absl::string_view bytes,
+                v1::HostLaunch& launch) const;
 
   const recorder::Reader& recording_;
   HostFrames& frames_;

@@ -153,40 +153,38 @@ void AdviseOnLines(bool recorder_was_full, v1::Explanation& explanation) {
                               "CPU's code with -g, and send it with `jdbg deploy` or `jdbg run`.");
 }
 
+void LaunchFinder::AddToFault(absl::string_view arguments, v1::Explanation& explanation) {
+  v1::Fault& fault = *explanation.mutable_fault();
+  v1::KernelLaunch wanted;
+  wanted.set_kernel(fault.kernel());
+  *wanted.mutable_grid_size() = fault.grid_size();
+  *wanted.mutable_block_size() = fault.block_size();
+  const Candidates found = Match(wanted, arguments);
+  if (found.size() != 1) return AddInFlight(found.empty() ? InFlight() : found, explanation);
+  *fault.mutable_launch() = Describe(found.front());
+  if (fault.kernel().empty()) fault.set_kernel(fault.launch().kernel());
+  KernelArguments(recording_, frames_, host_memory_, found.front().launch->number)
+      .AddAllocation(fault);
+}
+
 void LaunchFinder::AddLaunches(const std::vector<std::string>& arguments,
                                v1::Explanation& explanation) {
   const auto arguments_of = [&](size_t i) { return i < arguments.size() ? arguments[i] : ""; };
-  if (const uint32_t error = recording_.file().header.fault; error != 0 && !explanation.has_fault())
-    *explanation.mutable_fault() = FaultOfError(error);
-  if (explanation.has_fault()) {
-    v1::Fault& fault = *explanation.mutable_fault();
-    v1::KernelLaunch wanted;
-    wanted.set_kernel(fault.kernel());
-    *wanted.mutable_grid_size() = fault.grid_size();
-    *wanted.mutable_block_size() = fault.block_size();
-    const Candidates found = Match(wanted, arguments_of(0));
+  // Taking such a dump ends the kernels, which the program may see as an error.
+  const bool is_dump_of_hang = !explanation.device().empty() && explanation.has_cpu_crash();
+  const uint32_t error = is_dump_of_hang ? 0 : recording_.file().header.fault;
+  if (error != 0 && !explanation.has_fault()) *explanation.mutable_fault() = FaultOfError(error);
+  if (explanation.has_fault()) return AddToFault(arguments_of(0), explanation);
+  // The kernel that faulted may have ended before the dump.
+  if (explanation.kernels().empty() && !is_dump_of_hang)
+    return AddInFlight(InFlight(), explanation);
+  for (int i = 0; i < std::min<int>(explanation.kernels_size(), kMaxInFlight); ++i) {
+    const Candidates found = Match(explanation.kernels(i), arguments_of(i));
     if (found.size() == 1) {
-      *fault.mutable_launch() = Describe(found.front());
-      if (fault.kernel().empty()) fault.set_kernel(fault.launch().kernel());
-      KernelArguments(recording_, frames_, host_memory_, found.front().launch->number)
-          .AddAllocation(fault);
-    } else {
+      *explanation.mutable_kernels(i)->mutable_launch() = Describe(found.front());
+    } else if (explanation.launches_in_flight().empty()) {
       AddInFlight(found.empty() ? InFlight() : found, explanation);
     }
-  } else if (explanation.device().empty()) {
-    AddInFlight(InFlight(), explanation);
-  } else {
-    for (int i = 0; i < std::min<int>(explanation.kernels_size(), kMaxInFlight); ++i) {
-      const Candidates found = Match(explanation.kernels(i), arguments_of(i));
-      if (found.size() == 1) {
-        *explanation.mutable_kernels(i)->mutable_launch() = Describe(found.front());
-      } else if (explanation.launches_in_flight().empty()) {
-        AddInFlight(found.empty() ? InFlight() : found, explanation);
-      }
-    }
-    // The kernel that faulted may have ended before the dump.
-    if (explanation.kernels().empty() && !explanation.has_cpu_crash())
-      AddInFlight(InFlight(), explanation);
   }
 }
 

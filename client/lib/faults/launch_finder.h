@@ -37,6 +37,7 @@ class LaunchFinder {
   Candidates InFlight() const;
   static Candidates GroupByPlace(const Candidates& all);
   v1::HostLaunch Describe(const Candidate& candidate);
+  void AddToFault(absl::string_view arguments, v1::Explanation& explanation);
   void AddInFlight(const Candidates& candidates, v1::Explanation& explanation);
 
   const recorder::Reader recording_;

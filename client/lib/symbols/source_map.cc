@@ -27,13 +27,16 @@ std::pair<Path, Path> FoldersAbove(Path a, Path b) {
   return {a, b};
 }
 
-// For a path in jdbg's copy of a folder on a board, its part inside that. Else empty.
-Path InsideCopy(const Path& path) {
+// For a path in jdbg's copy of a folder on a board.
+std::optional<Path> FindOriginal(const Path& path, const std::vector<Path>& roots) {
   static const LazyRE2 kCopyOnBoard = {R"(.*/deploys/[^/]+/(?:tree|versions/\d+)/(.*))",
                                        RE2::Latin1};
   std::string inside;
-  RE2::FullMatch(path.native(), *kCopyOnBoard, &inside);
-  return inside;
+  if (!RE2::FullMatch(path.native(), *kCopyOnBoard, &inside)) return std::nullopt;
+  for (const Path& root : roots) {
+    if (IsFile(root / inside)) return root / inside;
+  }
+  return std::nullopt;
 }
 
 // Whether the build saw the file in a folder of the root's name.
@@ -118,10 +121,7 @@ std::optional<Path> SourceMap::Find(const Path& build_path,
     if (!rest.empty() && *rest.begin() != ".." && IsFile(to / rest)) return to / rest;
   }
   // The user edits the original, even where this machine is the board.
-  for (const Path& root : roots_) {
-    if (const Path inside = InsideCopy(normal); !inside.empty() && IsFile(root / inside))
-      return root / inside;
-  }
+  if (std::optional<Path> original = FindOriginal(normal, roots_)) return original;
   // `jdbg test` builds under a second path.
   static const LazyRE2 kSecondPath = {"/tmp/jdbg-[0-9a-f]+/host(/.*)", RE2::Latin1};
   if (build_path.is_absolute() && IsFile(build_path)) return build_path;
