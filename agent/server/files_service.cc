@@ -12,6 +12,7 @@
 #include "agent/server/handle.h"
 #include "jdbg/v1/files.grpc.pb.h"
 #include "proto/protocol.h"
+#include "recorder/format.h"
 
 namespace jdbg::agent {
 namespace {
@@ -86,8 +87,11 @@ class FilesService final : public v1::Files::Service {
     return grpc::Status::OK;
   }
 
-  grpc::Status Read(ServerContext* /*context*/, const v1::ReadRequest* request,
+  grpc::Status Read(ServerContext* context, const v1::ReadRequest* request,
                     grpc::ServerWriter<v1::ReadResponse>* writer) override {
+    // A debugger waits for it at a fault, and it is mostly zeros.
+    if (Path(request->path()).filename().string().starts_with(recorder::kRecordingPrefix))
+      context->set_compression_algorithm(GRPC_COMPRESS_DEFLATE);
     return Handle([&] {
       ASSIGN_OR_RETURN(Fd file, OpenFile(request->path(), O_RDONLY));
       v1::ReadResponse response;

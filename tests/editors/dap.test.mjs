@@ -7,7 +7,7 @@ import fs from 'node:fs';
 import { after, test } from 'node:test';
 import { Editor } from './editor.mjs';
 import { assertConforms } from './specification.mjs';
-import { CACHE, eventually, FAULTS, isAlive, lineOf, Workspace } from './workspace.mjs';
+import { BIN, CACHE, eventually, FAULTS, isAlive, lineOf, Workspace } from './workspace.mjs';
 
 const editors = [];
 after(() => assertConforms(editors.map((editor) => editor.messages)));
@@ -316,6 +316,37 @@ test('a process that was attached to lives on', async (t) => {
   await eventually(() =>
     /State:\tS[^]*TracerPid:\t0/.test(fs.readFileSync(`/proc/${child.pid}/status`, 'utf8')),
   );
+});
+
+test('a fault links to the line that launched its kernel', async (t) => {
+  const workspace = new Workspace(t);
+  const driver = `${BIN}/../tests/driver`;
+  const source = `${FAULTS}/one_thread_write.cu`;
+  const variables = [
+    `LD_LIBRARY_PATH=${driver}`,
+    'FAKE_CUDA_FAULT=1',
+    'FAKE_CUDA_ADDRESS=0x7f10d7e00000',
+    `FAKE_CUDA_DUMP=${workspace.folder}/${workspace.unpackDump('one_thread_write')}`,
+  ];
+  const script = `PATH=$PATH:/usr/local/cuda/bin
+    \${CUDACXX:-nvcc} -g -o app "$1" -cudart none --cudadevrt none -L"$2" -lcudart; shift 2
+    jdbg run ./app --bundle app.jdbg "$@" 2>/dev/null; test $? = 123`;
+  workspace.run(
+    'sh',
+    '-c',
+    script,
+    'sh',
+    source,
+    driver,
+    ...variables.map((one) => `--env=${one}`),
+  );
+  const editor = await open(workspace, { coreFile: 'app.jdbg', sourceRoots: [FAULTS] });
+  const { threadId } = await editor.move('configurationDone');
+  const link = editor.events('output').find((body) => body.source);
+  assert.deepEqual([link.source.path, link.line], [source, 13]);
+  const { description } = await editor.ask('exceptionInfo', { threadId });
+  assert.match(description, /Launched at: .*one_thread_write.cu:13/);
+  await editor.leave();
 });
 
 test('a dump stops at the guilty line and thread, and has the GPU views', async (t) => {
