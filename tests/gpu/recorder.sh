@@ -21,6 +21,7 @@ check() {
   local code=$1 words=()
   shift
   while [[ $1 != -- ]]; do words+=("$1") && shift; done
+  # shellcheck disable=SC2016  # The inner shell expands them.
   step bash -c 'jdbg run "$@" --bundle "$1.jdbg"; echo exit $?' - "${words[@]}"
   expect "${@:2}" "^exit $code"
 }

@@ -18,7 +18,7 @@
 namespace jdbg::cli {
 namespace {
 
-absl::StatusOr<int> Main(std::vector<std::string> words) {
+absl::StatusOr<int> Main(const std::vector<std::string>& words) {
   CommandLine line;
   AddTargetCommands(line);
   AddProjectCommands(line);
@@ -32,7 +32,7 @@ absl::StatusOr<int> Main(std::vector<std::string> words) {
   AddDoctorCommands(line);
   AddEditorCommands(line);
   AddManualCommands(line);
-  return line.Run(std::move(words));
+  return line.Run(words);
 }
 
 // Were one closed, the link to the board would take its number, and get what is meant for it.
