@@ -24,8 +24,10 @@ cd build/fuzz
 export CCACHE_DIR=$CACHE/ccache CCACHE_BASEDIR=$ROOT
 flags=(-std=c++20 -O1 -gline-tables-only '-fsanitize=fuzzer,address,undefined' -fno-sanitize-recover=all)
 printf '%s\n' ./*.cc | xargs -n 1 -P "$(nproc)" ccache clang++ "${flags[@]}" -I"$ROOT" -isystem ../generated -c
+# That build has one object for each folder, so it defines these again. The first definition counts.
 # shellcheck disable=SC2046  # The flags are words.
-clang++ "${flags[@]}" ./*.o -o fuzzer -Wl,--gc-sections,--start-group ../{base,proto,recorder/preload,agent/*,client/*/*,tests}/*.a -Wl,--end-group \
+clang++ "${flags[@]}" ./*.o -o fuzzer -Wl,--gc-sections,--allow-multiple-definition,--start-group \
+  ../{base,proto,recorder/preload,agent/*,client/*/*,tests}/*.a -Wl,--end-group \
   $(pkg-config --libs protobuf re2 libdw libzstd libxxhash liblz4 libarchive libcrypto absl_statusor absl_str_format absl_time)
 
 fuzz() {
