@@ -7,12 +7,19 @@
 
 #include <ucontext.h>
 
+#include <algorithm>
+#include <array>
 #include <csignal>
 #include <cstdint>
 
 namespace jdbg::recorder {
 
 inline constexpr const char* kSocketName = "socket";
+
+inline constexpr std::array kCrashSignals = {SIGSEGV, SIGBUS,  SIGFPE, SIGILL,
+                                             SIGABRT, SIGTRAP, SIGSYS};
+
+inline bool IsCrashSignal(int signal) { return std::ranges::count(kCrashSignals, signal) != 0; }
 
 struct Notice {
   enum class Kind : int32_t {
@@ -22,6 +29,9 @@ struct Notice {
     kExit,
     // A handler of SIGABRT has returned. If abort() raised it, the process dies now.
     kAbortHandled,
+    // A child has died of a signal, which it may not have been able to tell. Only the signal's
+    // number and the child's id are set.
+    kChildKilled,
     // The driver has said that a kernel faulted.
     kGpuFault,
     // The answer to kAskSignal.

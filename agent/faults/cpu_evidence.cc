@@ -32,10 +32,16 @@ Path ReadProcessLink(const std::string& pid, const char* name) {
   return std::filesystem::read_symlink(Path("/proc") / pid / name, gone);
 }
 
-// GoogleTest's EXPECT_DEATH starts the test's program again, with its errors captured in a file.
+// GoogleTest's EXPECT_DEATH starts the test's program again. The errors of both go to a file
+// meanwhile.
+bool HasCapturedErrors(pid_t pid) {
+  return absl::StrContains(ReadProcessLink(std::to_string(pid), "fd/2").string(),
+                           "captured_stream");
+}
+
 bool IsDeathTest(pid_t pid) {
   const std::string own = std::to_string(pid);
-  return absl::StrContains(ReadProcessLink(own, "fd/2").string(), "captured_stream") &&
+  return HasCapturedErrors(pid) &&
          ReadProcessLink(own, "exe") == ReadProcessLink(ReadProcessStatus(pid)["PPid"], "exe");
 }
 
@@ -63,11 +69,6 @@ std::vector<v1::Frame> WithoutRecorder(std::vector<v1::Frame> frames) {
 
 }  // namespace
 
-bool IsCrash(int signal) {
-  return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL ||
-         signal == SIGABRT || signal == SIGTRAP || signal == SIGSYS;
-}
-
 std::optional<CpuEvidence::Fault> CpuEvidence::FindHandledFault(
     const Unwinder& unwinder, const ThreadState& state, const std::vector<v1::Frame>& frames) {
   using Mark = recorder::HandlerMark;
@@ -86,7 +87,7 @@ std::optional<CpuEvidence::Fault> CpuEvidence::FindHandledFault(
     };
     const Fault fault{read(mark.signal), ThreadState::FromContext(state.thread, read(mark.context)),
                       /*was_handled=*/true};
-    if (IsCrash(fault.signal.si_signo) &&
+    if (recorder::IsCrashSignal(fault.signal.si_signo) &&
         (is_under_handler ||
          IsInSignalMask(ReadProcessStatus(state.thread)["SigBlk"], fault.signal.si_signo)))
       return fault;
@@ -102,6 +103,12 @@ void CpuEvidence::OnNotice(const ReceivedNotice& notice) {
           recorder::MergePythonFrames(found->second.frames, notice.python_frames);
     return;
   }
+  if (notice.kind == Kind::kChildKilled) {
+    if (!has_crash() && !HasCapturedErrors(notice.pid) &&
+        recorder::IsCrashSignal(notice.signal.si_signo))
+      AddUnseenCrash(notice.signal.si_signo, notice.signal.si_pid, "");
+    return;
+  }
   if (has_crash() || (notice.pid != program_ && IsDeathTest(notice.pid))) return;
   Unwinder unwinder(notice.state.thread);
   const std::vector<v1::Frame> frames = unwinder.Backtrace(notice.state);
@@ -110,8 +117,20 @@ void CpuEvidence::OnNotice(const ReceivedNotice& notice) {
   if (!dies && notice.kind != Kind::kExit) return;
   // What a handler does about a fault is less news than the fault.
   std::optional<Fault> fault = FindHandledFault(unwinder, notice.state, frames);
-  if (!fault && dies && IsCrash(notice.signal.si_signo)) fault = {notice.signal, notice.state};
+  if (!fault && dies && recorder::IsCrashSignal(notice.signal.si_signo))
+    fault = {notice.signal, notice.state};
   if (fault) AddCrash(notice.pid, unwinder, *fault, notice.python_frames);
+}
+
+void CpuEvidence::AddUnseenCrash(int signal, pid_t child, const std::string& reason) {
+  v1::CpuCrash& crash = *evidence_.mutable_cpu_crash() = {};
+  crash.set_signal(signal);
+  crash.set_description(absl::StrCat("SIG", sigabbrev_np(signal)));
+  if (child != 0) crash.set_child(absl::StrCat("process ", child));
+  evidence_.add_notes(Printable(absl::StrCat(
+      "There is no backtrace: ",
+      reason.empty() ? "the stack overflowed, or the recorder was not in the process" : reason,
+      ". `jdbg debug` would give one.")));
 }
 
 void CpuEvidence::AddCrash(pid_t pid, Unwinder& unwinder, const Fault& fault,

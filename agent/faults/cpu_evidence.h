@@ -11,8 +11,6 @@
 
 namespace jdbg::agent {
 
-bool IsCrash(int signal);
-
 // Adds to the evidence where a program's threads crashed or hang. The first crash counts.
 class CpuEvidence {
  public:
@@ -24,6 +22,10 @@ class CpuEvidence {
 
   // Decides whether it tells of a crash.
   void OnNotice(const ReceivedNotice& notice);
+
+  // A crash that is known only by the way in which the process ended. `child` is zero for the
+  // program.
+  void AddUnseenCrash(int signal, pid_t child, const std::string& reason);
 
   // Notes where each thread of the process stands. Python's threads are then asked for their
   // frames, which they give as notices.

@@ -130,16 +130,6 @@ void FaultCatcher::StopListening() {
   notices_.Close();
 }
 
-void FaultCatcher::NoteUnseenCrash(int signal) {
-  evidence_.mutable_cpu_crash()->set_signal(signal);
-  evidence_.mutable_cpu_crash()->set_description(absl::StrCat("SIG", sigabbrev_np(signal)));
-  evidence_.add_notes(Printable(absl::StrCat(
-      "There is no backtrace: ",
-      no_recorder_reason_.empty() ? "the recorder did not get the signal, or was not in the process"
-                                  : no_recorder_reason_,
-      ". `jdbg debug` would give one.")));
-}
-
 void FaultCatcher::KeepRecording() {
   const bool has_faulted = evidence_.gpu_faulted() || !evidence_.gpu_errors().empty();
   if (sanitized_ || (!has_faulted && !is_taking_snapshot_)) return;
@@ -171,8 +161,8 @@ void FaultCatcher::Finish(v1::Exit& exit) {
   log_.AddTo(evidence_);
   exit.set_out_of_memory(log_.DescribeOutOfMemory(exit));
   exit.set_unchecked_reason(unchecked_reason_);
-  if (IsCrash(exit.signal()) && !evidence_.has_cpu_crash() && dumps_.dump().empty())
-    NoteUnseenCrash(exit.signal());
+  if (recorder::IsCrashSignal(exit.signal()) && !evidence_.has_cpu_crash() && dumps_.dump().empty())
+    cpu_.AddUnseenCrash(exit.signal(), 0, no_recorder_reason_);
   for (v1::RefusedLaunch& refusal : recordings_.TakeRefusals(!exit.has_code() || exit.code() != 0))
     *evidence_.add_refused_launches() = std::move(refusal);
   const bool needs_dump = is_taking_snapshot_ || evidence_.gpu_faulted() ||

@@ -48,7 +48,6 @@ class FaultCatcher {
  private:
   void NoteIfBlind(const std::string& cause);
   void ReadNotices();
-  void NoteUnseenCrash(int signal);
   void KeepRecording();
   void KeepFiles();
 

@@ -11,7 +11,8 @@ foreach(name libdl.so.2 libpthread.so.0 libc.so.6)
 endforeach()
 list(TRANSFORM stand_ins REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE stand_in_files)
 
-add_library(jdbg-recorder MODULE allocation_table.cc crash_signals.cc driver_hooks.cc
+add_library(jdbg-recorder MODULE allocation_table.cc child_exits.cc
+            crash_signals.cc driver_hooks.cc
             entry_points.cc host_process.cc kernel_catalog.cc loaded_module.cc notify.cc
             python_frames.cc recording.cc signal_stacks.cc stack_table.cc stack_walker.cc
             unwind_rule.cc)

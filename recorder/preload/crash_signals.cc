@@ -21,7 +21,6 @@ using Action = struct sigaction;
 using Handler = void (*)(int, siginfo_t*, void*);
 using MaskFunction = int(int, const sigset_t*, sigset_t*);
 
-constexpr std::array kCrashSignals = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS};
 // The instruction that raised one of these runs again when its handler returns.
 constexpr std::array kFaultSignals = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
 
@@ -56,9 +55,7 @@ uintptr_t ProgramCounter(const mcontext_t& context) {
 #endif
 }
 
-bool IsCaught(int signal) {
-  return catching_process != 0 && std::ranges::count(kCrashSignals, signal) != 0;
-}
+bool IsCaught(int signal) { return catching_process != 0 && IsCrashSignal(signal); }
 
 void OnSignal(int signal, siginfo_t* info, void* context);
 

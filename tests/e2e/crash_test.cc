@@ -113,6 +113,11 @@ TEST_F(Crashes, WhatTheRecorderCannotEnterStillRunsAndSaysSo) {
   EXPECT_THAT(result.err, HasSubstr("no backtrace: it is linked statically"));
   EXPECT_THAT(Jdbg({"run", ":/usr/bin/env", "--", "-i", folder_ / "a"}).err,
               HasSubstr("was not in the process"));
+  for (const char* shell : {":/bin/sh", ":/bin/bash"}) {
+    const Result child = Jdbg({"run", shell, "--", "-c", "\"$0\"; true", folder_ / "a"});
+    EXPECT_EQ(child.code, 128 + SIGSEGV);
+    EXPECT_THAT(child.err, ContainsRegex("CPU crash in process [0-9]+: SIGSEGV"));
+  }
 }
 
 TEST_F(Crashes, ATestCanDeclareItsFault) {
