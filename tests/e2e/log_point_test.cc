@@ -29,8 +29,11 @@ TEST_P(LogPoints, HideNoStopAtTheirAddress) {
 
 TEST_P(LogPoints, DoNotStopForABreakpointThatIgnoresOrGoesOn) {
   EXPECT_THAT(Debug({"break Square", "ignore 3 9", "continue"}), Prints(HasSubstr("hello 14")));
-  EXPECT_THAT(Debug({"break Square", "commands\ncontinue\nend", "continue"}),
-              Prints(ContainsRegex("got 1\n.*got 4\n.*got 9\n.*hello 14")));
+  // The debugger tells of the stop before it runs the commands, which only some runs show.
+  for (int run = 0; run < 10; ++run) {
+    EXPECT_THAT(Debug({"break Square", "commands\ncontinue\nend", "continue"}),
+                Prints(ContainsRegex("got 1\n.*got 4\n.*got 9\n.*hello 14")));
+  }
 }
 
 TEST_P(LogPoints, LetEachKindOfStepFinish) {

@@ -103,6 +103,7 @@ void BreakpointStore::Absorb(const std::vector<mi::Value>& rows) {
     state->has_condition = row.Has("cond");
     state->hits = row["times"].AsInt().value_or(0);
     ReadLogMessage(row["script"], *state);
+    state->has_commands = !row["script"].items.empty() && state->log_message.empty();
     AddLocation(row, /*is_only=*/true, *state);
   }
 }

@@ -26,6 +26,7 @@ struct BreakpointState {
   std::string location;
   bool is_enabled = true;
   bool has_condition = false;
+  bool has_commands = false;
   // Where the debugger has put it, if anywhere. For a kernel that is not loaded yet, that is the
   // CPU's code that launches it.
   std::optional<SourceLocation> place;

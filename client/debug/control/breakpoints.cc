@@ -219,6 +219,8 @@ Breakpoints::Hits Breakpoints::TakeHits(int named) {
       hits.stopper = number;
     }
   }
+  const auto stopper = store_.states().find(hits.stopper);
+  hits.has_commands = stopper != store_.states().end() && stopper->second.has_commands;
   return hits;
 }
 

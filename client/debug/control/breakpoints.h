@@ -45,6 +45,8 @@ class Breakpoints {
     std::vector<std::string> log_messages;
     // Of a breakpoint that is no log point, or zero.
     int stopper = 0;
+    // That one has commands of the user's.
+    bool has_commands = false;
   };
   // `named` is the one that the debugger has named for the stop.
   Hits TakeHits(int named);

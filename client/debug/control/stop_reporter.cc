@@ -100,6 +100,8 @@ void StopReporter::Decide() {
   if (is_pause && !core_.output().shows_stops()) core_.output().Drop();
   if (!is_hidden) core_.output().Release();
   for (const std::string& message : hits.log_messages) WriteLogMessage(message);
+  // They run after the debugger has told of the stop, and may resume the program.
+  if (hits.has_commands && run.moves() == moves) core_.channel().Sync().IgnoreError();
   if (run.moves() != moves) return;
   if (is_hidden && run.GoOn()) return;
   Stop stop = run.stop();
