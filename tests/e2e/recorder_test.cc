@@ -223,6 +223,10 @@ TEST_F(Recorder, ADebuggerShowsTheLaunchesInFlight) {
   EXPECT_THAT(Batch({BuildPath("tests/launcher")}, commands), Prints(ContainsRegex(freed_)));
   EXPECT_THAT(Batch({BuildPath("tests/launcher"), "--dump", "off"}, commands).err,
               HasSubstr("No launch is recorded"));
+  // After a call has told of a fault.
+  EXPECT_THAT(Batch({BuildPath("tests/launcher"), "--env", "FAKE_CUDA_FAULT=2"},
+                    {"break exit", "run freed", "gpu launches"}),
+              Prints(ContainsRegex(freed_)));
 }
 
 TEST_F(Recorder, LoadsOnTheOldestGlibc) {

@@ -19,6 +19,7 @@
 #include "client/lib/arrays/array.h"
 #include "client/lib/arrays/array_files.h"
 #include "client/lib/faults/explanation_view.h"
+#include "client/lib/faults/host_view.h"
 #include "client/lib/faults/source_finder.h"
 #include "client/lib/job/style.h"
 #include "client/lib/symbols/names.h"
@@ -201,7 +202,7 @@ absl::Status ShowGpuLaunches(CommandContext& context, const std::string& argumen
         "No launch is recorded. That needs a running program that jdbg has started, without "
         "--dump off.");
   }
-  core.output().Show(explanation.launches_in_flight().empty()
+  core.output().Show(faults::ListLaunches(explanation).empty()
                          ? "No launch is in flight.\n"
                          : faults::FormatExplanation(explanation, Painter(false)));
   return absl::OkStatus();
