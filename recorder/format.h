@@ -5,6 +5,7 @@
 // is whole whenever that dies. The layout is the same on every CPU. An index of zero means unknown.
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
 namespace jdbg::recorder {
@@ -89,6 +90,16 @@ struct RefusalEntry {
   uint64_t next_is_alike;
 };
 
+// What is kept of a kernel's last refusal once the table of refusals is full, so that a kernel that
+// never ran is not missed.
+struct ShortRefusal {
+  uint32_t result;
+  StackId stack;
+  std::array<uint32_t, 3> grid;
+  std::array<uint32_t, 3> block;
+  uint32_t shared_bytes;
+};
+
 enum class MemoryKind : uint32_t { kNone, kDevice, kManaged, kPinned };
 
 inline constexpr uint64_t kNotFreed = UINT64_MAX;
@@ -138,8 +149,12 @@ struct RecordingFile {
   std::array<FrameEntry, kMaxFrames> frames;
   // Strings that end in a zero byte. An index is an offset.
   std::array<char, kMaxTextBytes> text;
+  // By kernel.
+  std::array<ShortRefusal, kMaxKernels> short_refusals;
 };
-static_assert(sizeof(RecordingFile) == 6'490'160, "a change needs a new version");
+// Bundles keep recordings, so a table may only be added at the end. One that a file lacks is empty.
+inline constexpr uint32_t kSmallestRecordingBytes = 6'490'160;
+static_assert(offsetof(RecordingFile, short_refusals) == kSmallestRecordingBytes);
 
 // These leave the context broken, and every later call returns them.
 constexpr bool IsKernelFault(uint32_t result) {

@@ -40,7 +40,8 @@ v1::Dim3 ToDim3(const std::array<uint32_t, 3>& size) {
 
 absl::StatusOr<Reader> Reader::Parse(absl::string_view bytes) {
   auto file = std::make_shared<RecordingFile>();
-  if (bytes.size() == sizeof *file) std::memcpy(file.get(), bytes.data(), bytes.size());
+  if (bytes.size() == sizeof *file || bytes.size() == kSmallestRecordingBytes)
+    std::memcpy(file.get(), bytes.data(), bytes.size());
   if (file->header.magic != kRecordingMagic)
     return absl::DataLossError("the recording of the launches is damaged");
   file->text.back() = '\0';
@@ -56,6 +57,23 @@ absl::StatusOr<Reader> Reader::Parse(absl::string_view bytes) {
 
 std::vector<const LaunchEntry*> Reader::Launches() const { return ListRing(file_->launches); }
 std::vector<const LaunchEntry*> Reader::Nodes() const { return ListRing(file_->nodes); }
+
+std::vector<RefusalEntry> Reader::Refusals() const {
+  std::vector<RefusalEntry> all(file_->refusals.begin(),
+                                file_->refusals.begin() + file_->header.refusal_count);
+  for (uint32_t kernel = 0; kernel < kMaxKernels; ++kernel) {
+    const ShortRefusal& refusal = file_->short_refusals[kernel];
+    if (refusal.result == 0) continue;
+    all.push_back({{.number = 1,
+                    .kernel = kernel,
+                    .result = refusal.result,
+                    .stack = refusal.stack,
+                    .grid = refusal.grid,
+                    .block = refusal.block,
+                    .shared_bytes = refusal.shared_bytes}});
+  }
+  return all;
+}
 
 bool Reader::HasFinished(const LaunchEntry& launch) const {
   return launch.number <= file_->header.finished ||
@@ -145,12 +163,19 @@ std::vector<v1::Frame> MergePythonFrames(std::vector<v1::Frame> native,
 }
 
 bool IsThirdParty(absl::string_view path) {
-  static const LazyRE2 kElsewhere = {
-      R"(^(?:/usr)?/lib(?:64)?/|^/opt/nvidia/|^/usr/local/cuda|^<frozen |/lib/python\d|/\.triton/|)"
-      R"(/(?:site|dist)-packages/|/torchinductor_|/__triton_launcher|)"
+  static const LazyRE2 kInstalled = {
+      R"(^(?:/usr)?/lib(?:64)?/|^<frozen |/lib/python\d|/(?:site|dist)-packages/)"};
+  return IsKnownLibrary(path) ||
+         RE2::PartialMatch(re2::StringPiece(path.data(), path.size()), *kInstalled);
+}
+
+bool IsKnownLibrary(absl::string_view path) {
+  static const LazyRE2 kKnown = {
+      R"(^/opt/nvidia/|^/usr/local/cuda|/\.triton/|/torchinductor_|/__triton_launcher|)"
+      R"(-packages/(?:torch|cupy|triton|numba|nvidia|cuda|jax|pycuda)[^/]*/|)"
       R"(/lib(?:cublas|cudnn|cufft|curand|cusolver|cusparse|npp|nccl|nvinfer|nvjpeg|nvvpi|torch|)"
-      R"(c10|opencv_|onnxruntime|tensorflow)[^/]*$)"};
-  return RE2::PartialMatch(re2::StringPiece(path.data(), path.size()), *kElsewhere);
+      R"(c10|opencv_|onnxruntime|tensorflow|ffi)[^/]*$)"};
+  return RE2::PartialMatch(re2::StringPiece(path.data(), path.size()), *kKnown);
 }
 
 }  // namespace jdbg::recorder

@@ -21,6 +21,7 @@ class Reader {
   // The whole ones that were not refused, the oldest first.
   std::vector<const LaunchEntry*> Launches() const;
   std::vector<const LaunchEntry*> Nodes() const;
+  std::vector<RefusalEntry> Refusals() const;
   // A call that waits for it has returned.
   bool HasFinished(const LaunchEntry& launch) const;
 
@@ -53,6 +54,8 @@ std::vector<v1::Frame> MergePythonFrames(std::vector<v1::Frame> native,
 
 // Whether this program, library or Python file comes from NVIDIA, the system or a package.
 bool IsThirdParty(absl::string_view path);
+// Whether that is certain from its name. Users install their own code among packages too.
+bool IsKnownLibrary(absl::string_view path);
 
 }  // namespace jdbg::recorder
 

@@ -21,6 +21,7 @@ namespace {
 constexpr size_t kMaxLogLines = 5000;
 constexpr size_t kMaxGpuErrors = 10;
 constexpr double kSecondsWithinOneFault = 1;
+constexpr double kSecondsOfBurst = 0.02;
 
 bool ReportsGpuFault(const std::string& message) {
   static const LazyRE2 kTegra = {
@@ -109,7 +110,9 @@ void KernelLog::AddGpuError(double seconds, const std::string& message, const st
     if (!faults_.empty() && faults_.back().names_another && !faults_.back().names_ours)
       faults_.pop_back();
     if (faults_.size() < kMaxGpuErrors) faults_.emplace_back();
-    // The owner may be gone by the time that its name has been read.
+  }
+  // The owner may be gone by the time that its name has been read. Lines come in bursts.
+  if (faults_.back().lines.empty() || seconds - faults_.back().last_seconds > kSecondsOfBurst) {
     for (const pid_t pid : ListProcessIds()) {
       if (IsAnotherProcess(pid)) other_processes_.insert(pid);
     }

@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "base/bytes.h"
+#include "base/elf_image.h"
 #include "recorder/reader.h"
 
 namespace jdbg::agent {
@@ -21,6 +22,17 @@ bool HasRun(const recorder::Reader& reader, const recorder::LaunchEntry& refused
   return std::ranges::any_of(reader.Launches(), [&](const recorder::LaunchEntry* launch) {
     return launch->kernel == refused.kernel && launch->stack == refused.stack;
   });
+}
+
+// Distributions and makers of packages leave debug information out.
+bool IsUsersLibrary(const v1::HostLaunch& launch) {
+  for (const v1::Frame& frame : launch.frames()) {
+    if (launch.library().empty() || Path(frame.module()).filename() != launch.library()) continue;
+    if (recorder::IsKnownLibrary(frame.module()) || !IsFile(frame.module())) return false;
+    const absl::StatusOr<ElfImage> image = ElfImage::Open(frame.module());
+    return image.ok() && image->HasDebugInformation();
+  }
+  return false;
 }
 
 }  // namespace
@@ -66,13 +78,14 @@ void Recordings::ReadRefusals(const Path& file) {
   if (Load<recorder::Header>(start).refusal_count == 0) return;
   const absl::StatusOr<recorder::Reader> reader =
       recorder::Reader::Parse(ReadFile(file).value_or(""));
-  for (uint32_t i = 0; reader.ok() && i < reader->file().header.refusal_count; ++i) {
-    const auto& [launch, next_is_alike] = reader->file().refusals[i];
+  if (!reader.ok()) return;
+  for (const auto& [launch, next_is_alike] : reader->Refusals()) {
     v1::RefusedLaunch refusal;
     refusal.set_error(launch.result);
     *refusal.mutable_launch() = reader->Describe(launch);
     refusal.mutable_launch()->clear_number();
     refusal.mutable_launch()->set_count(std::min<uint64_t>(launch.number, UINT32_MAX));
+    if (IsUsersLibrary(refusal.launch())) refusal.mutable_launch()->clear_library();
     const bool is_own = refusal.launch().library().empty();
     const bool has_run = HasRun(*reader, launch);
     refusal.set_next_has_same_arguments(next_is_alike != 0);

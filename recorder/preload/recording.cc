@@ -186,7 +186,11 @@ void Recording::NoteResult(LaunchEntry& entry, Result result) {
   RefusalEntry* const same = std::find_if(file_->refusals.data(), end, [&](const auto& other) {
     return other.launch.kernel == entry.kernel && other.launch.stack == entry.stack;
   });
-  if (same == end && count == kMaxRefusals) return;
+  if (same == end && count == kMaxRefusals) {
+    file_->short_refusals[entry.kernel < kMaxKernels ? entry.kernel : 0] = {
+        result, entry.stack, entry.grid, entry.block, entry.shared_bytes};
+    return;
+  }
   if (same == end) {
     *same = {entry};
     same->launch.number = 0;

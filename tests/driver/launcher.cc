@@ -59,6 +59,13 @@ void RunOnAnotherStack() {
   swapcontext(&back, &there);
 }
 
+// Is refused at more places than the recorder has room for, each time with a kernel that has run.
+template <int kPlaces>
+void FillRefusals() {
+  Scale(data, kPlaces, 2048);
+  if constexpr (kPlaces > 1) FillRefusals<kPlaces - 1>();
+}
+
 void PassAStruct() {
   Handle inside[] = {7, data + 8};
   void* parameters[] = {&data, inside};
@@ -103,7 +110,8 @@ int main(int /*count*/, char** words) {
   if (is("threads")) RunThreads();
   if (is("coroutine")) RunOnAnotherStack();
   if (is("struct")) PassAStruct();
-  if (is("refused")) Scale(data, 3, 2048, kShift);  // refused
+  if (is("late")) FillRefusals<140>();
+  if (is("refused") || is("late")) Scale(data, 3, 2048, kShift);  // refused
   if (is("smaller") && Scale(data, 3, 2048, kShift) != 0) Scale(data, 4, 1024, kShift);
   if (is("other") && Scale(data, 3, 2048, kShift) != 0) Scale(data, 3);
   if (is("crash")) *reinterpret_cast<volatile int*>(strlen(words[1])) = 1;  // NOLINT // crash

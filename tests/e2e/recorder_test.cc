@@ -179,6 +179,21 @@ TEST_F(Recorder, ARefusedLaunchFailsTheRunUnlessItFallsBack) {
   }
 }
 
+TEST_F(Recorder, ARefusalCountsAfterManyOthers) {
+  const Result result = Launcher(0, "late");
+  EXPECT_EQ(result.code, 123);
+  EXPECT_THAT(result.err, ContainsRegex("Launch refused: shift.*A block has 2048 threads"));
+}
+
+TEST_F(Recorder, AnInstalledProgramIsTheUsersOwnIfItHasDebugInformation) {
+  ASSERT_THAT(Shell("mkdir site-packages && cd site-packages && cp " +
+                    BuildPath("tests/launcher").string() + " own && strip -o other own"),
+              ExitsWith(0));
+  const std::string folder = ":" + (folder_ / "site-packages/").string();
+  EXPECT_EQ(RunFaulting(0, {folder + "own", "--", "refused"}).code, 123);
+  EXPECT_EQ(RunFaulting(0, {folder + "other", "--", "refused"}).code, 0);
+}
+
 TEST_F(Recorder, AnotherKernelIsAFallbackOnlyAfterACheck) {
   BuildCuda(Write("work/app.cu", R"(namespace steps {
       template <int N> __global__ void scale(float* data) {}

@@ -57,6 +57,20 @@ TEST_F(Verdict, AResetThatNamesAnotherProcessDoesNot) {
   EXPECT_EQ(RunWhileLogging({fault, owned + "sh"}).code, 123);
 }
 
+// A debugger ends a faulted process before the driver names it, so that fault never gets an owner.
+TEST_F(Verdict, AnOwnerThatIsGoneWasSeenAtItsFaultsFirstLine) {
+  const std::string log = Write("board/dev/kmsg", "");
+  Terminal client(
+      JdbgCommand({"run", ":/bin/sh", "--", "-c",
+                   "echo started; until [ -e " + At("go").string() + " ]; do sleep 0.01; done"}));
+  client.Expect("started");
+  ASSERT_THAT(Shell("say() { echo \"3,2,$1,-;NVRM: Xid (PCI:0): $2\" >>" + log + R"(; }
+      say 1000000 '13, Warp Exception'; sleep 0.5; sleep 1 & say 3000000 '13, Warp Exception'; wait
+      say 3100000 "31, pid=$!, name=sleep"; touch ../go)"),
+              ExitsWith(0));
+  EXPECT_EQ(client.Wait().code, 0);
+}
+
 TEST_F(Verdict, AKillForLackOfMemoryIsNamed) {
   const Result result = RunWhileLogging(
       {"Out of memory: Killed process $$ (sh) total-vm:9000000kB, anon-rss:3000000kB"},

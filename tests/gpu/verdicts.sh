@@ -38,7 +38,7 @@ cp /bin/sh shell
 verdict 0 '' shell --sanitize memcheck -- -c true
 verdict 3 '' shell --sanitize memcheck -- -c 'exit 3'
 verdict 139 '' shell --sanitize memcheck -- -c 'kill -SEGV $$'
-verdict 124 '' spin_forever --sanitize memcheck --timeout 3
+verdict 124 spin_forever.cu:14 spin_forever --sanitize memcheck --timeout 3
 # Only the kernel's log shows a fault under these.
 if dmesg &>/dev/null; then verdict 123 '' one_thread_write --sanitize racecheck; fi
 

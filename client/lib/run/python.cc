@@ -3,7 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "base/text.h"
-#include "client/lib/target/remote_session.h"
+#include "client/lib/target/board_tool.h"
 
 namespace jdbg {
 namespace {
@@ -34,15 +34,9 @@ absl::Status ChooseInterpreter(AgentClient& agent, const std::string& wanted, bo
                                    needs_binary ? "yes" : ""},
                      .variables = launch.variables,
                      .folder = launch.folder};
-  v1::StartSession start;
-  *start.mutable_program() = shell.Process(agent.login_environment());
   std::string printed;
-  const auto on_output = [&](v1::Stream stream, absl::string_view data) {
-    if (stream == v1::STREAM_PROGRAM_OUTPUT) absl::StrAppend(&printed, data);
-  };
-  ASSIGN_OR_RETURN(const auto session,
-                   RemoteSession::Start(agent, start, {.on_output = on_output}));
-  ASSIGN_OR_RETURN(const ExitStatus exit, session->WaitUnlessCancelled());
+  ASSIGN_OR_RETURN(const ExitStatus exit,
+                   RunBoardTool(agent, shell.Process(agent.login_environment()), &printed));
   if (!exit.ok()) {
     return absl::NotFoundError(absl::StrCat(
         "'", agent.target().name(), "' has no Python interpreter at '", Printable(printed),

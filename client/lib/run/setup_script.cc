@@ -5,7 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "client/lib/target/remote_session.h"
+#include "client/lib/target/board_tool.h"
 
 namespace jdbg {
 namespace {
@@ -30,16 +30,9 @@ absl::Status ApplySetupScripts(AgentClient& agent, const std::vector<std::string
                .variables = launch.variables,
                .folder = launch.folder};
   for (const std::string& script : scripts) shell.arguments.push_back(launch.folder / script);
-  v1::StartSession start;
-  *start.mutable_program() = shell.Process(agent.login_environment());
   std::string listing;
-  const auto on_output = [&](v1::Stream stream, absl::string_view data) {
-    if (stream == v1::STREAM_PROGRAM_OUTPUT) return absl::StrAppend(&listing, data);
-    agent.job().ShowOutput(data);
-  };
-  ASSIGN_OR_RETURN(const auto session,
-                   RemoteSession::Start(agent, start, {.on_output = on_output}));
-  ASSIGN_OR_RETURN(const ExitStatus exit, session->WaitUnlessCancelled());
+  ASSIGN_OR_RETURN(const ExitStatus exit,
+                   RunBoardTool(agent, shell.Process(agent.login_environment()), &listing));
   if (!exit.ok() || listing.empty()) {
     return absl::FailedPreconditionError(absl::StrCat(
         "the set-up script ", absl::StrJoin(scripts, " or "), " ", exit.Describe(),
