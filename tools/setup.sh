@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Installs what ./dev needs on Debian 12. Source it after common.sh. Each function is quick when
+# Installs what ./dev needs in its private Debian 12. Source it after common.sh. Each function is quick when
 # there is nothing to do.
 
 # The agent links these statically, so they are needed for each architecture.
@@ -14,7 +14,6 @@ install_packages() {
     dpkg-query -W -f '${db:Status-Abbrev}' "$package" 2>/dev/null | grep -q ii || missing+=("$package")
   done
   ((${#missing[@]} > 0)) || return 0
-  command -v apt-get >/dev/null || die "./dev needs Debian 12, to install: ${missing[*]}"
   say "Installing ${missing[*]}"
   as_root dpkg --add-architecture arm64
   as_root dpkg --add-architecture armhf
