@@ -24,6 +24,7 @@ if(CMAKE_UNITY_BUILD)
 endif()
 
 include(cmake/dependencies.cmake)
+include(cmake/preloaded.cmake)
 include(cmake/targets.cmake)
 
 add_subdirectory(base)

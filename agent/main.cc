@@ -6,9 +6,11 @@
 #include <vector>
 
 #include "agent/board/service_setup.h"
+#include "agent/compilers/compiler_call.h"
 #include "agent/files/tree_switch.h"
 #include "agent/server/board_service.h"
 #include "agent/server/home.h"
+#include "agent/server/login_shell.h"
 #include "agent/server/relay.h"
 #include "agent/server/serve.h"
 #include "agent/sessions/keeper.h"
@@ -67,7 +69,7 @@ absl::Status RunAsUser(const System& system, const std::vector<std::string>& arg
   }
   ASSIGN_OR_RETURN(const Home home, Home::Enter(folder));
   if (command == "serve") return Serve(home, system, exit_when_idle);
-  return command == "stdio" ? RelayStdio(home) : home.StopServer();
+  return command == "stdio" ? RelayStdio(home, system) : home.StopServer();
 }
 
 absl::Status Main(const std::vector<std::string>& arguments) {
@@ -76,6 +78,14 @@ absl::Status Main(const std::vector<std::string>& arguments) {
   if (command == "follow" && arguments.size() == 2) return FollowAndDebug(arguments[1]);
   if (command == "resume-switch" && arguments.size() == 2)
     return RunSwitchGuard(DeployFolder(arguments[1]));
+  if (command == "build" && arguments.size() > 2) {
+    ASSIGN_OR_RETURN(const int code,
+                     RunBuild(arguments[1], {arguments.begin() + 2, arguments.end()}));
+    std::exit(code);
+  }
+  if (command == "compile" && arguments.size() > 2)
+    return RunCompiler({arguments.begin() + 1, arguments.end()});
+  if (command == "save-environment" && arguments.size() == 2) return SaveEnvironment(arguments[1]);
   if (command == "idle") {
     while (true) pause();
   }

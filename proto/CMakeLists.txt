@@ -2,7 +2,7 @@ set(services jdbg/v1/agent.proto jdbg/v1/files.proto jdbg/v1/leases.proto jdbg/v
 
 jdbg_library(proto SOURCES findings.cc framing.cc json.cc lease_text.cc manifest.cc rewrite.cc
              USES base)
-jdbg_generate(jdbg_proto cpp ${services} jdbg/v1/board.proto jdbg/v1/faults.proto
+jdbg_generate(jdbg_proto cpp ${services} jdbg/v1/board.proto jdbg/v1/builds.proto jdbg/v1/faults.proto
               jdbg/v1/reports.proto jdbg/v1/storage.proto jdbg/internal/keeper.proto)
 
 # Apart, because gRPC's headers are slow to compile and only two folders need them.

@@ -30,7 +30,7 @@ add_executable(made_up_tool support/made_up_tool.cc)
 target_link_libraries(made_up_tool PRIVATE jdbg_test_support)
 
 add_executable(other_agent support/other_protocol.cc ${PROJECT_SOURCE_DIR}/agent/main.cc)
-target_link_libraries(other_agent PRIVATE jdbg_agent_server)
+target_link_libraries(other_agent PRIVATE jdbg_agent_server jdbg_agent_compilers)
 
 add_executable(slow_link bench/slow_link.cc)
 target_link_libraries(slow_link PRIVATE jdbg_base)
@@ -42,7 +42,7 @@ function(jdbg_test_program folder)
   target_link_libraries(${folder}_tests PRIVATE jdbg_test_support ${ARGN})
 endfunction()
 
-jdbg_test_program(unit jdbg_agent_sessions jdbg_ci jdbg_console jdbg_dap)
+jdbg_test_program(unit jdbg_agent_compilers jdbg_agent_sessions jdbg_ci jdbg_console jdbg_dap)
 target_sources(unit_tests PRIVATE fuzz/agent_targets.cc fuzz/gpu_targets.cc
                fuzz/recording_target.cc fuzz/stream_targets.cc)
 # So that the compiler and lint see it. `./dev fuzz` builds it with clang.

@@ -111,6 +111,12 @@ SettingWrites PlanGpuClock(const System& system) {
 
 SettingWrites PlanMemoryClock(const System& system) {
   if (!FindTegraChip(system)) return {.lack = kOnlyTegra};
+  // From JetPack 7 on.
+  if (const std::string folder = "/sys/class/devfreq/bwmgr/"; system.Exists(folder + "min_freq")) {
+    SettingWrites plan;
+    plan.state = PinnedAt(RaiseFloor(system, folder, plan) / kMega);
+    return plan;
+  }
   const std::optional<ClockOverride> clock = FindMemoryClockOverride(system);
   int64_t rate = clock ? system.ReadNumber(clock->max_rate).value_or(0) : 0;
   if (!clock || rate == 0) {

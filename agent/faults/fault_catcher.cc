@@ -63,7 +63,9 @@ absl::Status FaultCatcher::Prepare(Command& command) {
   }
   if (no_dump_reason_.empty()) no_dump_reason_ = ReasonNotToDump(command, start_.dump_folder());
   if (no_dump_reason_.empty()) {
-    dumps_.Enable(*command.environment, start_.catch_faults().full_dump(), start_.has_dump_flags());
+    const std::optional<TegraChip> chip = FindTegraChip(system_);
+    dumps_.Enable(*command.environment, start_.catch_faults().full_dump(), start_.has_dump_flags(),
+                  /*can_preempt=*/!chip || chip->sm >= 60);
   } else if (!IsGpuTool(command) &&
              ValueOf(*command.environment, "CUDA_ENABLE_COREDUMP_ON_EXCEPTION") != "1") {
     NoteIfBlind(no_dump_reason_);

@@ -38,11 +38,14 @@ void NoteGpuProcess(pid_t pid, v1::Evidence& evidence) {
   for (const std::string& id : BuildIds(pid)) evidence.add_build_ids(id);
 }
 
-void GpuDumps::Enable(Environment& environment, bool is_full, bool has_flags) const {
+void GpuDumps::Enable(Environment& environment, bool is_full, bool has_flags,
+                      bool can_preempt) const {
   environment["CUDA_ENABLE_COREDUMP_ON_EXCEPTION"] = "1";
-  environment["CUDA_ENABLE_USER_TRIGGERED_COREDUMP"] = "1";
   environment["CUDA_COREDUMP_FILE"] = folder_ / "dump.%p";
-  environment["CUDA_COREDUMP_PIPE"] = folder_ / "pipe.%p";
+  if (can_preempt) {
+    environment["CUDA_ENABLE_USER_TRIGGERED_COREDUMP"] = "1";
+    environment["CUDA_COREDUMP_PIPE"] = folder_ / "pipe.%p";
+  }
   if (has_flags) {
     // Skipping global memory alone can cut the dump short. And with skip_abort the program would go
     // on, and be told that its kernel had succeeded.

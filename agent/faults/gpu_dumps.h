@@ -16,8 +16,8 @@ class GpuDumps {
  public:
   explicit GpuDumps(Path folder) : folder_(std::move(folder)) {}
 
-  // Has the driver dump here, on a fault or on request.
-  void Enable(Environment& environment, bool is_full, bool has_flags) const;
+  // Has the driver dump here, on a fault; and on request, if the GPU can preempt a kernel.
+  void Enable(Environment& environment, bool is_full, bool has_flags, bool can_preempt) const;
 
   // Call it often while the program runs: a process's addresses can be read only while it dumps.
   void Watch(v1::Evidence& evidence);

@@ -36,7 +36,13 @@ bool ReportsGpuFault(const std::string& message) {
          (RE2::PartialMatch(message, *kCard, &xid) && xid != 45 && xid != 63 && xid != 92);
 }
 
-// False too for a process that is gone.
+// A driver names a channel's owner by the thread that opened it.
+bool HasThread(pid_t pid, const std::string& name) {
+  return std::ranges::any_of(
+      ListFolder(absl::StrCat("/proc/", pid, "/task")),
+      [&](const Path& task) { return ReadFile(task / "comm").value_or("") == name + "\n"; });
+}
+
 // Empty before Linux 4.13.
 std::string CountMemoryKills(const System& system) {
   static const LazyRE2 kCount = {R"(oom_kill (\d+))"};
@@ -91,6 +97,11 @@ void KernelLog::Finish() {
 void KernelLog::AddLine(double seconds, const std::string& message) {
   lines_.push_back(absl::StrFormat("[%12.6f] %s", seconds, message));
   if (ReportsGpuFault(message)) AddGpuError(seconds, message, lines_.back());
+  // From L4T 32 on, a fault is followed by a list of all channels.
+  static const LazyRE2 kListed = {R"(\b(\d+)-g[kmpva]\d\d[ab][^,]*, (?:TSG: \d+, )?pid (\d+))"};
+  if (int channel = 0, owner = 0;
+      RE2::PartialMatch(message, *kListed, &channel, &owner) && !faults_.empty())
+    faults_.back().is_anothers_channel[channel] = IsAnotherProcess(owner);
   if (lines_.size() > kMaxLogLines) lines_.pop_front();
 
   static const LazyRE2 kKill = {
@@ -107,8 +118,7 @@ void KernelLog::AddLine(double seconds, const std::string& message) {
 void KernelLog::AddGpuError(double seconds, const std::string& message, const std::string& line) {
   if (faults_.empty() || (!faults_.back().awaits_owner &&
                           seconds - faults_.back().last_seconds > kSecondsWithinOneFault)) {
-    if (!faults_.empty() && faults_.back().names_another && !faults_.back().names_ours)
-      faults_.pop_back();
+    if (!faults_.empty() && faults_.back().IsAnothers()) faults_.pop_back();
     if (faults_.size() < kMaxGpuErrors) faults_.emplace_back();
   }
   // The owner may be gone by the time that its name has been read. Lines come in bursts.
@@ -119,6 +129,9 @@ void KernelLog::AddGpuError(double seconds, const std::string& message, const st
   }
   GpuFault& fault = faults_.back();
   fault.last_seconds = seconds;
+  static const LazyRE2 kChannel = {R"((?:notifier set to \d+ for ch|Job on channel) (\d+))"};
+  if (int channel = 0; RE2::PartialMatch(message, *kChannel, &channel))
+    fault.channels.insert(channel);
   // Xid 13 names whoever ran at the time. A line that names the owner follows it.
   if (absl::StrContains(message, "): 13,")) fault.awaits_owner = true;
   static const LazyRE2 kOwnerId = {R"(: (\d+), pid=(\d+))"};
@@ -136,6 +149,14 @@ void KernelLog::AddGpuError(double seconds, const std::string& message, const st
   if (fault.lines.size() < kMaxGpuErrors) fault.lines.push_back(line);
 }
 
+bool KernelLog::GpuFault::IsAnothers() const {
+  const auto is_anothers = [&](int channel) {
+    return is_anothers_channel.contains(channel) && is_anothers_channel.at(channel);
+  };
+  return !names_ours &&
+         (names_another || (!channels.empty() && std::ranges::all_of(channels, is_anothers)));
+}
+
 // One that has come and gone since the start may have been a child.
 bool KernelLog::IsAnotherProcess(pid_t pid) const {
   return !IsDescendant(pid) && (other_processes_.contains(pid) || !ReadProcessStatus(pid).empty());
@@ -144,7 +165,7 @@ bool KernelLog::IsAnotherProcess(pid_t pid) const {
 bool KernelLog::IsAnotherProcess(const std::string& name) const {
   bool is_another = false;
   for (const pid_t pid : ListProcessIds()) {
-    if (ReadProcessStatus(pid)["Name"] != name) continue;
+    if (!HasThread(pid, name)) continue;
     if (IsDescendant(pid)) return false;
     is_another = true;
   }
@@ -154,7 +175,7 @@ bool KernelLog::IsAnotherProcess(const std::string& name) const {
 void KernelLog::AddTo(v1::Evidence& evidence) const {
   for (const std::string& line : lines_) evidence.add_kernel_log(line);
   for (const GpuFault& fault : faults_) {
-    if (fault.names_another && !fault.names_ours) continue;
+    if (fault.IsAnothers()) continue;
     for (const std::string& line : fault.lines) {
       if (static_cast<size_t>(evidence.gpu_errors_size()) < kMaxGpuErrors)
         evidence.add_gpu_errors(line);

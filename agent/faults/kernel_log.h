@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "agent/platform/system.h"
 #include "jdbg/v1/sessions.pb.h"
 
@@ -38,12 +39,17 @@ class KernelLog {
  private:
   // Lines that follow each other closely report one fault.
   struct GpuFault {
+    bool IsAnothers() const;
+
     double last_seconds = 0;
     std::vector<std::string> lines;
     bool names_ours = false;
     bool names_another = false;
     // A card names the owner only once the driver has written that process's dump.
     bool awaits_owner = false;
+    // The channels that it has ended, and the owners of all that the driver has listed.
+    std::set<int> channels;
+    std::map<int, bool> is_anothers_channel;
   };
 
   void AddLine(double seconds, const std::string& message);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "absl/strings/str_cat.h"
+#include "base/elf_image.h"
 #include "base/files.h"
 #include "base/packing.h"
 #include "proto/protocol.h"
@@ -32,10 +33,8 @@ class Survey {
       if (real.empty()) continue;
       if (resolves_links_) AddLinksOnTheWay(root.path());
       Add(real, Lstat(real));
-      const Rules rules{{root.take(), RE2::Latin1},
-                        {root.skip(), RE2::Latin1},
-                        root.only_executable(),
-                        real.string().size() + 1};
+      const Rules rules{
+          {root.take(), RE2::Latin1}, {root.skip(), RE2::Latin1}, real.string().size() + 1};
       if (!rules.take.ok() || !rules.skip.ok()) {
         return absl::InvalidArgumentError("a pattern is no regular expression");
       }
@@ -49,7 +48,6 @@ class Survey {
   struct Rules {
     RE2 take;
     RE2 skip;
-    bool only_executable;
     size_t root_length;
   };
 
@@ -67,9 +65,8 @@ class Survey {
         continue;
       const struct stat facts = Lstat(path);
       const bool is_folder = S_ISDIR(facts.st_mode);
-      const bool takes_all = rules.take.pattern().empty() && !rules.only_executable;
-      const bool is_taken = !is_folder && RE2::PartialMatch(below, rules.take) &&
-                            (!rules.only_executable || (facts.st_mode & S_IXUSR) != 0);
+      const bool takes_all = rules.take.pattern().empty();
+      const bool is_taken = !is_folder && RE2::PartialMatch(below, rules.take);
       // A link to a folder may be the way to files that are taken.
       if (takes_all || is_taken || (S_ISLNK(facts.st_mode) && IsFolder(path))) Add(path, facts);
       if (is_folder) Walk(path, rules);
@@ -108,6 +105,31 @@ class Survey {
   bool is_wanted_ = true;
 };
 
+// The parts of a library that no linker reads, and that make cuDNN and TensorRT gigabytes.
+std::vector<GElf_Shdr> FindBulk(const Path& library) {
+  constexpr uint64_t kLargeBytes = 1 << 20;
+  std::vector<GElf_Shdr> bulk;
+  const absl::StatusOr<ElfImage> image = ElfImage::Open(library);
+  if (!image.ok()) return bulk;
+  for (const ElfImage::Section& section : image->sections()) {
+    const GElf_Shdr& header = section.header;
+    if (header.sh_type == SHT_PROGBITS &&
+        (header.sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC &&
+        header.sh_size > kLargeBytes && section.name != ".eh_frame" &&
+        section.name != ".eh_frame_hdr")
+      bulk.push_back(header);
+  }
+  return bulk;
+}
+
+void Blank(const std::vector<GElf_Shdr>& sections, uint64_t offset, std::string& part) {
+  for (const GElf_Shdr& section : sections) {
+    const uint64_t begin = std::max(section.sh_offset, offset);
+    const uint64_t end = std::min(section.sh_offset + section.sh_size, offset + part.size());
+    if (begin < end) std::fill_n(part.data() + (begin - offset), end - begin, '\0');
+  }
+}
+
 }  // namespace
 
 absl::Status SurveyFolders(const v1::SurveyRequest& request,
@@ -125,10 +147,13 @@ absl::Status FetchFiles(const v1::FetchRequest& request,
     const absl::Status changed =
         absl::DataLossError(wanted.path() + " changed while it was fetched\nTry again.");
     if (static_cast<uint64_t>(Lstat(wanted.path()).st_size) != wanted.size()) return changed;
+    const std::vector<GElf_Shdr> bulk =
+        wanted.without_bulk() ? FindBulk(wanted.path()) : std::vector<GElf_Shdr>();
     for (uint64_t done = 0; done < wanted.size(); done += part.size()) {
       const size_t size = std::min<uint64_t>(wanted.size() - done, kFilePartBytes);
       RETURN_IF_ERROR(WithContext(ReadAt(file.get(), done, size, part), wanted.path()));
       if (part.size() != size) return changed;
+      Blank(bulk, done, part);
       packer.Add(part, *response.mutable_packed());
       if (response.packed().size() < kReadSize) continue;
       if (!send(response)) return absl::CancelledError("the client has gone");

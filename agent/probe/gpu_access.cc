@@ -8,6 +8,8 @@
 #include <mutex>
 #include <set>
 
+#include <sys/fsuid.h>
+#include <unistd.h>
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -60,9 +62,26 @@ v1::Finding ExplainRefusal(const System& system, const Node& node, const struct 
                           group->name),
              is_listed ? "Log in again, or run `jdbg doctor --fix`."
                        : absl::StrCat("Run `jdbg doctor --fix`; or, on the board, sudo gpasswd -a ",
-                                      user, " ", group->name, " and log in again."));
+                                      user.empty() ? "\"$(id -un)\"" : user, " ", group->name,
+                                      " and log in again.",
+                                      user.empty() ? " Start a container with --group-add " +
+                                                         std::to_string(group->id) + "."
+                                                   : ""));
   finding.mutable_repair()->set_join_group(group->name);
   return finding;
+}
+
+// On L4T 35 and 36 the node appears at the GPU's first power-up, and then belongs to this group.
+std::optional<v1::Finding> CheckLateDebugNode(const System& system) {
+  const Node& node = kNodes.back();
+  const std::optional<Group> group = FindGroup(system, std::string("debug"));
+  if (!system.Exists("/dev/nvgpu/igpu0/power") || system.Exists(node.path) || !group ||
+      setfsuid(-1) == 0 || group_member(group->id) != 0)
+    return std::nullopt;
+  struct stat file {};
+  file.st_gid = group->id;
+  file.st_mode = S_IRGRP | S_IWGRP;
+  return ExplainRefusal(system, node, file);
 }
 
 std::optional<Path> FindLibrary(const System& system, const Environment& environment,
@@ -114,6 +133,7 @@ std::vector<v1::Finding> CheckDeviceNodes(const System& system) {
       findings.push_back(ExplainRefusal(system, node, file));
     }
   }
+  if (const std::optional<v1::Finding> late = CheckLateDebugNode(system)) findings.push_back(*late);
   if (!findings.empty()) return findings;
   if (present > 0) return {Passed(kNodesCheck, "this user can open the GPU's")};
   if (!FindTegraChip(system)) return {Skipped(kNodesCheck, "there is no GPU's node in /dev")};

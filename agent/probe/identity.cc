@@ -5,6 +5,7 @@
 #include <array>
 #include <map>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "agent/platform/tegra.h"
@@ -90,6 +91,15 @@ std::string JetPackOf(const std::string& l4t) {
   return "";
 }
 
+std::string DriverCudaOf(const std::string& l4t) {
+  static const auto& since = *new std::map<std::string, std::string, std::greater<>>{
+      {"21", "6.5"},    {"23", "7.0"},    {"24.2", "8.0"}, {"28.2", "9.0"},
+      {"31", "10.0"},   {"32.4", "10.2"}, {"34", "11.4"},  {"36", "12.2"},
+      {"36.4", "12.6"}, {"38", "13.0"},   {"39", "13.2"}};
+  const auto release = since.lower_bound(l4t);
+  return release == since.end() ? "" : release->second;
+}
+
 std::string FindCuda(const System& system, const Environment& environment) {
   std::string version = Extract(system.Read("/usr/local/cuda/version.json"),
                                 R"("cuda"\s*:\s*{[^}]*"version"\s*:\s*"(\d+\.\d+))");
@@ -116,11 +126,22 @@ v1::Identity Identify(const System& system, const Environment& environment) {
   identity.set_l4t(FindL4t(system));
   identity.set_jetpack(JetPackOf(identity.l4t()));
   identity.set_cuda(FindCuda(system, environment));
+  identity.set_driver_cuda(DriverCudaOf(identity.l4t()));
+  identity.set_has_compiler(!system.List("/usr/include/c++", ".*").empty());
   identity.set_operating_system(
       Extract(system.Read("/etc/os-release"), R"(PRETTY_NAME="?([^"\n]*))"));
   identity.set_kernel(Extract(system.Read("/proc/sys/kernel/osrelease"), "(.*)"));
   identity.set_boot_id(Extract(system.Read(kBootIdFile), "(.*)"));
   return identity;
+}
+
+void UseUpgradedDriver(const System& system, Environment& environment) {
+  const std::string folder = "/usr/local/cuda/compat";
+  const std::string list = ValueOf(environment, "LD_LIBRARY_PATH");
+  if (!system.Exists(folder + "/libcuda.so.1") || absl::StrContains(list, "/compat")) return;
+  const std::string driver = DriverCudaOf(FindL4t(system));
+  if (!driver.empty() && IsOlder(driver, FindCuda(system, environment)))
+    environment["LD_LIBRARY_PATH"] = list.empty() ? folder : folder + ":" + list;
 }
 
 }  // namespace jdbg::agent

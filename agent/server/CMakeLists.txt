@@ -1,5 +1,5 @@
 jdbg_library(agent_server
-  SOURCES board_service.cc files_service.cc hello.cc home.cc lease_service.cc relay.cc rights.cc
+  SOURCES board_service.cc files_service.cc hello.cc home.cc lease_service.cc login_shell.cc relay.cc rights.cc
           serve.cc service_access.cc services.cc
   USES agent_files agent_probe agent_sessions grpc)
 # In an object of its own, so that a test can link an agent of another protocol.

@@ -29,6 +29,7 @@ class Home {
   const Path& scratch_records() const { return private_; }
   // What `serve` writes to its standard streams, which is nothing unless it fails.
   Path errors() const { return private_ / "serve.log"; }
+  Path login_environment() const { return private_ / "login"; }
   Path log() const { return private_ / "agent.log"; }
 
   // The Fd that these return holds the lock. The two Try calls fail as Unavailable when it is busy.

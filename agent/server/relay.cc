@@ -8,7 +8,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "agent/probe/identity.h"
 #include "agent/server/hello.h"
+#include "agent/server/login_shell.h"
 #include "agent/server/rights.h"
 #include "agent/sessions/login_limits.h"
 #include "base/clock.h"
@@ -85,13 +87,16 @@ absl::StatusOr<Home::Server> ConnectToServer(const Home& home) {
 
 }  // namespace
 
-absl::Status RelayStdio(const Home& home) {
+absl::Status RelayStdio(const Home& home, const System& system) {
   RETURN_IF_ERROR(RetireOutdatedServer(home));
   ASSIGN_OR_RETURN(Fd in_use, home.LockInUse());
   ASSIGN_OR_RETURN(Home::Server found, ConnectToServer(home));
 
   v1::Greeting greeting;
-  *greeting.mutable_environment() = ToField(CurrentEnvironment());
+  Environment environment =
+      GetEnv(kLoginShellVariable).empty() ? CurrentEnvironment() : ReadTerminalEnvironment(home);
+  UseUpgradedDriver(system, environment);
+  *greeting.mutable_environment() = ToField(environment);
   *greeting.mutable_limits() = ReadLimits(getpid());
   greeting.set_desktop_boot_id(DesktopBootId());
   if (RunsThisBinary(found.pid)) *greeting.mutable_hello() = MakeHello(found.pid);

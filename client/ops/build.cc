@@ -3,32 +3,80 @@
 #include <utility>
 #include <vector>
 
+#include <re2/re2.h>
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "base/text.h"
 #include "client/lib/build/sysroot.h"
+#include "client/lib/ci/suite_folder.h"
 #include "client/lib/deploy/checkout.h"
 #include "client/lib/deploy/preflight.h"
 #include "client/lib/symbols/symbol_store.h"
+#include "jdbg/suite/suite.pb.h"
+#include "proto/fields.h"
 
 namespace jdbg::ops {
 namespace {
 
-Project WithFlags(const v1::ProjectRequest& request, Project project) {
-  if (!request.profile().empty()) project.build.profile = request.profile();
-  if (!request.build_on().empty()) project.build.is_on_board = request.build_on() == "board";
-  return project;
-}
-
 // Empty unless the project is one .cu file, with no other way to build it.
 Path OnlyCudaFile(const Project& project) {
   const std::vector<Path> files = ListCudaFiles(project.root);
-  return files.size() == 1 && !project.compiles() && !IsFile(project.root / "Makefile")
+  return files.size() == 1 && !project.compiles() && FindMakefile(project.root).empty()
              ? files.front()
              : Path();
 }
 
+absl::Status CheckOptionsFit(const Project& project) {
+  const BuildSettings& build = project.build;
+  const char* flag = nullptr;
+  if (!build.preset.empty() && (project.is_opaque() || !project.lone_file.empty()))
+    flag = "--preset";
+  if (!build.command.empty() && !build.only.empty()) flag = "--only";
+  if (!build.command.empty() && !build.defines.empty()) flag = "-D";
+  if (flag == nullptr) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      flag, " has no effect, because this is no CMake project that jdbg configures\nLeave it out",
+      build.command.empty() ? "." : ", or put it into the command in jdbg.toml."));
+}
+
+// The first that was given. Null if none was.
+const char* FindBuildFlag(const v1::ProjectRequest& request) {
+  const v1::BuildOptions& options = request.options();
+  for (const auto& [is_given, flag] : {std::pair{!request.profile().empty(), "--profile"},
+                                       {!request.build_on().empty(), "--build-on"},
+                                       {!options.preset().empty(), "--preset"},
+                                       {!options.only().empty(), "--only"},
+                                       {!options.defines().empty(), "-D"},
+                                       {options.has_keep_flags(), "--keep-flags"},
+                                       {options.jobs() != 0, "-j"},
+                                       {options.clean(), "--clean"},
+                                       {options.show_commands(), "--show-commands"}}) {
+    if (is_given) return flag;
+  }
+  return nullptr;
+}
+
+absl::StatusOr<Built> BuildWith(const Workspace& workspace, const Project& project,
+                                Platform platform, Connector connect,
+                                const DeployOptions& options) {
+  RETURN_IF_ERROR(CheckOptionsFit(project));
+  BuildRequest request{project, std::move(platform), std::move(connect), workspace.home, options};
+  if (!project.has_cmake() || project.is_opaque()) return BuildProject(std::move(request));
+  // try_run() reaches the board in the way that it does for `jdbg test`.
+  const ci::SuiteFolder tools(project.root / ".jdbg/emulators" / request.platform.target);
+  RETURN_IF_ERROR(WithNextStep(MakeFolders(tools.path().parent_path()), kReadOnlyProjectAdvice));
+  ASSIGN_OR_RETURN(const Fd lock, tools.Begin(workspace.job));
+  suite::Plan plan;
+  plan.set_jdbg_home(workspace.home);
+  plan.set_project_root(project.root);
+  plan.add_targets(request.platform.target);
+  RETURN_IF_ERROR(ci::Save(plan, tools.plan()));
+  request.emulator = tools.emulator();
+  return BuildProject(std::move(request));
+}
+
 absl::Status NothingToBuild(const Path& folder, const std::vector<Path>& cuda_files) {
-  if (IsFile(folder / "Makefile") || IsFolder(folder / "src")) {
+  if (IsFolder(folder / "src")) {
     return absl::NotFoundError(
         "there is no project here that jdbg can build by itself\nGive jdbg.toml a command under "
         "[build], such as command = \"make\", and the paths to send under [deploy].");
@@ -55,9 +103,34 @@ absl::StatusOr<Built> Build(const Caller& caller, const v1::ProjectRequest& requ
         Lstat(workspace.Resolve(path)).st_mode == 0 ? "' does not exist" : "' is no .cu file",
         "\nName a .cu file, or none to build the project."));
   }
-  ASSIGN_OR_RETURN(const auto agent, workspace.Connect());
   ASSIGN_OR_RETURN(const DeployOptions options, ChooseDeployOptions(workspace, request));
+  std::unique_ptr<AgentClient> agent;
+  const auto connect = [&]() -> absl::StatusOr<AgentClient*> {
+    if (agent == nullptr) {
+      ASSIGN_OR_RETURN(agent, workspace.Connect());
+    }
+    return agent.get();
+  };
+  ASSIGN_OR_RETURN(const v1::Target target, workspace.targets().Load(workspace.ChosenTarget()));
+  if (const std::optional<Platform> known = Platform::Remembered(target.name(), workspace.home))
+    return BuildWith(workspace, *project, *known, connect, options);
+  RETURN_IF_ERROR(connect().status());
   return BuildFor(*agent, workspace, *project, options);
+}
+
+Project WithFlags(const v1::ProjectRequest& request, Project project) {
+  BuildSettings& build = project.build;
+  const v1::BuildOptions& options = request.options();
+  if (!request.profile().empty()) build.profile = request.profile();
+  if (!request.build_on().empty()) build.place = request.build_on();
+  if (!options.preset().empty()) build.preset = options.preset();
+  if (options.has_keep_flags()) build.keeps_flags = options.keep_flags();
+  build.only = ToVector(options.only());
+  build.defines = ToVector(options.defines());
+  build.jobs = options.jobs();
+  build.cleans = options.clean();
+  build.shows_commands = options.show_commands();
+  return project;
 }
 
 absl::StatusOr<std::optional<Project>> ProjectToBuild(const Workspace& workspace,
@@ -70,9 +143,11 @@ absl::StatusOr<std::optional<Project>> ProjectToBuild(const Workspace& workspace
     return std::nullopt;
   }
   const Project here = workspace.project.value_or(Project{.root = workspace.absolute_folder()});
-  if (workspace.project && here.compiles()) return WithFlags(request, here);
+  if (here.compiles()) return WithFlags(request, here);
   if (const Path file = OnlyCudaFile(here); !file.empty())
     return LoneProject(workspace, request, file);
+  if (const Path makefile = FindMakefile(here.root); here.deploy_paths.empty() && !makefile.empty())
+    return LoneProject(workspace, request, makefile);
   if (here.deploy_paths.empty()) return NothingToBuild(here.root, ListCudaFiles(here.root));
   RETURN_IF_ERROR(RefuseBuildFlags(request, "this project has only ready files"));
   return here;
@@ -90,19 +165,32 @@ Project LoneProject(const Workspace& workspace, const v1::ProjectRequest& reques
       project.deploy_paths = workspace.project->deploy_paths;
   }
   project.build.command.clear();
+  project.build.preset.clear();
+  if (workspace.project && workspace.project->root != project.root)
+    project.build.extra_files.clear();
   return WithFlags(request, std::move(project));
 }
 
 absl::Status CheckBuildFlags(const v1::ProjectRequest& request) {
   RETURN_IF_ERROR(CheckChoice("profile", request.profile(), {kProfiles.begin(), kProfiles.end()}));
+  for (const std::string& define : request.options().defines()) {
+    if (RE2::FullMatch(define, R"((?s)[\w.:+/][\w.:+/-]*=.*)")) continue;
+    return absl::InvalidArgumentError("-D " + Printable(define) +
+                                      " is not NAME=VALUE\nWrite it as in -D WITH_CAMERA=ON.");
+  }
+  for (const std::string& target : request.options().only()) {
+    if (RE2::FullMatch(target, R"([^\s=-][^\s=]*)")) continue;
+    return absl::InvalidArgumentError("'" + Printable(target) +
+                                      "' cannot name a target\nGive --only once for each target.");
+  }
   return CheckChoice("place to build", request.build_on(), {"host", "board"});
 }
 
 absl::Status RefuseBuildFlags(const v1::ProjectRequest& request, const std::string& reason) {
-  if (request.profile().empty() && request.build_on().empty()) return absl::OkStatus();
+  const char* const flag = FindBuildFlag(request);
+  if (flag == nullptr) return absl::OkStatus();
   return absl::InvalidArgumentError(
-      absl::StrCat(request.profile().empty() ? "--build-on" : "--profile",
-                   " has no effect, because ", reason, "\nLeave the flag out."));
+      absl::StrCat(flag, " has no effect, because ", reason, "\nLeave the flag out."));
 }
 
 absl::StatusOr<DeployOptions> ChooseDeployOptions(const Workspace& workspace,
@@ -121,6 +209,10 @@ absl::StatusOr<DeployOptions> ChooseDeployOptions(const Workspace& workspace,
   v1::Provenance::Flags& flags = *provenance.mutable_flags();
   flags.set_profile(request.profile());
   flags.set_build_on(request.build_on());
+  v1::BuildOptions& lasting = *flags.mutable_options() = request.options();
+  lasting.clear_jobs();
+  lasting.clear_clean();
+  lasting.clear_show_commands();
   if (request.has_strip()) flags.set_strip(request.strip());
   const std::string folder_name = project ? project->name() : "default";
   return DeployOptions{.name = checkout.shares() ? settings.deploy_name : folder_name,
@@ -139,7 +231,9 @@ absl::StatusOr<DeployOptions> ChooseDeployOptions(const Workspace& workspace,
 
 absl::StatusOr<Built> BuildFor(AgentClient& agent, const Workspace& workspace,
                                const Project& project, const DeployOptions& options) {
-  return BuildProject(agent, project, Sysroot(workspace.home, agent.target().name()), options);
+  ASSIGN_OR_RETURN(Platform platform, Platform::OfAndRemember(agent, workspace.home));
+  return BuildWith(
+      workspace, project, std::move(platform), [&] { return &agent; }, options);
 }
 
 }  // namespace jdbg::ops

@@ -26,13 +26,16 @@ absl::StatusOr<Built> Build(const Caller& caller, const v1::ProjectRequest& requ
 absl::StatusOr<std::optional<Project>> ProjectToBuild(const Workspace& workspace,
                                                       const v1::ProjectRequest& request);
 
+// The project, with the flags on top of its settings.
+Project WithFlags(const v1::ProjectRequest& request, Project project);
+
 bool IsCudaFile(const Path& path);
-// What builds this .cu file alone.
+// What builds this .cu file or Makefile alone.
 Project LoneProject(const Workspace& workspace, const v1::ProjectRequest& request,
                     const Path& file);
 
 absl::Status CheckBuildFlags(const v1::ProjectRequest& request);
-// An error if a profile or a place to build was given. `reason` says why nothing is built.
+// An error if any flag of a build was given. `reason` says why nothing is built.
 absl::Status RefuseBuildFlags(const v1::ProjectRequest& request, const std::string& reason);
 
 // The deploy has the project's name. Outside any project, that is "default". `variables` are those

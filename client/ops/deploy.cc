@@ -109,8 +109,9 @@ absl::Status DeployOnEachSave(
   ASSIGN_OR_RETURN(Workspace workspace, Workspace::Open(caller, request.target()));
   RETURN_IF_ERROR(ProjectToBuild(workspace, request).status());
   ChangeWatcher watcher([&] { return ListWatched(workspace, request); });
-  while (true) {
-    on_deploy(Deploy(caller, request));
+  for (v1::ProjectRequest each = request;;) {
+    on_deploy(Deploy(caller, each));
+    each.mutable_options()->clear_clean();
     caller.job.Tell("watching for changes; Ctrl-C ends that");
     const Path changed = watcher.Wait(caller.job);
     RETURN_IF_ERROR(caller.job.CheckCancelled());

@@ -22,11 +22,10 @@ absl::StatusOr<v1::Explanation> Explain(const Caller& caller, const v1::ExplainR
 
 absl::StatusOr<faults::FaultInput> OpenFaultInput(const Workspace& workspace,
                                                   const std::string& name) {
-  const std::optional<Path> on_board = AsBoardPath(name);
-  if (!on_board) return faults::FaultInput::Open(workspace.Resolve(name), name);
+  if (!AsBoardPath(name)) return faults::FaultInput::Open(workspace.Resolve(name), name);
   ASSIGN_OR_RETURN(const auto agent, workspace.Connect());
   return faults::FaultInput::Fetch(
-      name, [&](const Path& copy) { return agent->DownloadTo(*on_board, copy); });
+      name, [&](const Path& copy) { return agent->DownloadTo(OnBoard(*agent, name), copy); });
 }
 
 absl::StatusOr<v1::Explanation> ExplainInput(const Workspace& workspace,

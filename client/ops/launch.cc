@@ -76,15 +76,12 @@ absl::StatusOr<Launch> PrepareLaunch(const Workspace& workspace, AgentClient& ag
     launch.program = program.path;
     launch.folder = program.folder;
   }
-  if (!settings.folder.empty())
-    launch.folder /= AsBoardPath(settings.folder).value_or(settings.folder);
-  std::vector<std::string> scripts = settings.setup;
-  for (std::string& script : scripts) script = AsBoardPath(script).value_or(script);
-  RETURN_IF_ERROR(ApplySetupScripts(agent, scripts, launch));
+  if (!settings.folder.empty()) launch.folder /= OnBoard(agent, settings.folder);
+  RETURN_IF_ERROR(ApplySetupScripts(agent, settings.setup, launch));
   HideFromLog(launch.variables);
   if (!settings.python.empty() || launch.program.extension() == ".py" ||
       IsPythonScript(workspace.Resolve(settings.program))) {
-    const std::string wanted = AsBoardPath(settings.python).value_or(settings.python);
+    const std::string wanted = OnBoard(agent, settings.python);
     RETURN_IF_ERROR(ChooseInterpreter(agent, wanted, choice.is_debugged, launch));
   }
   if (choice.terminal) {

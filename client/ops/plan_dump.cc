@@ -132,7 +132,8 @@ absl::Status PlanDump(const Workspace& workspace, const v1::StartRequest& reques
 
   ASSIGN_OR_RETURN(plan.agent, workspace.Connect(target));
   if (board_dump) {
-    ASSIGN_OR_RETURN(plan.dump, debug::IdentifyBoardDump(*plan.agent, *board_dump));
+    ASSIGN_OR_RETURN(plan.dump,
+                     debug::IdentifyBoardDump(*plan.agent, OnBoard(*plan.agent, *board_dump)));
   }
   // A dump needs the build that made it, and not a new one.
   choice.may_rebuild = false;

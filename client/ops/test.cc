@@ -37,11 +37,8 @@ absl::StatusOr<Project> ProjectToTest(const Workspace& workspace, const v1::Proj
         "there is no CMake project here that jdbg builds\nGo to its folder. Run other tests with "
         "`jdbg run PROGRAM --junit FILE`.");
   }
-  ASSIGN_OR_RETURN(const std::optional<Project> project, ProjectToBuild(workspace, flags));
-  if (!project || project->build.is_on_board) {
-    return absl::InvalidArgumentError("`jdbg test` builds on the host only\nGive --build-on host.");
-  }
-  return *project;
+  RETURN_IF_ERROR(CheckBuildFlags(flags));
+  return WithFlags(flags, *workspace.project);
 }
 
 // As CTest's options.
@@ -83,8 +80,7 @@ absl::StatusOr<ci::SuiteOptions> ChooseSuiteOptions(const Workspace& workspace,
   suite::Plan& plan = options.plan;
   plan.set_jobs(std::max(request.jobs(), 1U));
   *plan.mutable_environment() = ToField(choice.settings.variables);
-  for (const std::string& script : choice.settings.setup)
-    plan.add_setup_scripts(AsBoardPath(script).value_or(script));
+  *plan.mutable_setup_scripts() = ToField(choice.settings.setup);
   plan.set_grace_seconds(request.has_grace_seconds() ? request.grace_seconds()
                                                      : kUnattendedGraceSeconds);
   plan.set_dump(wanted.dump().empty() ? "small" : wanted.dump());
@@ -108,7 +104,8 @@ absl::StatusOr<v1::TestReport> Test(const Caller& caller, const v1::TestRequest&
   launch.set_build_on(request.build_on());
   *launch.mutable_environment() = request.environment();
   *launch.mutable_setup() = request.setup();
-  ASSIGN_OR_RETURN(const LaunchChoice choice, ChooseLaunch(workspace, launch, request.board()));
+  ASSIGN_OR_RETURN(LaunchChoice choice, ChooseLaunch(workspace, launch, request.board()));
+  *choice.build.mutable_options() = request.build_options();
   ASSIGN_OR_RETURN(const Project project, ProjectToTest(workspace, choice.build));
   ASSIGN_OR_RETURN(const Fd lock, ci::SuiteFolder::Of(project.root).Begin(caller.job));
   ASSIGN_OR_RETURN(ReportWriter writer,

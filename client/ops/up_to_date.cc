@@ -23,6 +23,7 @@ namespace {
 v1::ProjectRequest WithDeployFlags(v1::ProjectRequest request, const v1::Provenance::Flags& flags) {
   if (request.profile().empty()) request.set_profile(flags.profile());
   if (request.build_on().empty()) request.set_build_on(flags.build_on());
+  *request.mutable_options() = flags.options();
   if (flags.has_strip()) request.set_strip(flags.strip());
   return request;
 }
@@ -77,19 +78,20 @@ class EarlierDeploy {
 
   void FindSourceProject(bool is_own) {
     const Path source = sent_.source();
-    if (source.extension() == ".cu" && !IsFolder(source)) {
+    const bool is_lone = (source.extension() == ".cu" && !IsFolder(source)) ||
+                         source == FindMakefile(source.parent_path());
+    if (is_lone) {
       project_ = LoneProject(workspace_, flags_, source);
     } else if (is_own) {
       project_ = workspace_.project;
     } else {
       project_ = FindProject(source).value_or(std::nullopt);
     }
+    if (!project_ && IsFile(source / "CMakeLists.txt")) project_ = Project{.root = source};
     if (!project_) return;
     configured_profile_ = workspace_.project.value_or(*project_).build.profile;
-    if (source.extension() == ".cu" && !workspace_.project)
-      configured_profile_ = BuildSettings().profile;
-    if (!flags_.profile().empty()) project_->build.profile = flags_.profile();
-    if (!flags_.build_on().empty()) project_->build.is_on_board = flags_.build_on() == "board";
+    if (is_lone && !workspace_.project) configured_profile_ = BuildSettings().profile;
+    project_ = WithFlags(flags_, *std::move(project_));
   }
 
   // Empty if it is up to date.
@@ -114,7 +116,8 @@ class EarlierDeploy {
     if (!sent_.profile().empty() && project_->build.profile != sent_.profile()) {
       return absl::StrCat("its profile is ", sent_.profile(), " and not ", project_->build.profile);
     }
-    if (!sent_.profile().empty() && project_->build.is_on_board != sent_.is_built_on_board()) {
+    if (!sent_.profile().empty() &&
+        project_->build.place == (sent_.is_built_on_board() ? "host" : "board")) {
       return absl::StrCat("it was built on the ", sent_.is_built_on_board() ? "board" : "host");
     }
     return SourceStamp(*project_).Finish(sent_.build_folder()) == sent_.stamp()

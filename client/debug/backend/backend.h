@@ -118,6 +118,12 @@ class Backend {
                          v1::Explanation& /*explanation*/) {
     return false;
   }
+  // See SpareDisassembler.
+  virtual absl::StatusOr<std::string> Disassemble(absl::string_view /*code*/,
+                                                  const std::string& /*gpu*/) {
+    return absl::NotFoundError("there is no board");
+  }
+
   virtual bool runs_script() const { return false; }
 
   virtual bool CatchesTermination(int /*pid*/) { return false; }

@@ -14,6 +14,7 @@
 #include "client/debug/backend/setup.h"
 #include "client/lib/faults/launch_finder.h"
 #include "client/lib/mi/record.h"
+#include "client/lib/target/board_tool.h"
 
 namespace jdbg::debug {
 namespace {
@@ -117,6 +118,10 @@ class LiveBackend final : public Backend {
                         const std::function<absl::Status(absl::string_view)>& consume) override {
     return machine().Download(
         path, [&](const v1::ReadResponse& part) { return consume(part.content()); });
+  }
+
+  absl::StatusOr<std::string> Disassemble(absl::string_view code, const std::string& gpu) override {
+    return DisassembleOnBoard(board_, code, gpu);
   }
 
   absl::Status Download(const std::string& path, const Path& host_path, int open_flag) override {

@@ -70,7 +70,15 @@ absl::StatusOr<int> Breakpoints::Set(const BreakCommand& command, const std::str
   // cuda-gdb sets nothing, and reports success, if the condition is not valid in the CPU's code.
   if (store_.newest() == before && !command.condition.empty()) {
     const std::string complaint = SplitLines(reply.logged + "\n").front();
-    reply = attempt(" -force-condition");
+    // Before gdb 11, that option would become part of a function's name.
+    if (absl::StrContains(channel_.Capture("help break").value_or("-force-condition"),
+                          "-force-condition")) {
+      reply = attempt(" -force-condition");
+    } else if (channel_.Capture("set breakpoint conditional-pending on").ok()) {
+      reply = attempt("");
+      // It would hide a misspelt name in any other condition.
+      channel_.Capture("set breakpoint conditional-pending off").IgnoreError();
+    }
     const std::optional<BreakpointState> state = store_.Find(store_.newest());
     if (store_.newest() == before || !state) {
       return absl::FailedPreconditionError(

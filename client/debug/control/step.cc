@@ -56,6 +56,16 @@ void Step::OnRecord(const mi::Record& record) {
   depth_ -= frame["level"].AsInt().value_or(0);
 }
 
+bool Step::IsOnTheWay(const Stop& stop) const {
+  if (is_returning_ && stop.reason == Stop::Reason::kStep) return true;
+  // On a Jetson, cuda-gdb stops there by mistake when a CUDA call loads a library.
+  const bool has_no_cause = stop.reason == Stop::Reason::kStep ||
+                            stop.reason == Stop::Reason::kOther || stop.signal == "SIGTRAP";
+  return motion_ == Motion::kStepOver && has_no_cause && stop.frame && origin_ &&
+         stop.frame->function.ends_with("_dl_catch_exception") && origin_->source &&
+         !origin_->function.starts_with("_");
+}
+
 bool Step::IsAtOrigin(const Frame& frame) const {
   if (motion_ == Motion::kStepInstruction || motion_ == Motion::kStepOverInstruction)
     return frame.address == origin_->address;

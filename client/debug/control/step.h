@@ -29,9 +29,7 @@ class Step {
 
   void OnRecord(const mi::Record& record);
   // Whether the stop only ends a return that Restart has asked for.
-  bool IsOnTheWay(const Stop& stop) const {
-    return is_returning_ && stop.reason == Stop::Reason::kStep;
-  }
+  bool IsOnTheWay(const Stop& stop) const;
   bool is_returning() const { return is_returning_; }
   Outcome Restart();
 

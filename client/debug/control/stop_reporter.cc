@@ -27,6 +27,7 @@
 #include "client/lib/job/style.h"
 #include "client/lib/mi/channel.h"
 #include "client/lib/mi/record.h"
+#include "client/lib/symbols/disassembler.h"
 #include "re2/re2.h"
 
 namespace jdbg::debug {
@@ -213,6 +214,7 @@ absl::StatusOr<v1::Explanation> StopReporter::Explain(const Stop& stop) {
   ASSIGN_OR_RETURN(const faults::Warp warp, gpu.FaultedWarp(stop));
   v1::Explanation explanation;
   const faults::SourceFinder sources(core_.sources().map());
+  const SpareDisassembler spare(std::bind_front(&Backend::Disassemble, &core_.backend()));
   faults::ExplainFault(gpu, {warp}, sources, explanation);
   core_.backend().AddLaunch(core_.run().pid(), sources, explanation);
   return explanation;

@@ -20,6 +20,7 @@ using faults::Lane;
 using faults::Space;
 using faults::Warp;
 
+constexpr uint64_t kLargestOffset = 1 << 28;
 constexpr absl::string_view kException = "CUDA_EXCEPTION_";
 
 faults::Index3 ToIndex(const Dim3& index) {
@@ -77,6 +78,15 @@ absl::StatusOr<Warp> LiveGpu::FaultedWarp(const Stop& stop) {
               .thread = DecodeIndex(row["threadIdx"]),
               .is_active = row["state"].text == "active"};
     if (absl::SimpleHexAtoi(row["physical_pc"].text, &lane.pc)) warp.lanes.push_back(lane);
+  }
+  // Up to cuda-gdb 12.2, that is an offset in the function.
+  if (!warp.lanes.empty() && warp.lanes.front().pc < kLargestOffset) {
+    const std::vector<mi::Channel::Reply> frames =
+        AskEach(warp, warp.lanes, [](size_t) { return "-stack-info-frame"; });
+    for (size_t i = 0; i < frames.size(); ++i) {
+      if (!absl::SimpleHexAtoi(frames[i].results["frame"]["addr"].text, &warp.lanes[i].pc))
+        warp.lanes[i].is_active = false;
+    }
   }
   if (std::ranges::any_of(warp.lanes, &Lane::is_active)) return warp;
   return absl::FailedPreconditionError("cuda-gdb lists no active thread in the warp.");

@@ -43,7 +43,25 @@ void AddBuildOptions(CLI::App& app, std::string& profile, std::string& build_on)
   AddChoice(app, "--profile", {kProfiles.begin(), kProfiles.end()}, profile,
             "debug stops anywhere; lineinfo is optimised, and faults have lines; else debug");
   AddChoice(app, "--build-on", {"host", "board"}, build_on,
-            "Whose compilers to use; else the host's");
+            "Whose compilers to use; else the host's, if it has them");
+}
+
+void AddProjectOptions(CLI::App& app, v1::BuildOptions& options) {
+  app.add_option("--preset", *options.mutable_preset(), "Configure with this CMake preset")
+      ->type_name("NAME");
+  AddRepeatable(app, "-D", "NAME=VALUE", *options.mutable_defines(),
+                "Set a variable of CMake or make");
+  AddRepeatable(app, "--only", "TARGET", *options.mutable_only(),
+                "Build this target of CMake or make, and no other");
+  AddChoiceFlag(
+      app, "--keep-flags,!--no-keep-flags",
+      [&options](bool keeps) { options.set_keep_flags(keeps); },
+      "Let the project's compiler flags win over the profile");
+  app.add_flag_callback(
+      "--clean", [&options] { options.set_clean(true); }, "Build everything again");
+  app.add_flag_callback(
+      "--show-commands", [&options] { options.set_show_commands(true); },
+      "Print the build's commands");
 }
 
 void AddBoardOptions(CLI::App& app, StringMap& settings) {

@@ -34,6 +34,8 @@ void AddChoice(CLI::App& app, const char* name, const std::vector<std::string>& 
 
 void AddSourceRoots(CLI::App& app, StringField& roots);
 void AddBuildOptions(CLI::App& app, std::string& profile, std::string& build_on);
+// For the commands that build a whole project.
+void AddProjectOptions(CLI::App& app, v1::BuildOptions& options);
 void AddBoardOptions(CLI::App& app, StringMap& settings);
 void AddEnvironmentOptions(CLI::App& app, StringField& setup, StringMap& environment);
 // The program's own arguments are not among them.

@@ -62,7 +62,7 @@ absl::Status SysrootCommand(const Invocation& call) {
   ASSIGN_OR_RETURN(const ops::Workspace workspace, call.OpenWorkspace());
   ASSIGN_OR_RETURN(const auto agent, workspace.Connect());
   const Sysroot sysroot(workspace.home, agent->target().name());
-  ASSIGN_OR_RETURN(Platform platform, Platform::Of(*agent));
+  ASSIGN_OR_RETURN(Platform platform, Platform::OfAndRemember(*agent, workspace.home));
   ASSIGN_OR_RETURN(const v1::SysrootReport report,
                    sysroot.Update(*agent, platform,
                                   workspace.project.value_or(Project()).build.sysroot_folders));
@@ -128,8 +128,16 @@ void AddProjectCommands(CommandLine& line) {
       "Keep the host code's symbols off the board");
   deploy.add_flag("--watch", flags.watch, "Deploy again whenever a file is saved");
 
-  for (CLI::App* command : {&build, &deploy})
+  for (CLI::App* command : {&build, &deploy}) {
     AddBuildOptions(*command, *request.mutable_profile(), *request.mutable_build_on());
+    AddProjectOptions(*command, *request.mutable_options());
+    command
+        ->add_option_function<uint32_t>(
+            "-j,--jobs", [&request](uint32_t jobs) { request.mutable_options()->set_jobs(jobs); },
+            "How many compilers run at once")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1024).description(""));
+  }
 }
 
 }  // namespace jdbg::cli

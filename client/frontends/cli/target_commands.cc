@@ -87,6 +87,10 @@ absl::StatusOr<v1::Target> DescribeNewTarget(const ops::Workspace& workspace,
     ssh.set_identity_file(std::filesystem::absolute(flags.identity_file));
   }
   if (!flags.ssh_config.empty()) ssh.set_config_file(std::filesystem::absolute(flags.ssh_config));
+  const bool has_new_settings = !flags.destination.empty() || !flags.ssh_config.empty();
+  if ((has_new_settings || !IsFolder(ssh.folder())) &&
+      Transport(target, workspace.home, workspace.job).HasRelativePaths())
+    ssh.set_folder(workspace.absolute_folder());
   return target;
 }
 
@@ -207,6 +211,9 @@ absl::Status TargetAdd(const TargetFlags& flags, const Invocation& call) {
   ASSIGN_OR_RETURN(const v1::DescribeResponse board, agent->Describe(request));
   RETURN_IF_ERROR(workspace.targets().Save(target));
 
+  // So that `jdbg build` works from now on, even with the board off.
+  Platform::OfAndRemember(*agent, workspace.home).IgnoreError();
+
   v1::TargetAddReport report;
   *report.mutable_target() = ops::SummarizeTarget(workspace, target);
   report.set_agent_version(agent->hello().agent_version());
@@ -254,6 +261,7 @@ absl::Status TargetRemove(const TargetFlags& flags, const Invocation& call) {
     report.set_agent_removed(RemoveAgent(transport));
   }
   RETURN_IF_ERROR(Sysroot(workspace.home, name).Remove());
+  Platform::Forget(workspace.home, name);
   RETURN_IF_ERROR(store.Remove(name));
   if (!call.PrintJson(report)) std::cout << "Removed '" << name << "'\n";
   return absl::OkStatus();

@@ -108,6 +108,7 @@ void AddTestCommands(CommandLine& line) {
       ->multi_option_policy(CLI::MultiOptionPolicy::Join)
       ->delimiter(',');
   AddBuildOptions(test, *request.mutable_profile(), *request.mutable_build_on());
+  AddProjectOptions(test, *request.mutable_build_options());
   AddEnvironmentOptions(test, *request.mutable_setup(), *request.mutable_environment());
   AddSessionOptions(test, request);
   test.add_option_function<uint32_t>(

@@ -1,11 +1,13 @@
 #ifndef JDBG_CLIENT_LIB_BUILD_BOARD_BUILD_H_
 #define JDBG_CLIENT_LIB_BUILD_BOARD_BUILD_H_
 
+#include <memory>
 #include <string>
+#include <vector>
 
-#include "client/lib/build/platform.h"
-#include "client/lib/deploy/deployer.h"
-#include "client/lib/project/project.h"
+#include "client/lib/build/host_build.h"
+#include "client/lib/build/profile_rules.h"
+#include "client/lib/deploy/mirror.h"
 
 namespace jdbg {
 
@@ -13,27 +15,42 @@ namespace jdbg {
 // come back, so that they are checked, kept and deployed like any others.
 class BoardBuild {
  public:
-  // `name` sets this build's folder on the board apart from the project's others. `cmake_source` is
-  // in the project, or empty for a build command.
-  static absl::StatusOr<BoardBuild> Run(AgentClient& agent, const Project& project,
-                                        const Platform& platform, const std::string& name,
-                                        const Path& cmake_source, DeployOptions options);
+  BoardBuild(AgentClient& agent, const BuildRequest& request, const BuildNames& names)
+      : agent_(agent), request_(request), project_(request.project), names_(names) {}
 
-  // On the board: the project's root, and the folder for what is built.
-  const Path& source() const { return source_; }
-  const Path& folder() const { return folder_; }
+  // Returns what to deploy. For tests that is nothing, and `tests_folder` has the whole build.
+  absl::StatusOr<std::vector<Root>> Run();
 
-  // Mirrors a file or folder of the board, and returns the copy, which is in `into`. It is empty if
-  // there is nothing.
-  absl::StatusOr<Path> Fetch(const Path& path, const Path& into, bool only_code = false) const;
+  Path tests_folder() const { return names_.folder / "build"; }
+  // Where the board has the results already.
+  const Path& board_copy() const { return board_copy_; }
+
+  // Mirrors what a build command has made in the project or its build folder, and returns the copy,
+  // which is in `into`. It is empty if there is nothing.
+  absl::StatusOr<Path> FetchMade(const Path& relative, bool is_in_build_folder,
+                                 const Path& into) const;
 
  private:
-  BoardBuild(AgentClient& agent, Path source, Path folder)
-      : agent_(&agent), source_(std::move(source)), folder_(std::move(folder)) {}
+  absl::Status SendSources();
+  absl::Status RunTool(const std::vector<std::string>& words, const Environment& environment) const;
+  absl::Status RunCommand(const std::string& command, const std::string& identity,
+                          Environment environment) const;
+  absl::Status RunCmake(const Environment& environment) const;
+  absl::StatusOr<std::vector<Root>> FetchCmakeResults();
+  absl::StatusOr<Path> Fetch(const Path& path, MirrorOptions options, const char* skip = "") const;
+  ProfileRules rules() const;
 
-  AgentClient* agent_;
+  AgentClient& agent_;
+  const BuildRequest& request_;
+  const Project& project_;
+  const BuildNames names_;
+  std::vector<std::string> left_out_;
+  // On the board: the project's root, that of its CMakeLists.txt, and the folder for what is built.
   Path source_;
+  Path cmake_source_;
   Path folder_;
+  Path board_copy_;
+  std::unique_ptr<RemoteSession> link_;
 };
 
 }  // namespace jdbg

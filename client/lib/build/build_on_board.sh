@@ -1,19 +1,27 @@
 #!/bin/sh
-# Builds a CMake project on the board, and stages what it installs in FOLDER/install. Its commands
-# are those that an old JetPack's CMake 3.5 has.
-# Usage: build_on_board.sh SOURCE FOLDER PREFIX [CMAKE_OPTION...]
-set -e
-source=$1 folder=$2 prefix=$3
-shift 3
+# Builds a CMake project on the board in FOLDER/build. Its commands are those that an old JetPack's
+# CMake 3.5 has.
+# Usage: build_on_board.sh SOURCE FOLDER PREFIX TOOLCHAIN_TEXT TARGETS [CMAKE_OPTION...]
+# With a PREFIX, it stages what the project installs in FOLDER/install. Without, it lists the tests.
+set -ef
+source=$1 folder=$2 prefix=$3 toolchain=$4 targets=$5
+shift 5
 command -v cmake >/dev/null || exit 127
+# CMake would keep an option that has been taken back, and make the objects and other targets.
+settings="$source $toolchain $targets $*"
+[ "$(cat "$folder/options" 2>/dev/null)" = "$settings" ] || rm -rf "$folder/build" "$folder/options"
 mkdir -p "$folder/build"
 cd "$folder/build"
-# CMake would keep an option that has been taken back.
-if [ "$(cat ../options 2>/dev/null)" != "$source $*" ]; then
-  rm -f CMakeCache.txt ../options
-  cmake --no-warn-unused-cli -G 'Unix Makefiles' -DCMAKE_INSTALL_PREFIX="$prefix" "$@" "$source"
-  printf '%s\n' "$source $*" >../options
+if [ ! -e ../options ]; then
+  printf '%s' "$toolchain" >../toolchain.cmake
+  cmake --no-warn-unused-cli -G 'Unix Makefiles' -DCMAKE_TOOLCHAIN_FILE="$folder/toolchain.cmake" "$@" "$source"
+  printf '%s\n' "$settings" >../options
 fi
-cmake --build . -- -j"${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+# shellcheck disable=SC2086  # It is a list.
+cmake --build . -- -j"${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" $targets
 rm -rf ../install
-DESTDIR=$folder/install cmake -DCMAKE_INSTALL_PREFIX="$prefix" -P cmake_install.cmake >/dev/null
+if [ -z "$prefix" ]; then
+  ctest -N >/dev/null
+elif [ -z "$targets" ]; then
+  DESTDIR=$folder/install cmake -DCMAKE_INSTALL_PREFIX="$prefix" -P cmake_install.cmake >/dev/null
+fi

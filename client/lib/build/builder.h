@@ -3,11 +3,15 @@
 
 #include <vector>
 
+#include "client/lib/build/build_request.h"
 #include "client/lib/build/sysroot.h"
 #include "client/lib/deploy/deployer.h"
 #include "client/lib/project/project.h"
 
 namespace jdbg {
+
+inline constexpr const char* kReadOnlyProjectAdvice =
+    "Builds go there. Work in a copy of the project that is yours.";
 
 struct Built {
   v1::BuildReport report;
@@ -18,10 +22,8 @@ struct Built {
   v1::Provenance provenance;
 };
 
-// Builds the project for the agent's board, in a folder under the project's .jdbg/ that is for this
-// platform and profile alone. `deploy` serves to send the sources for a build on the board.
-absl::StatusOr<Built> BuildProject(AgentClient& agent, const Project& project,
-                                   const Sysroot& sysroot, const DeployOptions& deploy);
+// Builds in a folder under the project's .jdbg/ that is for this platform and profile alone.
+absl::StatusOr<Built> BuildProject(BuildRequest request);
 
 }  // namespace jdbg
 

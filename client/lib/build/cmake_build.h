@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "client/lib/build/build_request.h"
 #include "client/lib/build/toolchain.h"
 #include "client/lib/job/job.h"
 
@@ -11,8 +12,14 @@ namespace jdbg {
 
 // Configures `source` in `folder` if that is due, and builds it. The compilers' output goes to
 // standard error.
-absl::Status BuildWithCmake(const Path& source, const std::vector<std::string>& options,
-                            const Toolchain& toolchain, const Path& folder, const Job& job);
+absl::Status BuildWithCmake(const Path& source, const BuildRequest& request,
+                            const Toolchain& toolchain, const Path& folder);
+
+// What the user has asked of the configure step.
+std::vector<std::string> CmakeOptionsOf(const BuildSettings& settings);
+
+// It changes with the project's presets.
+std::string DigestOfPresets(const Path& source);
 
 // For any kind of build.
 absl::Status BuildFailed();

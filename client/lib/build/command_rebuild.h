@@ -22,6 +22,7 @@ class CommandRebuild {
 
  private:
   const bool builds_in_project_;
+  const bool cleans_;
   const Path record_;
   const std::string settings_;
 };

@@ -187,6 +187,13 @@ std::vector<std::string> Compilers::NvccCommand() const {
   return words;
 }
 
+std::string Compilers::Glibc() const {
+  std::string minor;
+  RE2::PartialMatch(Ask({c.empty() ? "cc" : c, "-include", "features.h", "-dM", "-E", "-"}),
+                    R"(__GLIBC_MINOR__ (\d+))", &minor);
+  return minor.empty() ? "" : "2." + minor;
+}
+
 absl::StatusOr<Compilers> Compilers::Choose(const Platform& platform, const Path& root) {
   const Cpu& cpu = platform.cpu;
   Compilers compilers;
@@ -197,7 +204,12 @@ absl::StatusOr<Compilers> Compilers::Choose(const Platform& platform, const Path
   if (folder.ok()) {
     compilers.nvcc = toolkit->nvcc;
     compilers.target_folder = *folder;
+    compilers.toolkit = toolkit->top;
+    if (!folder->empty())
+      compilers.cuda_folder = (toolkit->top / "targets" / *folder).lexically_normal();
   }
+  compilers.wants_mirror =
+      toolkit.ok() && !folder.ok() && platform.has_toolkit && toolkit->version == platform.cuda;
 
   const bool is_native = cpu.is_host() && platform.sysroot.empty();
   if (is_native && !(GetEnv("CXX") + GetEnv("CUDAHOSTCXX")).empty()) return compilers;

@@ -17,6 +17,8 @@ struct Compilers {
   // nvcc, with the flags that make it build for the platform's CPU.
   std::vector<std::string> NvccCommand() const;
   std::vector<std::string> TargetFlags() const;
+  // Of the headers that they bring along: "2.39". Empty if unknown.
+  std::string Glibc() const;
 
   // Empty leaves the choice to the build, as for this machine.
   std::string c;
@@ -27,6 +29,11 @@ struct Compilers {
   std::string nvcc;
   // What nvcc's -target-dir must be, if anything.
   std::string target_folder;
+  // The toolkit's top folder, and the one with `include` and `lib` for the board's CPU.
+  Path toolkit;
+  Path cuda_folder;
+  // The obstacle is only CUDA's runtime, which a mirror of the board would have.
+  bool wants_mirror = false;
 };
 
 }  // namespace jdbg

@@ -59,6 +59,11 @@ void AddCompilerFlags(const std::string& profile, uint32_t sm, Environment& envi
   environment["JDBG_SM"] = sm == 0 ? "" : std::to_string(sm);
 }
 
+void AskForJobs(uint32_t jobs, Environment& environment) {
+  environment["CMAKE_BUILD_PARALLEL_LEVEL"] = std::to_string(jobs);
+  absl::StrAppend(&environment["MAKEFLAGS"], " -j", jobs);
+}
+
 void PrependFlags(const std::string& name, const std::string& flags, Environment& environment) {
   std::string& value = environment[name];
   value = std::string(absl::StripAsciiWhitespace(absl::StrCat(flags, " ", value)));

@@ -23,6 +23,9 @@ std::map<std::string, std::string> CmakeVariables(const std::string& profile, ui
 // Sets CFLAGS, CXXFLAGS and NVCCFLAGS for a build command, ahead of those that the user has set.
 void AddCompilerFlags(const std::string& profile, uint32_t sm, Environment& environment);
 
+// Of a build command that runs make or CMake.
+void AskForJobs(uint32_t jobs, Environment& environment);
+
 void PrependFlags(const std::string& name, const std::string& flags, Environment& environment);
 
 }  // namespace jdbg

@@ -7,6 +7,7 @@
 #include <array>
 #include <set>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -87,7 +88,7 @@ SourceStamp::SourceStamp(const Project& project) : project_(project) {
     AddRoots(sources->roots, digest);
     static const LazyRE2 kCompiled = {R"(\.(c|cc|cpp|cxx|cu|h|hh|hpp|cuh|inl)$)", RE2::Latin1};
     for (const Root& root : sources->roots) {
-      if (!project.build.command.empty() && RE2::PartialMatch(root.source.native(), *kCompiled))
+      if (project.is_opaque() && RE2::PartialMatch(root.source.native(), *kCompiled))
         compiled_sources_.push_back(root.source);
     }
   }
@@ -105,14 +106,12 @@ bool SourceStamp::HasBackdatedSource(const Path& build_folder) const {
          });
 }
 
-void SourceStamp::SaveOtherInputs(const Path& build_folder) const {
+void SourceStamp::SaveOtherInputs(const Path& build_folder, const std::string& alias_prefix) const {
   std::set<std::string> inputs;
   for (const std::string& input : ListCompilerInputs(build_folder)) {
-    if (!input.starts_with('/') || input.starts_with(build_folder.native())) continue;
+    if (!input.starts_with('/') || absl::StrContains(input, "/.jdbg/build/")) continue;
     // The second path that `jdbg test` builds under lasts only as long as the suite.
-    std::error_code missing;
-    inputs.insert(project_.build.is_for_tests ? std::filesystem::canonical(input, missing).string()
-                                              : input);
+    inputs.insert(std::string(absl::StripPrefix(input, alias_prefix)));
   }
   ReplaceFile(build_folder / kInputsFile, absl::StrJoin(inputs, "\n")).IgnoreError();
 }

@@ -19,7 +19,7 @@ class SourceStamp {
   bool HasBackdatedSource(const Path& build_folder) const;
 
   // After the build: lists the other files that the compilers read, such as a library's headers.
-  void SaveOtherInputs(const Path& build_folder) const;
+  void SaveOtherInputs(const Path& build_folder, const std::string& alias_prefix) const;
 
   // Adds those files, and the paths to deploy.
   std::string Finish(const Path& build_folder) const;

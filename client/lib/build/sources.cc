@@ -159,7 +159,7 @@ class SourceWalk {
 }  // namespace
 
 absl::StatusOr<Sources> ListSources(const Project& project, SourceUse use) {
-  if (project.lone_file.empty()) return SourceWalk(project, use).Run();
+  if (project.lone_file.empty() || project.is_makefile()) return SourceWalk(project, use).Run();
   Sources sources;
   const std::set<Path> extensions = {".cu", ".cuh", ".h", ".hpp", ".inl"};
   for (const Path& file : ListFolder(project.root)) {

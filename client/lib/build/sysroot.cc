@@ -10,6 +10,7 @@
 #include "absl/time/clock.h"
 #include "base/text.h"
 #include "client/lib/deploy/mirror.h"
+#include "client/lib/deploy/program.h"
 #include "jdbg/v1/storage.pb.h"
 #include "proto/json.h"
 
@@ -18,10 +19,8 @@ namespace {
 
 constexpr uint32_t kRecordFormat = 1;
 constexpr const char* kRecord = "record.json";
-// No program from a compiler with this glibc, or a later one, starts on an earlier one.
-constexpr const char* kGlibcBreak = "2.34";
-// cuDNN's and TensorRT's static libraries are gigabytes, and few programs use them.
-constexpr uint64_t kLargestArchiveBytes = 64'000'000;
+// cuDNN's and TensorRT's libraries are gigabytes.
+constexpr uint64_t kLargeLibraryBytes = 64'000'000;
 
 // One that cannot be read is as good as none: the mirror is then checked against the board.
 v1::SysrootRecord ReadRecord(const Path& folder) {
@@ -79,24 +78,30 @@ absl::StatusOr<v1::SysrootReport> Sysroot::Update(
   ASSIGN_OR_RETURN(const Fd lock, LockFile(folder_ / "lock", LOCK_EX));
   v1::SysrootRecord record = ReadRecord(folder_);
   std::set<std::string> folders(more_folders.begin(), more_folders.end());
+  // Builds need the whole path of one that begins with ~.
+  for (const std::string& folder : more_folders) folders.insert(OnBoard(agent, folder));
   folders.insert(record.folders().begin(), record.folders().end());
   record.mutable_folders()->Assign(folders.begin(), folders.end());
   const bool was_complete = record.is_complete();
   record.set_is_complete(false);
   RETURN_IF_ERROR(WriteRecord(folder_, record));
 
-  const auto is_wanted = [&](const v1::FileEntry& file) {
+  std::set<std::string> paths;
+  for (const std::string& folder : folders) paths.insert(OnBoard(agent, folder));
+  const auto is_large = [&](const v1::FileEntry& file) {
     const auto holds_it = [&](const std::string& folder) {
       return file.path().starts_with(folder);
     };
-    return file.size() <= kLargestArchiveBytes || !file.path().ends_with(".a") ||
-           std::ranges::any_of(folders, holds_it);
+    return file.size() > kLargeLibraryBytes && std::ranges::none_of(paths, holds_it);
+  };
+  const auto is_wanted = [&](const v1::FileEntry& file) {
+    return !file.path().ends_with(".a") || !is_large(file);
   };
   ASSIGN_OR_RETURN(const Mirrored mirrored,
-                   Mirror(agent, {MakeSurvey(platform.cpu, folders), root(), is_wanted,
-                                  agent.job().progress()}));
+                   Mirror(agent, {MakeSurvey(platform.cpu, paths), root(), is_wanted,
+                                  agent.job().progress(), is_large}));
   for (const std::string& folder : more_folders) {
-    if (std::filesystem::exists(root() / Path(folder).relative_path())) continue;
+    if (std::filesystem::exists(root() / OnBoard(agent, folder).relative_path())) continue;
     agent.job().Warn(absl::StrCat("'", platform.target, "' has no ", folder,
                                   "\nCheck sysroot_folders in jdbg.toml."));
   }
@@ -120,27 +125,17 @@ absl::StatusOr<v1::SysrootReport> Sysroot::Update(
   return report;
 }
 
-absl::StatusOr<Path> Sysroot::ForBuild(AgentClient& agent, const Platform& platform,
-                                       const std::vector<std::string>& more_folders) const {
-  const bool exists = IsFile(folder_ / kRecord);
-  const bool is_old = !platform.glibc.empty() && IsOlder(platform.glibc, kGlibcBreak);
-  if (agent.target().has_local() || (!exists && !is_old && more_folders.empty())) return Path();
+bool Sysroot::exists() const { return IsFile(folder_ / kRecord); }
 
+bool Sysroot::IsUsable(const Platform& platform,
+                       const std::vector<std::string>& more_folders) const {
   const v1::SysrootRecord record = ReadRecord(folder_);
   const auto is_mirrored = [&](const std::string& folder) {
     return std::ranges::find(record.folders(), folder) != record.folders().end();
   };
-  // The board may have been flashed anew.
-  if (record.is_complete() && record.glibc() == platform.glibc &&
-      record.architecture() == platform.architecture &&
-      std::ranges::all_of(more_folders, is_mirrored)) {
-    return root();
-  }
-  agent.job().Tell(absl::StrCat("mirroring the headers and libraries of '", platform.target, "'",
-                                is_old ? ", since its glibc is " + platform.glibc : "",
-                                "; `jdbg sysroot` keeps them up to date"));
-  RETURN_IF_ERROR(Update(agent, platform, more_folders).status());
-  return root();
+  return record.is_complete() && record.glibc() == platform.glibc &&
+         record.architecture() == platform.architecture &&
+         std::ranges::all_of(more_folders, is_mirrored);
 }
 
 std::string Sysroot::RevisionOf(const Path& root) {

@@ -23,10 +23,9 @@ class Sysroot {
   absl::StatusOr<v1::SysrootReport> Update(AgentClient& agent, const Platform& platform,
                                            const std::vector<std::string>& more_folders) const;
 
-  // Returns the root, or nothing if builds do without. First makes or updates the mirror where a
-  // build would be useless otherwise.
-  absl::StatusOr<Path> ForBuild(AgentClient& agent, const Platform& platform,
-                                const std::vector<std::string>& more_folders) const;
+  bool exists() const;
+  // Whether it is whole, of this board as it is now, and has these folders.
+  bool IsUsable(const Platform& platform, const std::vector<std::string>& more_folders) const;
 
   // It changes whenever the mirror does.
   static std::string RevisionOf(const Path& root);

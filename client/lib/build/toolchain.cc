@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "client/lib/build/profiles.h"
 #include "client/lib/build/sysroot.h"
+#include "proto/fields.h"
 
 namespace jdbg {
 namespace {
@@ -28,7 +29,10 @@ class Writer {
     if (!platform_.sysroot.empty()) RETURN_IF_ERROR(WrapCompilers());
     RETURN_IF_ERROR(WriteNvcc());
     RETURN_IF_ERROR(WriteCmakeFile());
+    // Objects from before its rules, or from others, have other flags than the build knows of.
+    out_.identity += absl::StrCat(out_.rules.rules().needs_dwarf_4());
     SetEnvironments();
+    if (!platform_.cpu.is_host()) SetCrossRules();
     return absl::OkStatus();
   }
 
@@ -132,8 +136,20 @@ class Writer {
     for (const auto& [name, value] : CmakeVariables(project_.build.profile, platform_.sm)) {
       set(name, value, R"( CACHE STRING "")");
     }
+    set("CUDA_TOOLKIT_TARGET_DIR", compilers_.cuda_folder, R"( CACHE PATH "")");
+    text += out_.rules.CmakeScript();
     out_.cmake_file = out_.folder / "toolchain.cmake";
     return Put(out_.cmake_file, text, 0644);
+  }
+
+  void SetCrossRules() {
+    v1::CompilerRules::Cross& cross = *out_.rules.rules().mutable_cross();
+    *cross.mutable_nvcc() = ToField(compilers_.NvccCommand());
+    cross.set_cuda_folder(compilers_.cuda_folder);
+    // One that is meant to run on the board says gcc. A build command is told of $CC.
+    if (!project_.is_makefile()) return;
+    cross.set_c(compilers_.c);
+    cross.set_cxx(compilers_.cxx);
   }
 
   void SetEnvironments() {
@@ -144,6 +160,11 @@ class Writer {
       environment["CXX"] = environment["CUDAHOSTCXX"] = compilers_.cxx;
     }
     PrependFlags("CUDAFLAGS", ShellJoin(compilers_.TargetFlags()), environment);
+    if (IsFile(compilers_.toolkit / "bin/nvcc")) {
+      // For FindCUDA, which otherwise takes the first toolkit, or in a cross build none.
+      environment["CUDA_BIN_PATH"] = environment["CUDA_TOOLKIT_ROOT"] = compilers_.toolkit;
+    }
+    if (project_.build.shows_commands) environment["VERBOSE"] = "1";
     out_.for_cmake = environment;
 
     AddCompilerFlags(project_.build.profile, platform_.sm, environment);
@@ -182,9 +203,11 @@ std::string CmakeQuote(const std::string& text) {
 }
 
 absl::StatusOr<Toolchain> Toolchain::Write(const Project& project, const Platform& platform,
+                                           Compilers compilers, ProfileRules rules,
                                            const Path& folder) {
-  Toolchain toolchain{.folder = folder};
-  ASSIGN_OR_RETURN(toolchain.compilers, Compilers::Choose(platform));
+  Toolchain toolchain{
+      .folder = folder, .compilers = std::move(compilers), .rules = std::move(rules)};
+  ASSIGN_OR_RETURN(toolchain.agent, FindAgentBinary(HostArchitecture()));
   RETURN_IF_ERROR(Writer(project, platform, toolchain).Run());
   return toolchain;
 }

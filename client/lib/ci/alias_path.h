@@ -21,6 +21,8 @@ class AliasPath {
 
   // What tells this checkout from others.
   const std::string& id() const { return id_; }
+  // What comes before the ordinary path.
+  Path host() const { return folder() / "host"; }
   Path root() const { return Enter(project_root_); }
   // The second path of what lies in the project. Any other text is left as it is.
   std::string Enter(const std::string& path) const;
@@ -35,7 +37,6 @@ class AliasPath {
 
  private:
   Path folder() const { return "/tmp/jdbg-" + id_; }
-  Path host() const { return folder() / "host"; }
 
   Path project_root_;
   std::string id_;

@@ -14,17 +14,6 @@
 namespace jdbg::ci {
 namespace {
 
-// GoogleTest's discovery gives a program 5 s, which a board may need just to load CUDA's libraries.
-absl::Status GiveDiscoveryTime(const Path& build_folder) {
-  static const LazyRE2 kShortLimit = {R"((TEST_DISCOVERY_TIMEOUT \[=+\[)\d\d?\])"};
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(build_folder)) {
-    if (!entry.path().string().ends_with("_include.cmake")) continue;
-    std::string text = ReadFile(entry).value_or("");
-    if (RE2::Replace(&text, *kShortLimit, R"(\1300])")) RETURN_IF_ERROR(ReplaceFile(entry, text));
-  }
-  return absl::OkStatus();
-}
-
 // DART_TESTING_TIMEOUT, or else what that is by default.
 double ProjectsTimeout(const Path& build_folder) {
   double seconds = 1500;
@@ -138,12 +127,21 @@ class Grouper {
 
 }  // namespace
 
+absl::Status GiveDiscoveryTime(const Path& build_folder) {
+  static const LazyRE2 kShortLimit = {R"((TEST_DISCOVERY_TIMEOUT \[=+\[)\d\d?\])"};
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(build_folder)) {
+    if (!entry.path().string().ends_with("_include.cmake")) continue;
+    std::string text = ReadFile(entry).value_or("");
+    if (RE2::Replace(&text, *kShortLimit, R"(\1300])")) RETURN_IF_ERROR(ReplaceFile(entry, text));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::vector<ListedTest>> ListTests(const Path& build_folder,
                                                   const std::vector<std::string>& selection,
                                                   std::optional<double> timeout_seconds,
                                                   const SuiteFolder& suite, const AliasPath& alias,
                                                   const Job& job) {
-  RETURN_IF_ERROR(GiveDiscoveryTime(build_folder));
   Command ctest{.arguments = {"ctest", "--show-only=json-v1"}, .folder = build_folder};
   ctest.arguments.insert(ctest.arguments.end(), selection.begin(), selection.end());
   ASSIGN_OR_RETURN(const CommandResult result, job.CaptureTool(ctest));

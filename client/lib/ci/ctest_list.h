@@ -18,6 +18,9 @@ struct ListedTest {
   std::map<std::string, std::vector<std::string>> properties;
 };
 
+// GoogleTest's discovery gives a program 5 s, which a board may need just to load CUDA's libraries.
+absl::Status GiveDiscoveryTime(const Path& build_folder);
+
 // Has CTest list a build's tests, which runs GoogleTest's discovery. `selection` has its options,
 // such as -R. A test without a TIMEOUT gets `timeout_seconds`, or else the project's.
 absl::StatusOr<std::vector<ListedTest>> ListTests(const Path& build_folder,

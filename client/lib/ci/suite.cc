@@ -69,16 +69,23 @@ class Suite {
     plan_.set_project_root(options_.project.root);
     plan_.add_targets(first->target().name());
     RETURN_IF_ERROR(Save(plan_, folder_.plan()));
-    Project project = options_.project;
-    project.root = alias_.root();
-    project.deploy_paths.clear();
-    project.build.is_for_tests = true;
-    project.build.cmake_options.push_back("-DCMAKE_CROSSCOMPILING_EMULATOR=" +
-                                          folder_.emulator().string());
-    const Sysroot sysroot(options_.boards.front().jdbg_home(), first->target().name());
+    const auto link = [&](const Path& folder) {
+      return alias_.MakeOnBoard(*first, folder, plan_.grace_seconds());
+    };
+    BuildRequest request{.project = options_.project,
+                         .connect = [first] { return first; },
+                         .jdbg_home = plan_.jdbg_home(),
+                         .deploy = options_.deploy,
+                         .emulator = folder_.emulator(),
+                         .for_tests = {{alias_.host(), link}}};
+    request.project.root = alias_.root();
+    request.project.deploy_paths.clear();
+    ASSIGN_OR_RETURN(request.platform, Platform::Of(*first));
     RETURN_IF_ERROR(RemoveFilesMadeByTests(options_.project.root));
     const SourceStamp stamp(options_.project);
-    ASSIGN_OR_RETURN(const Built built, BuildProject(*first, project, sysroot, options_.deploy));
+    ASSIGN_OR_RETURN(const Built built, BuildProject(std::move(request)));
+    if (!built.provenance.is_built_on_board())
+      RETURN_IF_ERROR(GiveDiscoveryTime(built.report.folder()));
     build_folder_ = alias_.Leave(built.report.folder());
     // For `jdbg debug` of a test's program, which knows the project by its ordinary path.
     provenance_ = options_.deploy.provenance;

@@ -369,7 +369,12 @@ absl::StatusOr<v1::TestResult> RunSuiteTest(const SuiteFolder& suite, uint32_t n
 absl::StatusOr<int> Emulate(const SuiteFolder& suite, const std::vector<std::string>& command,
                             const Job& job, ProgramIo& io) {
   ASSIGN_OR_RETURN(const suite::Plan plan, Load<suite::Plan>(suite.plan()));
-  if (!plan.is_deployed()) return EmulateForBuild(suite, plan, command, job, io);
+  if (!plan.is_deployed()) {
+    absl::StatusOr<int> code = EmulateForBuild(suite, plan, command, job, io);
+    if (!code.ok())
+      ReplaceFile(suite.emulator() += ".failed", code.status().message()).IgnoreError();
+    return code;
+  }
   const AliasPath alias(plan.project_root());
   suite::Test test;
   for (const std::string& word : command) test.add_command(alias.Enter(word));

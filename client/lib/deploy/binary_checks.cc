@@ -106,6 +106,17 @@ Verdict CheckGpuCode(const std::vector<FatbinEntry>& code, const std::vector<v1:
       fix);
 }
 
+Verdict CheckCudaVersion(int cuda, const v1::Identity& identity, const std::string& board) {
+  // A later toolkit on the board brings its own driver.
+  const std::string& newest =
+      IsOlder(identity.driver_cuda(), identity.cuda()) ? identity.cuda() : identity.driver_cuda();
+  if (identity.driver_cuda().empty() || cuda <= std::atoi(newest.c_str())) return std::nullopt;
+  return Failed(kGpuCheck,
+                absl::StrCat("is built with CUDA ", cuda, ", and the driver of '", board,
+                             "' is for ", newest),
+                "Build it with the nvcc of CUDA " + newest + ", or with --build-on board.");
+}
+
 Verdict CheckDebugInformation(const ElfImage& image, const std::vector<FatbinEntry>& code) {
   if (!image.HasDebugInformation()) {
     return Warning(kDebugCheck, "has no debug information, so breakpoints and crashes get no lines",

@@ -12,6 +12,7 @@
 #include "client/lib/project/resources.h"
 #include "client/lib/symbols/fatbin.h"
 #include "jdbg/v1/agent.pb.h"
+#include "jdbg/v1/board.pb.h"
 #include "jdbg/v1/files.pb.h"
 
 namespace jdbg {
@@ -26,6 +27,9 @@ Verdict CheckVersions(const std::vector<std::string>& needed,
 // The code need fit only one of the GPUs.
 Verdict CheckGpuCode(const std::vector<FatbinEntry>& code, const std::vector<v1::Gpu>& gpus,
                      const std::string& board);
+
+// `cuda` is the major version that the code was built with. Only a Jetson's driver is known.
+Verdict CheckCudaVersion(int cuda, const v1::Identity& identity, const std::string& board);
 
 Verdict CheckDebugInformation(const ElfImage& image, const std::vector<FatbinEntry>& code);
 

@@ -93,7 +93,7 @@ class Splitter {
         left_ = item->entry().size();
       }
       const absl::string_view part = data.substr(0, std::min<uint64_t>(left_, data.size()));
-      if (!WriteAll(file_.get(), part)) return ErrnoError("write " + place.string());
+      if (!WriteSparse(part)) return ErrnoError("write " + place.string());
       data.remove_prefix(part.size());
       if ((left_ -= part.size()) > 0) break;
       const timespec time = absl::ToTimespec(absl::FromUnixNanos(item->modified_nanoseconds()));
@@ -104,6 +104,13 @@ class Splitter {
   }
 
  private:
+  // Zeros take no room on the disk.
+  bool WriteSparse(absl::string_view part) const {
+    if (part.find_first_not_of('\0') != absl::string_view::npos) return WriteAll(file_.get(), part);
+    return ftruncate(file_.get(), lseek(file_.get(), static_cast<off_t>(part.size()), SEEK_CUR)) ==
+           0;
+  }
+
   std::vector<std::pair<Path, const Item*>> files_;
   size_t index_ = 0;
   Fd file_;
@@ -147,6 +154,7 @@ absl::StatusOr<Mirrored> Mirror(AgentClient& agent, const MirrorOptions& options
       v1::FetchRequest::File& file = *request.add_files();
       file.set_path(entry.path());
       file.set_size(entry.size());
+      file.set_without_bulk(options.is_only_for_linking && options.is_only_for_linking(entry));
       splitter.Expect(place, item);
       counts.bytes_fetched += entry.size();
     }

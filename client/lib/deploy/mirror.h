@@ -15,6 +15,8 @@ struct MirrorOptions {
   // Optional. It is asked about each file.
   std::function<bool(const v1::FileEntry&)> is_wanted;
   ProgressCallback on_progress;
+  // Optional. Such a library comes without its GPU code and large tables.
+  std::function<bool(const v1::FileEntry&)> is_only_for_linking;
 };
 
 struct Mirrored {

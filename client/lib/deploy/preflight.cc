@@ -32,6 +32,7 @@ struct Binary {
   LinkFacts links;
   // Without their bytes.
   std::vector<FatbinEntry> gpu_code;
+  int cuda = 0;
 };
 
 class Checker {
@@ -60,6 +61,7 @@ class Checker {
     for (const Binary& binary : binaries_) {
       Note(*binary.item,
            CheckGpuCode(binary.gpu_code, {board.gpus().begin(), board.gpus().end()}, board_));
+      Note(*binary.item, CheckCudaVersion(binary.cuda, board.identity(), board_));
     }
     return Summarise();
   }
@@ -112,6 +114,8 @@ class Checker {
         (IsProgram(item.entry) || !image->BytesOf(".symtab").empty())) {
       Note(item, CheckDebugInformation(*image, binary.gpu_code));
     }
+    const auto cubin = std::ranges::find(binary.gpu_code, false, &FatbinEntry::is_ptx);
+    if (cubin != binary.gpu_code.end()) binary.cuda = cubin->CudaVersion();
     for (FatbinEntry& entry : binary.gpu_code) entry.stored = {};
   }
 
@@ -120,6 +124,7 @@ class Checker {
     if (std::ranges::none_of(binaries_, has_kernels)) return v1::DescribeResponse();
     v1::DescribeRequest request;
     request.set_gpus(true);
+    request.set_identity(true);
     return agent_.Describe(request);
   }
 

@@ -97,18 +97,25 @@ bool IsBuiltOrigin(const std::string& origin) {
 }
 
 std::optional<Path> AsBoardPath(const std::string& text) {
-  return absl::StartsWith(text, ":/") ? std::optional<Path>(text.substr(1)) : std::nullopt;
+  return text.starts_with(":/") || text.starts_with(":~/") || text == ":~"
+             ? std::optional<Path>(text.substr(1))
+             : std::nullopt;
 }
 
 Path BoardHome(const AgentClient& agent) {
   return Path("/") / ValueOf(agent.login_environment(), "HOME");
 }
 
+Path OnBoard(const AgentClient& agent, const std::string& path) {
+  const std::string plain = AsBoardPath(path).value_or(path);
+  if (plain == "~") return BoardHome(agent);
+  return plain.starts_with("~/") ? BoardHome(agent) / Path(plain.substr(1)).relative_path()
+                                 : Path(plain);
+}
+
 absl::StatusOr<BoardProgram> ResolveProgram(AgentClient& agent, const std::string& program,
                                             const DeployOptions& deploy) {
-  if (const std::optional<Path> path = AsBoardPath(program)) {
-    return BoardProgram{*path, BoardHome(agent)};
-  }
+  if (AsBoardPath(program)) return BoardProgram{OnBoard(agent, program), BoardHome(agent)};
   // No deployed name looks like this, so the board need not be asked.
   if (!IsPlainRelativePath(program) && IsFile(deploy.working_folder / program))
     return SendHostFile(agent, program, deploy);

@@ -27,6 +27,9 @@ std::optional<Path> AsBoardPath(const std::string& text);
 // The user's home folder on the board.
 Path BoardHome(const AgentClient& agent);
 
+// A path of the board as the user gave it: with no colon before it, and with the home for `~`.
+Path OnBoard(const AgentClient& agent, const std::string& path);
+
 // Finds what a user means by PROGRAM, in this order:
 //   1. `:/a/path` on the board;
 //   2. something that the build of `deploy` made, unless written as ./NAME;

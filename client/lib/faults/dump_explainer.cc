@@ -192,6 +192,7 @@ v1::Explanation ExplainDump(DumpState& dump, const SourceFinder& sources,
              !explanation.thread_groups(0).frame().has_location()) {
     explanation.add_notes(NoLinesNoteFor(explanation.thread_groups(0).kernel()));
   }
+  if (faulted.empty() && !dump.RecordsEndedWarps()) explanation.add_notes(kUnrecordedFaultNote);
   if (arguments != nullptr)
     *arguments = faulted.empty() ? dump.ArgumentsOfLaunches() : dump.ArgumentsOf(faulted);
   return explanation;

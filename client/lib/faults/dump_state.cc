@@ -106,6 +106,12 @@ uint64_t Distance(uint64_t address, uint64_t start, uint64_t end) {
 
 AddressFacts ClassifyShared(const DumpFile::Section& memory, uint64_t offset) {
   AddressFacts facts{.space = Space::kShared};
+  // A lightweight dump does not show its size, but no GPU has this much.
+  constexpr uint64_t kMostSharedBytes = 256 << 10;
+  if (memory.index == 0 && offset % kWindowBytes >= kMostSharedBytes) {
+    facts.verdict = Verdict::kInvalid;
+    facts.whereabouts = "past the end of any block's shared memory";
+  }
   // The top byte can name another block of the cluster.
   if (memory.index == 0 || (offset >= kWindowBytes && offset % kWindowBytes < memory.size))
     return facts;
@@ -224,6 +230,12 @@ void DumpState::ForEachWarp(const std::function<void(const Warp&)>& visit) const
     }
     if (!warp.lanes.empty()) visit(warp);
   }
+}
+
+bool DumpState::RecordsEndedWarps() const {
+  return std::ranges::none_of(file_.All(Part::kSms), [](const Section& table) {
+    return table.entry_size <= sizeof(SmEntry::id);
+  });
 }
 
 std::optional<Warp> DumpState::FindEndedWarp() {

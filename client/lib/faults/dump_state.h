@@ -26,6 +26,8 @@ class DumpState final : public GpuState {
   void ForEachWarp(const std::function<void(const Warp&)>& visit) const;
   // What an SM remembers of a warp that faulted and then ended. It has no lanes.
   std::optional<Warp> FindEndedWarp();
+  // Not before driver r555.
+  bool RecordsEndedWarps() const;
   // Opens every module.
   std::vector<Cubin*> Cubins();
 

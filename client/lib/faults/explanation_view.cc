@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "client/lib/faults/dump_explainer.h"
 #include "client/lib/faults/host_view.h"
 #include "client/lib/symbols/names.h"
 #include "proto/fields.h"
@@ -81,9 +82,13 @@ class GpuPage : public Page {
   }
 
   void AddKernels(const v1::Explanation& explanation) {
-    Heading(Style::kBold, explanation.kernels().empty()
-                              ? "No kernel was running on " + explanation.device()
-                              : "No fault. Running on " + explanation.device() + ":");
+    const bool is_sure = std::ranges::count(explanation.notes(), kUnrecordedFaultNote) == 0;
+    Heading(Style::kBold,
+            absl::StrCat(is_sure ? "" : "A fault may be missing from this dump. ",
+                         explanation.kernels().empty() ? "No kernel was running on "
+                         : is_sure                     ? "No fault. Running on "
+                                                       : "Running on ",
+                         explanation.device(), explanation.kernels().empty() ? "" : ":"));
     for (const v1::KernelLaunch& launch : explanation.kernels()) {
       Line(absl::StrCat(Shorten(launch.kernel()), " ",
                         FormatShape(launch.grid_size(), launch.block_size())));

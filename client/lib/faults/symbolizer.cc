@@ -164,7 +164,8 @@ std::vector<Match> Symbolizer::Guess(uint64_t pc) {
     Place place;
     uint64_t position;
     std::string instruction;
-    std::pair<int, int> rank;
+    bool is_aligned;
+    std::tuple<bool, int, int> rank;
   };
   std::map<uint32_t, std::string> code_by_sm;
   std::vector<Candidate> candidates;
@@ -173,12 +174,16 @@ std::vector<Match> Symbolizer::Guess(uint64_t pc) {
     for (const Cubin::Function& function : cubin->functions()) {
       if (function.address != function.section_address || pc % cubin->instruction_bytes() != 0)
         continue;
-      const uint64_t step = std::clamp<uint64_t>(function.alignment, kBundleBytes, 4096);
+      const uint64_t alignment = std::clamp<uint64_t>(function.alignment, kBundleBytes, 4096);
+      // The drivers of Xavier and earlier boards may ignore it.
+      const uint64_t step = cubin->sm() < 75 ? 16 : alignment;
       for (uint64_t at = pc % step; at < function.code.size() && candidates.size() < kMaxCandidates;
            at += step) {
         const uint64_t address = function.address + at;
-        candidates.push_back(
-            {{cubin, cubin->FunctionAt(address), address}, code.size() + at % kBundleBytes});
+        candidates.push_back({{cubin, cubin->FunctionAt(address), address},
+                              code.size() + at % kBundleBytes,
+                              "",
+                              at % alignment == pc % alignment});
         absl::StrAppend(&code, Slice(function.code, at - at % kBundleBytes, kBundleBytes));
       }
     }
@@ -195,6 +200,7 @@ std::vector<Match> Symbolizer::Guess(uint64_t pc) {
     candidate.instruction = listings[place.cubin->sm()][candidate.position];
     // The driver often aligns code further than it must.
     candidate.rank = {
+        candidate.is_aligned && Suspicion(candidate.instruction) > 0,
         Suspicion(candidate.instruction),
         std::min(std::countr_zero(pc - (place.address - place.function->section_address)), 8)};
   }

@@ -31,6 +31,13 @@ absl::StatusOr<std::optional<Project>> FindProject(const Path& start) {
   return nearest;
 }
 
+Path FindMakefile(const Path& folder) {
+  for (const char* name : {"GNUmakefile", "makefile", "Makefile"}) {
+    if (IsFile(folder / name)) return folder / name;
+  }
+  return {};
+}
+
 std::vector<Path> ListCudaFiles(const Path& folder) {
   std::vector<Path> files = ListFolder(folder);
   std::erase_if(files, [](const Path& file) { return file.extension() != ".cu" || !IsFile(file); });

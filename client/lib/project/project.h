@@ -22,10 +22,17 @@ struct BuildSettings {
   std::string profile = "debug";
   // A shell line that takes the place of CMake.
   std::string command;
-  bool is_on_board = false;
-  // In a folder of its own, from which nothing is installed.
-  bool is_for_tests = false;
+  // "host" or "board". If empty, it is the host unless that lacks a tool.
+  std::string place;
+  bool keeps_flags = false;
+  std::string preset;
   std::vector<std::string> cmake_options;
+  // From the command line. See BuildOptions.
+  std::vector<std::string> only;
+  std::vector<std::string> defines;
+  uint32_t jobs = 0;
+  bool cleans = false;
+  bool shows_commands = false;
   // On the board, beyond the usual ones.
   std::vector<std::string> sysroot_folders;
   // In the project. Sent for tests and for a build on the board, even if git ignores them.
@@ -57,9 +64,12 @@ struct Project {
   // Whether there is anything to build, or only ready files.
   bool compiles() const { return has_cmake() || !lone_file.empty() || !build.command.empty(); }
   bool has_cmake() const { return lone_file.empty() && IsFile(root / "CMakeLists.txt"); }
+  bool is_makefile() const { return !lone_file.empty() && lone_file.extension() != ".cu"; }
+  // By a command or a Makefile. Nothing then tells what the build reads.
+  bool is_opaque() const { return is_makefile() || !build.command.empty(); }
 
   Path root;
-  // Set when all there is to build is this .cu file of the root folder.
+  // Set when all there is to build is this .cu file or Makefile of the root folder.
   Path lone_file;
   // These two are empty when jdbg.toml names none.
   std::string target;
@@ -77,6 +87,9 @@ struct Project {
 // project(). But a jdbg.toml with a build command takes in the CMake projects below it, as a colcon
 // workspace does its packages.
 absl::StatusOr<std::optional<Project>> FindProject(const Path& start);
+
+// The one that make would read there. Empty if there is none.
+Path FindMakefile(const Path& folder);
 
 // The .cu files of the folder itself.
 std::vector<Path> ListCudaFiles(const Path& folder);

@@ -160,12 +160,13 @@ class Reader {
 
   void ReadBuild(const toml::table& table, BuildSettings& build) {
     CheckKeys(table, "of [build]",
-              {"profile", "command", "on", "cmake_options", "sysroot_folders", "extra_files"});
+              {"profile", "command", "on", "preset", "keep_flags", "cmake_options",
+               "sysroot_folders", "extra_files"});
     ReadChoice(table, "profile", {kProfiles.begin(), kProfiles.end()}, build.profile);
     Read(table, "command", "make -j4", build.command);
-    std::string place = "host";
-    ReadChoice(table, "on", {"host", "board"}, place);
-    build.is_on_board = place == "board";
+    if (table.contains("on")) ReadChoice(table, "on", {"host", "board"}, build.place = "host");
+    Read(table, "preset", "orin", build.preset);
+    Read(table, "keep_flags", build.keeps_flags);
     Read(table, "cmake_options", "-DWITH_CAMERA=ON", build.cmake_options);
     Read(table, "extra_files", "data", build.extra_files);
     for (std::string& path : build.extra_files) {
@@ -176,7 +177,7 @@ class Reader {
     }
     Read(table, "sysroot_folders", "/opt/ros/humble", build.sysroot_folders);
     for (const std::string& folder : build.sysroot_folders) {
-      if (folder.starts_with('/')) continue;
+      if (folder.starts_with('/') || folder.starts_with("~/")) continue;
       Refuse(*table.get("sysroot_folders"), "sysroot_folders", "absolute paths on the board",
              R"(sysroot_folders = ["/opt/ros/humble"])");
     }

@@ -1,3 +1,3 @@
 jdbg_library(run
   SOURCES board_symbols.cc failure_report.cc python.cc runner.cc setup_script.cc verdict.cc
-  USES faults target job test_proto)
+  USES deploy faults target job test_proto)

@@ -14,6 +14,8 @@
 #include "client/lib/faults/refusal.h"
 #include "client/lib/faults/sanitizer_log.h"
 #include "client/lib/run/board_symbols.h"
+#include "client/lib/symbols/disassembler.h"
+#include "client/lib/target/board_tool.h"
 #include "proto/fields.h"
 #include "proto/rewrite.h"
 
@@ -101,6 +103,7 @@ absl::Status Report(AgentClient& agent, const RunResult& result, const FailureOp
                     const Secrets& secrets, v1::Bundle bundle, Diagnosis& diagnosis) {
   ASSIGN_OR_RETURN(faults::BundleParts parts, FetchParts(agent, result, secrets));
   const faults::FaultInput input = faults::FaultInput::FromParts(bundle, parts);
+  const SpareDisassembler spare(std::bind_front(DisassembleOnBoard, std::ref(agent)));
   ASSIGN_OR_RETURN(*bundle.mutable_explanation(), input.Explain(options.sources, options.symbols));
   if (FetchMissingSymbols(agent, bundle.explanation(), options.symbols)) {
     ASSIGN_OR_RETURN(*bundle.mutable_explanation(),

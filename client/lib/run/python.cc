@@ -11,7 +11,7 @@ namespace {
 // Prints the interpreter and its options, each with a zero byte; or nothing, for a script that
 // names another kind of program. It exits 1 with the name of one that it cannot find.
 constexpr const char* kFindInterpreter = R"sh(script=$1 needs_binary=$3; set -f
-case $2 in "~/"*) set -- "$HOME/${2#??}" ;; ?*) set -- "$2" ;; *)
+case $2 in ?*) set -- "$2" ;; *)
   line=$(head -n 1 "$script" 2>/dev/null | tr -d '\r')
   case $line in '#!'*python*) set -- ${line#??} ;; '#!'*) exit ;; *) set -- python3 ;; esac
   case $1 in */env) shift; [ "$1" != -S ] || shift ;; esac

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "client/lib/deploy/program.h"
 #include "client/lib/target/board_tool.h"
 
 namespace jdbg {
@@ -29,7 +30,8 @@ absl::Status ApplySetupScripts(AgentClient& agent, const std::vector<std::string
                .arguments = {"-c", kSourceEach, "bash"},
                .variables = launch.variables,
                .folder = launch.folder};
-  for (const std::string& script : scripts) shell.arguments.push_back(launch.folder / script);
+  for (const std::string& script : scripts)
+    shell.arguments.push_back(launch.folder / OnBoard(agent, script));
   std::string listing;
   ASSIGN_OR_RETURN(const ExitStatus exit,
                    RunBoardTool(agent, shell.Process(agent.login_environment()), &listing));

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 #include <sys/mman.h>
 
+#include <utility>
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/cuda_toolkits.h"
@@ -11,6 +12,8 @@
 
 namespace jdbg {
 namespace {
+
+thread_local const SpareDisassembler::Tool* spare_tool = nullptr;
 
 Listing ParseListing(const std::string& text) {
   // Before Volta, braces mark two instructions that are issued together.
@@ -26,9 +29,7 @@ Listing ParseListing(const std::string& text) {
   return listing;
 }
 
-}  // namespace
-
-absl::StatusOr<Listing> Disassemble(absl::string_view code, uint32_t sm) {
+absl::StatusOr<Listing> DisassembleHere(absl::string_view code, uint32_t sm) {
   std::vector<Path> tools = FindCudaTools("nvdisasm", GetEnv("PATH"));
   if (const std::string chosen = GetEnv("JDBG_NVDISASM"); !chosen.empty())
     tools.assign(chosen == "none" ? 0 : 1, chosen);
@@ -49,5 +50,19 @@ absl::StatusOr<Listing> Disassemble(absl::string_view code, uint32_t sm) {
   return absl::FailedPreconditionError(
       absl::StrCat(tools.front().string(), " cannot read this code for sm_", sm));
 }
+
+}  // namespace
+
+absl::StatusOr<Listing> Disassemble(absl::string_view code, uint32_t sm) {
+  absl::StatusOr<Listing> listing = DisassembleHere(code, sm);
+  if (listing.ok() || spare_tool == nullptr || GetEnv("JDBG_NVDISASM") == "none") return listing;
+  const absl::StatusOr<std::string> text = (*spare_tool)(code, absl::StrCat("SM", sm));
+  return text.ok() ? ParseListing(*text) : listing;
+}
+
+SpareDisassembler::SpareDisassembler(Tool tool)
+    : tool_(std::move(tool)), outer_(std::exchange(spare_tool, &tool_)) {}
+
+SpareDisassembler::~SpareDisassembler() { spare_tool = outer_; }
 
 }  // namespace jdbg

@@ -3,6 +3,8 @@
 #include <lz4.h>
 #include <zstd.h>
 
+#include <elf.h>
+#include <re2/re2.h>
 #include "base/bytes.h"
 
 namespace jdbg {
@@ -56,6 +58,15 @@ void AddEntries(absl::string_view rest, std::vector<FatbinEntry>& entries) {
 }
 
 }  // namespace
+
+int FatbinEntry::CudaVersion() const {
+  const std::string cubin = is_ptx ? "" : Unpack().value_or("");
+  int major = 0;
+  if (RE2::PartialMatch(cubin, RE2(R"(compilation tools, release (\d+))", RE2::Latin1), &major))
+    return major;
+  // Up to CUDA 12 it is here, as in 114.
+  return static_cast<int>(Load<Elf64_Ehdr>(cubin).e_version / 10);
+}
 
 std::vector<FatbinEntry> ListFatbinEntries(absl::string_view section) {
   std::vector<FatbinEntry> entries;

@@ -17,6 +17,8 @@ struct FatbinEntry {
   // The cubin or PTX itself.
   absl::StatusOr<std::string> Unpack() const;
   bool is_packed() const;
+  // The major version of the toolkit that made a cubin. Zero if it does not tell.
+  int CudaVersion() const;
 
   bool is_ptx = false;
   uint32_t sm = 0;

@@ -7,10 +7,15 @@
 
 namespace jdbg {
 
-// Runs a command on the board to its end, with no input and no lease. The job shows what it prints,
+// Runs a command on the board to its end, with no lease. The job shows what it prints,
 // but for its standard output if `output` is given. Cancelling the job ends it.
 absl::StatusOr<ExitStatus> RunBoardTool(AgentClient& agent, const v1::Process& process,
-                                        std::string* output = nullptr);
+                                        std::string* output = nullptr,
+                                        absl::string_view input = "");
+
+// What the board's own nvdisasm prints, as a SpareDisassembler wants it. It fits the board's GPU.
+absl::StatusOr<std::string> DisassembleOnBoard(AgentClient& agent, absl::string_view code,
+                                               const std::string& gpu);
 
 }  // namespace jdbg
 

@@ -16,7 +16,7 @@ namespace {
 // Each script is one line, which survives quoting by any login shell.
 constexpr const char* kSurvey =
     R"(home=${1:-${JDBG_HOME:-$HOME/.jdbg}/agent}; )"
-    R"(case $home in /*) ;; *) home=$PWD/$home;; esac; agent=$home/bin/jdbg-agent; )"
+    R"(case $home in /*) ;; "~" | "~/"*) home=$HOME${home#?};; *) home=$PWD/$home;; esac; agent=$home/bin/jdbg-agent; )"
     R"sh(printf '\njdbg:%s=%s\n' architecture "$(uname -m)" home "$home" )sh"
     R"sh(version "$("$agent" --version 2>/dev/null)" sha256 "$(sha256sum 2>/dev/null <"$agent")")sh";
 
@@ -28,7 +28,7 @@ constexpr const char* kInstall =
 
 constexpr const char* kUninstall =
     R"(set -e; agent=$1/bin/jdbg-agent; if [ -x "$agent" ]; then "$agent" stop --home "$1"; fi; )"
-    R"(rm -f "$agent" "$1"/run/*/socket "$1"/run/*/*.lock "$1"/run/*/*.log*; )"
+    R"(rm -f "$agent" "$1"/run/*/socket "$1"/run/*/*.lock "$1"/run/*/*.log* "$1"/run/*/login; )"
     R"(rm -rf "$1/dumps"; rmdir "$1/bin" "$1"/run/* "$1/run" "$1" 2>/dev/null || true; )"
     R"(case $1 in */.jdbg/agent) rmdir "${1%/agent}" 2>/dev/null || true;; esac; )"
     R"(if [ -d "$1/deploys" ]; then printf '\njdbg:deploys=yes\n'; fi)";
@@ -55,6 +55,14 @@ absl::StatusOr<InstalledAgent> FindInstalledAgent(const Transport& transport) {
       .agent_version =
           std::string(absl::StripPrefix(ScriptAnswer(output, "version"), "jdbg-agent ")),
       .agent_sha256 = std::string(absl::StripSuffix(ScriptAnswer(output, "sha256"), "  -"))};
+  if (installed.architecture.empty() && target.has_ssh() && target.ssh().via().empty()) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("'", target.name(), "' (", DescribeAddress(target),
+                     ") did not run the command that it was given\n",
+                     "A start-up file there may replace the shell, as `exec fish` in .bashrc does: "
+                     "move that line "
+                     "below the check for an interactive shell. Or sshd has a ForceCommand."));
+  }
   if (installed.architecture.empty()) {
     return absl::FailedPreconditionError(
         absl::StrCat("'", target.name(), "' (", DescribeAddress(target),

@@ -42,8 +42,10 @@ absl::StatusOr<std::pair<Subprocess, Fd>> Link::StartCarrier(const Transport& tr
                                                              int errors) {
   const v1::Target& target = transport.target();
   ASSIGN_OR_RETURN(const Path agent, AgentPath(target));
-  ASSIGN_OR_RETURN(Command command,
-                   transport.MakeCommand({agent, "stdio", "--home", target.agent_home()}));
+  std::vector<std::string> words = {agent, "stdio", "--home", target.agent_home()};
+  if (target.has_ssh() && target.ssh().via().empty())
+    words.insert(words.begin(), {"env", absl::StrCat(kLoginShellVariable, "=1")});
+  ASSIGN_OR_RETURN(Command command, transport.MakeCommand(words));
   ASSIGN_OR_RETURN(auto sockets, MakeSocketPair());
   command.fds = {sockets.second.get(), sockets.second.get(), errors};
   ASSIGN_OR_RETURN(Subprocess process, Subprocess::Start(command));
@@ -80,9 +82,10 @@ absl::Status Link::AwaitGreeting(const Transport& transport) {
   if (const std::optional<ExitStatus> exit = process_->WaitFor(absl::Seconds(5))) {
     return ExplainLinkFailure(target, *exit, Errors());
   }
-  return absl::UnavailableError(absl::StrCat(
-      "the agent on '", target.name(), "' did not answer (", DescribeAddress(target),
-      ")\nCheck that the login asks no questions, and passes bytes on without a terminal."));
+  return absl::UnavailableError(
+      absl::StrCat("the agent on '", target.name(), "' did not answer (", DescribeAddress(target),
+                   ")\nCheck that the login asks no questions, starts no other shell, and passes "
+                   "bytes on without a terminal."));
 }
 
 void Link::Cut() const {

@@ -3,6 +3,9 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <re2/re2.h>
+#include <map>
+#include <mutex>
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -19,6 +22,15 @@ void Append(std::vector<std::string>& words, const std::vector<std::string>& mor
   words.insert(words.end(), more.begin(), more.end());
 }
 
+// It lasts as long as this process.
+std::string ShortPathOf(const Path& folder) {
+  static std::mutex mutex;
+  static auto& opened = *new std::map<Path, Fd>;
+  const std::lock_guard lock(mutex);
+  if (!opened.contains(folder)) opened[folder] = OpenFile(folder, O_PATH).value_or(Fd());
+  return absl::StrCat("/proc/", getpid(), "/fd/", opened[folder].get());
+}
+
 }  // namespace
 
 absl::StatusOr<Command> Transport::SshCommand(const std::vector<std::string>& options) const {
@@ -29,13 +41,21 @@ absl::StatusOr<Command> Transport::SshCommand(const std::vector<std::string>& op
   // ssh's own %C leaves out the alias and the jump host, and every Jetson on USB has one address.
   const std::string route =
       absl::BytesToHexString(DigestOf(ssh.config_file() + "\n" + ssh.destination())).substr(0, 8);
-  // The shared connection's socket is named relative to this folder, as a socket's path is short.
+  const Path sockets = jdbg_home_ / "ssh";
+  RETURN_IF_ERROR(MakeFolders(sockets, S_IRWXU));
+  const bool has_folder = IsFolder(ssh.folder());
+  // A socket's path must be short, and jdbg's home need not be.
+  const std::string socket_folder = has_folder ? ShortPathOf(sockets) : ".";
+  // The user's settings for a terminal, a tunnel or a log must not reach this link. An old ssh does
+  // not know them all.
   Command command{
-      .arguments = {"ssh", "-T", "-x", "-oControlMaster=auto", "-oControlPath=./" + route + "-%C",
+      .arguments = {"ssh", "-T", "-x", "-oControlMaster=auto",
+                    absl::StrCat("-oControlPath=", socket_folder, "/", route, "-%C"),
                     "-oControlPersist=10m", "-oConnectTimeout=15", "-oServerAliveInterval=10",
-                    "-oServerAliveCountMax=3", "-oClearAllForwardings=yes", "-oRemoteCommand=none"},
-      .folder = jdbg_home_ / "ssh"};
-  RETURN_IF_ERROR(MakeFolders(command.folder, S_IRWXU));
+                    "-oServerAliveCountMax=3", "-oClearAllForwardings=yes", "-oRemoteCommand=none",
+                    "-oLogLevel=INFO", "-oIgnoreUnknown=*", "-oSessionType=default",
+                    "-oStdinNull=no", "-oForkAfterAuthentication=no"},
+      .folder = has_folder ? Path(ssh.folder()) : sockets};
   if (!ssh.config_file().empty()) Append(command.arguments, {"-F", ssh.config_file()});
   if (!ssh.identity_file().empty()) Append(command.arguments, {"-i", ssh.identity_file()});
   if (ssh.port() != 0) Append(command.arguments, {"-p", std::to_string(ssh.port())});
@@ -89,6 +109,18 @@ absl::Status Transport::WithLogin(const std::function<absl::Status()>& attempt) 
   // ssh prompts on the terminal itself, whatever its standard streams are.
   ASSIGN_OR_RETURN(const CommandResult result, RunAndCapture(login));
   return result.exit.ok() ? attempt() : ExplainLinkFailure(target_, result.exit, result.errors);
+}
+
+bool Transport::HasRelativePaths() const {
+  static const LazyRE2 kRelative = {
+      R"((?m)^(?:identityfile|certificatefile|userknownhostsfile|globalknownhostsfile) [^/~%$]|)"
+      R"(^(?:proxyjump|proxycommand|knownhostscommand|identityagent \.))",
+      RE2::Latin1};
+  if (!target_.has_ssh()) return false;
+  const absl::StatusOr<Command> list = SshCommand({"-G"});
+  const absl::StatusOr<CommandResult> settings =
+      list.ok() ? job_.CaptureTool(*list) : list.status();
+  return settings.ok() && RE2::PartialMatch(settings->output, *kRelative);
 }
 
 void Transport::CloseSharedConnection() const {

@@ -45,6 +45,10 @@ class Transport {
   void UseSpareLinks(bool uses) { uses_spare_links_ = uses; }
   bool uses_spare_links() const { return uses_spare_links_ && target_.has_ssh(); }
 
+  // Whether ssh's settings for this target may depend on the working folder. Those of a jump host
+  // or a command are not known.
+  bool HasRelativePaths() const;
+
   // Makes the next command log in afresh.
   void CloseSharedConnection() const;
 

@@ -1,0 +1,84 @@
+#include "client/lib/build/makefile_build.h"
+
+#include <re2/re2.h>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "base/digest.h"
+
+namespace jdbg {
+namespace {
+
+bool HasName(const Root& root, const LazyRE2& pattern) {
+  return RE2::FullMatch(root.destination.filename().native(), *pattern);
+}
+
+}  // namespace
+
+absl::Status MakeFailed() {
+  return absl::FailedPreconditionError(
+      "the build failed\nFix the first error above. make ran in a copy of this folder, without "
+      "what git "
+      "ignores. To run it in place, give jdbg.toml command = \"make\" under [build], and paths "
+      "under [deploy].");
+}
+
+absl::StatusOr<MakefileBuild> MakefileBuild::Of(const Project& project) {
+  MakefileBuild build;
+  build.settings_ = project.build;
+  ASSIGN_OR_RETURN(Sources sources, ListSources(project, SourceUse::kBuild));
+  build.sources_ = std::move(sources.roots);
+  for (const Root& root : build.sources_) build.places_.insert(root.destination);
+  return build;
+}
+
+std::vector<std::string> MakefileBuild::Command() const {
+  std::vector<std::string> words = {"make"};
+  // Not unasked: many Makefiles fail in parallel.
+  if (settings_.jobs != 0) words.push_back(absl::StrCat("-j", settings_.jobs));
+  words.insert(words.end(), settings_.defines.begin(), settings_.defines.end());
+  words.insert(words.end(), settings_.only.begin(), settings_.only.end());
+  return words;
+}
+
+std::string MakefileBuild::Identity() const {
+  static const LazyRE2 kIncluded = {R"(.*\.(h|hh|hpp|hxx|cuh|inl|inc|mk)|.*[Mm]akefile.*)",
+                                    RE2::Latin1};
+  Digest digest;
+  digest.Add(absl::StrJoin(settings_.defines, "\n") + "\n" + absl::StrJoin(settings_.only, "\n"));
+  for (const Root& root : sources_) {
+    if (HasName(root, kIncluded)) digest.Add(DescribeVersion(root.destination, Lstat(root.source)));
+  }
+  return absl::BytesToHexString(digest.Finish());
+}
+
+absl::Status MakefileBuild::UpdateCopy(const Path& tree) const {
+  static const LazyRE2 kSource = {R"(.*\.(c|cc|cpp|cxx|cu|h|hh|hpp|hxx|cuh|inl))", RE2::Latin1};
+  const Path list = tree.string() + ".txt";
+  const std::string before = ReadFile(list).value_or("");
+  for (const absl::string_view place : absl::StrSplit(before, '\0', absl::SkipEmpty())) {
+    if (!IsSource(std::string(place))) RETURN_IF_ERROR(RemoveTree(tree / std::string(place)));
+  }
+  std::string places;
+  for (const Root& root : sources_) {
+    places += root.destination.native() + '\0';
+    const Path copy = tree / root.destination;
+    const struct stat facts = Lstat(root.source);
+    RETURN_IF_ERROR(MakeFolders(S_ISDIR(facts.st_mode) ? copy : copy.parent_path()));
+    if (S_ISLNK(facts.st_mode) || (S_ISREG(facts.st_mode) && HasName(root, kSource))) {
+      const Path target = S_ISLNK(facts.st_mode) ? Path(ReadLink(root.source)) : root.source;
+      if (ReadLink(copy) != target) RETURN_IF_ERROR(ReplaceLink(copy, target));
+    } else if (S_ISREG(facts.st_mode) && Lstat(copy).st_ctim.tv_sec <= facts.st_ctim.tv_sec) {
+      RETURN_IF_ERROR(RemoveTree(copy));
+      std::error_code error;
+      std::filesystem::copy_file(root.source, copy, error);
+      if (!error) last_write_time(copy, last_write_time(root.source, error), error);
+      if (error) return ErrnoError("copy " + root.source.string(), error.value());
+    }
+  }
+  return ReplaceFile(list, places);
+}
+
+}  // namespace jdbg

@@ -1,0 +1,41 @@
+#ifndef JDBG_CLIENT_LIB_BUILD_MAKEFILE_BUILD_H_
+#define JDBG_CLIENT_LIB_BUILD_MAKEFILE_BUILD_H_
+
+// A folder with a Makefile and no settings.
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "client/lib/build/sources.h"
+
+namespace jdbg {
+
+absl::Status MakeFailed();
+
+class MakefileBuild {
+ public:
+  static absl::StatusOr<MakefileBuild> Of(const Project& project);
+
+  // make, with the user's options.
+  std::vector<std::string> Command() const;
+
+  // Few Makefiles know their headers, so a change of this must build everything again.
+  std::string Identity() const;
+
+  // Makes `tree` a private copy of the project, so that the user's own objects and programs stay.
+  // Sources are links there, so an editor that opens one changes the real file.
+  absl::Status UpdateCopy(const Path& tree) const;
+
+  // Of a path relative to the project's root.
+  bool IsSource(const Path& place) const { return places_.contains(place); }
+
+ private:
+  BuildSettings settings_;
+  std::vector<Root> sources_;
+  std::set<Path> places_;
+};
+
+}  // namespace jdbg
+
+#endif  // JDBG_CLIENT_LIB_BUILD_MAKEFILE_BUILD_H_
