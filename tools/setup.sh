@@ -94,11 +94,11 @@ install_vscode() {
   install_conda code-server code-server=4.114.0
 }
 
-# unpack_arm_packages "SUITE COMPONENT" FOLDER PACKAGE...: from another release of Debian. They are
+# unpack_packages CPU "SUITE COMPONENT" FOLDER PACKAGE...: from another release of Debian. They are
 # fetched with a private apt state, and not installed.
-unpack_arm_packages() {
-  local source=$1 folder=$2 work mirror package
-  shift 2
+unpack_packages() {
+  local cpu=$1 source=$2 folder=$3 work mirror package
+  shift 3
   work=$(mktemp -d)
   as_root apt-get -qq update
   # shellcheck disable=SC2016  # apt expands this.
@@ -110,9 +110,10 @@ unpack_arm_packages() {
   local apt=(
     apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list" -o "Dir::Etc::SourceParts=$work/none"
     -o "Dir::State=$work" -o "Dir::State::status=$work/status" -o "Dir::Cache=$work"
-    -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o "APT::Sandbox::User=$(id -un)"
+    -o "APT::Architecture=$cpu" -o "APT::Architectures=$cpu" -o "APT::Sandbox::User=$(id -un)"
   )
   (cd "$work" && "${apt[@]}" update && "${apt[@]}" download "$@")
+  mkdir -p "$folder"
   for package in "$work"/*.deb; do dpkg -x "$package" "$folder"; done
   rm -r "$work"
 }
@@ -124,7 +125,7 @@ install_arm_cuda_runtime() {
   [[ ! -d $folder ]] || return 0
   say "Fetching a CUDA runtime for aarch64"
   rm -rf "$folder.partial"
-  unpack_arm_packages 'trixie non-free' "$folder.partial" libcudart12
+  unpack_packages arm64 'trixie non-free' "$folder.partial" libcudart12
   cp -L "$folder.partial/usr/lib/aarch64-linux-gnu/libcudart.so.12" "$folder.partial"
   rm -r "${folder:?}.partial/usr"
   # nvcc and CMake ask for the static runtime, which is 900 MB away. These stand in for it.
@@ -141,7 +142,7 @@ install_arm_debug_server() {
   [[ ! -d $folder ]] || return 0
   say "Fetching a cuda-gdbserver for aarch64"
   rm -rf "$folder.partial"
-  unpack_arm_packages 'trixie main non-free' "$folder.partial" nvidia-cuda-gdb libc6 libstdc++6 libgcc-s1
+  unpack_packages arm64 'trixie main non-free' "$folder.partial" nvidia-cuda-gdb libc6 libstdc++6 libgcc-s1
   lib=$folder.partial/usr/lib/aarch64-linux-gnu
   cp -L "$folder.partial/usr/bin/cuda-gdbserver" \
     "$lib"/{ld-linux-aarch64.so.1,lib{c,m,stdc++}.so.6,lib{gcc_s,thread_db}.so.1} "$folder.partial"
@@ -155,8 +156,49 @@ install_old_root() {
   [[ ! -d $folder ]] || return 0
   say "Fetching an aarch64 system with glibc 2.31"
   rm -rf "$folder.partial"
-  unpack_arm_packages 'bullseye main' "$folder.partial" busybox-static libc6 libc6-dev \
+  unpack_packages arm64 'bullseye main' "$folder.partial" busybox-static libc6 libc6-dev \
     linux-libc-dev libgcc-s1 libgcc-10-dev libstdc++6 libstdc++-10-dev zlib1g zlib1g-dev
+  mv "$folder.partial" "$folder"
+}
+
+# The nearest to the tools of JetPack 5 and 6.0 that can be installed.
+install_old_jetpack_tools() {
+  install_conda jetpack-6 cuda-gdb=12.2.140 cuda-nvcc-impl=12.2.140 cuda-cuobjdump=12.2.140 cmake=3.22.3
+  install_conda cmake-3.16 cmake=3.16.3
+  local folder=$CACHE/cuda-gdb-11
+  [[ ! -d $folder ]] || return 0
+  say "Fetching cuda-gdb 11.2"
+  unpack_packages amd64 'bullseye non-free' "$folder.partial" nvidia-cuda-gdb
+  mv "$folder.partial" "$folder"
+}
+
+# nvcc 11.2 in NVIDIA's layout, with the g++ that it takes. Its headers come in a package of 560 MB.
+install_old_nvcc() {
+  local folder=$CACHE/nvcc-11 usr=$CACHE/nvcc-11.partial/usr
+  [[ ! -d $folder ]] || return 0
+  say "Fetching nvcc 11.2"
+  rm -rf "$folder.partial"
+  unpack_packages amd64 'bullseye main non-free' "$folder.partial/gcc" {g++,gcc,cpp}-10 lib{gcc,stdc++}-10-dev
+  unpack_packages amd64 'bullseye non-free' "$folder.partial" nvidia-cuda-toolkit nvidia-cuda-dev
+  (
+    cd "$folder.partial" || exit
+    mkdir -p bin lib64 nvvm/bin
+    mv "$usr"/lib/nvidia-cuda-toolkit/bin/{nvcc,crt} "$usr"/bin/{cudafe++,fatbinary,nvlink,ptxas} bin
+    mv "$usr/lib/nvidia-cuda-toolkit/bin/cicc" nvvm/bin
+    mv "$usr/lib/nvidia-cuda-toolkit/libdevice" nvvm
+    mv "$usr/include" .
+    mv "$usr"/lib/x86_64-linux-gnu/libcuda{rt_static,devrt}.a lib64
+    ln -s ../gcc/usr/bin/{g++,gcc}-10 bin
+    ln -sf /usr/lib/x86_64-linux-gnu/libstdc++.so.6 gcc/usr/lib/gcc/x86_64-linux-gnu/10/libstdc++.so
+    cat >bin/nvcc.profile <<'END'
+TOP = $(_HERE_)/..
+NVVMIR_LIBRARY_DIR = $(TOP)/nvvm/libdevice
+PATH += $(TOP)/nvvm/bin:$(_HERE_):
+INCLUDES += "-I$(TOP)/include" $(_SPACE_)
+LIBRARIES =+ $(_SPACE_) "-L$(TOP)/lib64"
+END
+  )
+  rm -r "$usr"
   mv "$folder.partial" "$folder"
 }
 
@@ -177,7 +219,7 @@ register_emulators() {
 
 install_test_tools() {
   install_build_tools
-  install_packages gdb git python3 python3-venv sqlite3 zstd openssh-client procps socat make cgdb tmux libxml2-utils groff-base libgtest-dev:arm64 \
+  install_packages gdb git python3 python3-venv libncurses6 sqlite3 zstd openssh-client procps socat make cgdb tmux libxml2-utils groff-base libgtest-dev:arm64 \
     colcon python3-colcon-cmake python3-colcon-recursive-crawl \
     mmdebstrap e2fsprogs systemd qemu-system-arm qemu-utils qemu-user-static
   register_emulators
@@ -191,4 +233,5 @@ install_test_tools() {
   install_arm_cuda_runtime
   install_arm_debug_server
   install_old_root
+  install_old_jetpack_tools
 }

@@ -166,6 +166,7 @@ Project LoneProject(const Workspace& workspace, const v1::ProjectRequest& reques
   }
   project.build.command.clear();
   project.build.preset.clear();
+  if (project.is_makefile()) project.source_roots = ListNeighbours(project.lone_file);
   if (workspace.project && workspace.project->root != project.root)
     project.build.extra_files.clear();
   return WithFlags(request, std::move(project));

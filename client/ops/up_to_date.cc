@@ -178,6 +178,16 @@ absl::StatusOr<BoardProgram> ResolveUpToDate(const Workspace& workspace, AgentCl
         BuildAndDeploy(workspace, agent, LoneProject(workspace, choice.build, file), options));
     return FindInBuild(agent, Path(name).stem(), options, report.build());
   }
+  // A copy of it would have lost its packages.
+  if (IsFile(file) && file.filename().string().starts_with("python") &&
+      IsFile(file.parent_path() / "../pyvenv.cfg")) {
+    if (agent.target().has_local())
+      return BoardProgram{std::filesystem::absolute(file), workspace.absolute_folder()};
+    return absl::InvalidArgumentError(
+        name +
+        " belongs to a virtual environment of this machine\nName the board's as :/its/path, or "
+        "give it to --python with a script.");
+  }
   if (AsBoardPath(name) || (!IsPlainRelativePath(name) && IsFile(file))) {
     RETURN_IF_ERROR(RefuseBuildFlags(choice.build, "jdbg does not build " + name));
   }

@@ -146,7 +146,6 @@ TEST_F(Build, AMakefileGetsTheCompilersAndFlagsOnEitherMachine) {
   Write("work/main.cu", kKernel);
   Write("work/config/settings", "set");
   Write("work/Makefile", "out/app: main.cu\n\tmkdir -p out && $(NVCC) $(NVCCFLAGS) $< -o $@\n");
-  EXPECT_THAT(Jdbg({"deploy"}), FailsWith({"jdbg.toml", "command = \"make\""}));
   // For the board's build, where `local` has its nvcc elsewhere than a board does.
   environment_["PATH"] += ":" + Path(GetEnv("CUDACXX")).parent_path().string();
   for (const char* place : {"board", "host"}) {

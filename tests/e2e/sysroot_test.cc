@@ -33,20 +33,7 @@ constexpr const char* kOutput = "2.31 31 5 0 1.2.11\n";
 
 class OldBoard : public Workspace {
  protected:
-  void SetUp() override {
-    ASSERT_THAT(Shell("cp -a " + CachePath("old-root").string() + " ../old && cd ../old && " +
-                      "mkdir proc dev tmp && for tool in $(bin/busybox --list); do " +
-                      "[ -e bin/$tool ] || ln -s busybox bin/$tool; done"),
-                ExitsWith(0));
-    const Path via = WriteScript(
-        "via",
-        "[ $(id -u) = 0 ] || as_root=--map-root-user\n"
-        "exec unshare $as_root --mount sh -c 'cd \"$0\" && mount --rbind /proc proc && "
-        "mount --rbind /dev dev && exec env -i PATH=/bin HOME=/ /usr/sbin/chroot . \"$@\"' " +
-            At("old").string() + " \"$@\"");
-    ASSERT_THAT(Jdbg({"target", "add", "old", "--no-root", "--agent-home", "/agent", "--via", via}),
-                Prints(HasSubstr("aarch64")));
-  }
+  void SetUp() override { AddOldBoard(); }
 
   void WriteProject(const Path& folder) const {
     Write(folder / "main.cc", kProgram);
@@ -119,6 +106,34 @@ TEST_F(OldBoard, TheMirrorHasWhatABuildNeedsAndLinksThatStayInside) {
   EXPECT_FALSE(IsFolder(Mirrored("")));
 }
 
+TEST_F(OldBoard, AHugeLibraryComesWithoutItsBulkAndStillLinks) {
+  Write(
+      "work/net.c",
+      "const char kernels[70000000] = {[69000000] = 5};\nint net(int at) { return kernels[at]; }");
+  ASSERT_THAT(
+      Shell("aarch64-linux-gnu-gcc -shared -fPIC -nostdlib net.c -o ../old/usr/lib/libnet.so"),
+      ExitsWith(0));
+  Write("work/main.c", "int net(int);\nint main(void) { return net(69000000); }");
+  Write("work/CMakeLists.txt",
+        "project(app C)\nadd_executable(app main.c)\ntarget_link_libraries(app net)");
+  ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"run", "--dump", "off", "app"}), ExitsWith(5));
+  EXPECT_LT(Lstat(Mirrored("usr/lib/libnet.so")).st_blocks * 512, 1 << 20);
+  EXPECT_THAT(Shell("cmp -l ../old/usr/lib/libnet.so " + Mirrored("usr/lib/libnet.so").string() +
+                    " | wc -l"),
+              Prints("1\n"));
+}
+
+TEST_F(OldBoard, OneWithNoCompilerIsBuiltForWithoutAMirror) {
+  ASSERT_OK(RemoveTree(At("old/usr/include")));
+  Write("work/main.c", "int main(void) { return 4; }");
+  Write("work/jdbg.toml",
+        "[build]\ncommand = '$CC -static main.c -o app'\n[deploy]\npaths = ['app']");
+  ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"run", "--dump", "off", "app"}), ExitsWith(4));
+  EXPECT_FALSE(IsFolder(Mirrored("")));
+}
+
 TEST_F(OldBoard, ACompilerOlderThanTheBoardsUsesItsOwnCxxHeaders) {
   Write("old/usr/include/c++/99/vector", "#error for a later compiler");
   ASSERT_THAT(Shell("cd ../old/usr/lib/gcc/aarch64-linux-gnu && mv 10 99"), ExitsWith(0));
@@ -163,13 +178,23 @@ TEST_F(OldBoard, CudaBuildsWithTheBoardsOwnRuntimeWhenTheHostHasNone) {
       cp -rL "$headers" "$to/include"
       cp "$RUNTIME/libcudadevrt.a" "$to/lib"
       cp "$RUNTIME/libcudart.so.12" ../old/usr/lib/aarch64-linux-gnu
-      echo 'INPUT(libcudart.so.12)' >"$to/lib/libcudart_static.a"
+      echo 'INPUT(libcudart.so.12)' | tee "$to/lib/libcudart_static.a" >"$to/lib/libcudart.so"
       jdbg sysroot && jdbg deploy)sh"),
       ExitsWith(0));
   const Result result = Jdbg({"run", "--dump", "off", "smooth"});
   EXPECT_THAT(result,
               ExitsWith(1, "Read 3 weights and 16 samples\nLoaded lib/plugins/libsmooth.so\n"));
   EXPECT_THAT(result.err, HasSubstr("CUDA driver version is insufficient"));
+
+  folder_ = At("legacy");
+  Write("legacy/k.cu",
+        "__global__ void kernel() {}\nint main() { return cudaFree(0) == "
+        "cudaErrorInsufficientDriver ? 9 : 0; }");
+  Write("legacy/CMakeLists.txt",
+        "project(k CXX)\nfind_package(CUDA REQUIRED)\nset(CUDA_USE_STATIC_CUDA_RUNTIME ON)\n"
+        "link_directories(/usr/local/cuda/lib64)\ncuda_add_executable(k k.cu)");
+  ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"run", "--dump", "off", "k"}), ExitsWith(9));
 }
 
 }  // namespace

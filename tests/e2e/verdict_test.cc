@@ -55,6 +55,12 @@ TEST_F(Verdict, AResetThatNamesAnotherProcessDoesNot) {
       "nvgpu: 17000000.ga10b [ERR] error notifier set to 31 for ch 507 owned by ";
   EXPECT_EQ(RunWhileLogging({fault, owned + "e2e_tests"}).code, 0);
   EXPECT_EQ(RunWhileLogging({fault, owned + "sh"}).code, 123);
+  const std::string ended = "nvgpu: 17000000.gv11b [ERR] error notifier set to 31 for ch 507";
+  EXPECT_EQ(
+      RunWhileLogging({ended, "507-gv11b, pid 1, refs: 2", "508-gv11b, pid $$, refs: 2"}).code, 0);
+  EXPECT_EQ(
+      RunWhileLogging({ended, "507-gv11b, pid $$, refs: 2", "508-gv11b, pid 1, refs: 2"}).code,
+      123);
 }
 
 // A debugger ends a faulted process before the driver names it, so that fault never gets an owner.

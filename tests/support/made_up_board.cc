@@ -136,6 +136,9 @@ void MadeUpBoard::AddMemoryClock(const Generation& generation) const {
     Put(debug / "clk/override.emc/clk_rate", "204000000");
     Put(debug / "clk/override.emc/clk_update_rate", "");
     Put(debug / "clk/override.emc/clk_state", "0");
+  } else if (generation.name == "Thor") {
+    Put("sys/class/devfreq/bwmgr/min_freq", "204000000");
+    Put("sys/class/devfreq/bwmgr/max_freq", "2133000000");
   } else {
     Put(debug / "bpmp/debug/clk/emc/max_rate", "3199000000");
     Put(debug / "bpmp/debug/clk/emc/rate", "204000000");

@@ -127,6 +127,21 @@ void Workspace::RemoveDeploys() const {
       ExitsWith(0));
 }
 
+void Workspace::AddOldBoard() const {
+  ASSERT_THAT(Shell("cp -a " + CachePath("old-root").string() + " ../old && cd ../old && " +
+                    "mkdir proc dev tmp && for tool in $(bin/busybox --list); do " +
+                    "[ -e bin/$tool ] || ln -s busybox bin/$tool; done"),
+              ExitsWith(0));
+  const Path via = WriteScript(
+      "via",
+      "[ $(id -u) = 0 ] || as_root=--map-root-user\n"
+      "exec unshare $as_root --mount sh -c 'cd \"$0\" && mount --rbind /proc proc && "
+      "mount --rbind /dev dev && exec env -i PATH=/bin HOME=/ /usr/sbin/chroot . \"$@\"' " +
+          At("old").string() + " \"$@\"");
+  ASSERT_THAT(Jdbg({"target", "add", "old", "--no-root", "--agent-home", "/agent", "--via", via}),
+              Prints(HasSubstr("aarch64")));
+}
+
 void Workspace::PretendGpu(const std::string& compute_capability) {
   environment_["PATH"] = At("bin").string() + ":" + environment_["PATH"];
   WriteScript("bin/nvidia-smi", "echo '" + compute_capability + ", Made up'");

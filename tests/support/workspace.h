@@ -54,6 +54,9 @@ class Workspace : public Sandbox {
   void UseProject(const char* source);
   // Of the target `local`.
   void RemoveDeploys() const;
+  // Adds the target `old`: Debian 11's ARM files in At("old") as a root, run by qemu-aarch64.
+  void AddOldBoard() const;
+
   // Has nvidia-smi report a GPU, as in "8.7".
   void PretendGpu(const std::string& compute_capability);
 

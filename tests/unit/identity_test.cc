@@ -130,6 +130,20 @@ TEST_F(Checking, FindsTheBackEndOrNamesItsPackage) {
   EXPECT_EQ(agent::CheckBackEnd(system_, {{"LD_LIBRARY_PATH", "/" + tegra}}).folder, "");
 }
 
+TEST_F(Checking, AsksForTheGroupBeforeTheDebugNodeAppears) {
+  ASSERT_OK(RemoveTree(At("board/dev")));
+  board_.Put("dev/nvgpu/igpu0/power", "");
+  board_.Put("etc/passwd", "");
+  board_.Put("etc/group", "debug:x:4243:");
+  chmod(At("").c_str(), 0755);
+  setfsuid(4242);
+  const std::vector<Finding> findings = agent::CheckDeviceNodes(system_);
+  setfsuid(geteuid());
+  ASSERT_EQ(findings.size(), 1);
+  EXPECT_EQ(findings[0].repair().join_group(), "debug");
+  EXPECT_THAT(Text(findings[0]), HasSubstr(R"sh(gpasswd -a "$(id -un)" debug)sh"));
+}
+
 TEST_F(Checking, NamesTheNodeAndTheGroup) {
   // Its owner may not open it, which holds for root too once it has another file-system id.
   constexpr uid_t kOwner = 4242;

@@ -16,6 +16,15 @@
 namespace jdbg::debug {
 namespace {
 
+constexpr const char* kForce = "-force-condition";
+
+bool MayBeKernel(mi::Channel& channel, const BreakCommand& command) {
+  BreakpointState state;
+  state.place =
+      Locate(channel, command.start.substr(command.start.find(' ') + 1)).value_or(SourceLocation());
+  return !state.is_in_cpu_file();
+}
+
 // gdb knows no escapes in a location.
 absl::StatusOr<std::string> QuoteFileName(const std::string& name) {
   for (const char* quote : {"\"", "'"}) {
@@ -59,25 +68,30 @@ int TakeSame(const v1::SetBreakpointsRequest::Wanted& wanted,
 }  // namespace
 
 absl::StatusOr<int> Breakpoints::Set(const BreakCommand& command, const std::string& log_message) {
-  const auto attempt = [&](const char* options) {
+  const auto attempt = [&](const std::string& options) {
     const std::string line = absl::StrCat(
         command.start, options, command.condition.empty() ? "" : " if ", command.condition);
     return std::move(channel_.CallAll({mi::ConsoleRequest(line)}).front());
   };
   const int before = store_.newest();
   mi::Channel::Reply reply = attempt("");
-  RETURN_IF_ERROR(reply.status);
-  // cuda-gdb sets nothing, and reports success, if the condition is not valid in the CPU's code.
+  // If the condition is not valid in the CPU's code, cuda-gdb sets nothing. From gdb 11 on it then
+  // reports success.
+  const bool is_refused = absl::StartsWith(reply.status.message(), "No symbol \"");
+  if (!is_refused) RETURN_IF_ERROR(reply.status);
   if (store_.newest() == before && !command.condition.empty()) {
-    const std::string complaint = SplitLines(reply.logged + "\n").front();
-    // Before gdb 11, that option would become part of a function's name.
-    if (absl::StrContains(channel_.Capture("help break").value_or("-force-condition"),
-                          "-force-condition")) {
-      reply = attempt(" -force-condition");
-    } else if (channel_.Capture("set breakpoint conditional-pending on").ok()) {
+    const std::string complaint =
+        is_refused ? std::string(reply.status.message()) : SplitLines(reply.logged + "\n").front();
+    // Before that, this option would become part of a function's name.
+    if (!is_refused && absl::StrContains(channel_.Capture("help break").value_or(kForce), kForce)) {
+      reply = attempt(absl::StrCat(" ", kForce));
+    } else if (MayBeKernel(channel_, command) &&
+               channel_.Capture("set breakpoint conditional-pending on").ok()) {
       reply = attempt("");
       // It would hide a misspelt name in any other condition.
       channel_.Capture("set breakpoint conditional-pending off").IgnoreError();
+    } else {
+      return absl::FailedPreconditionError(complaint);
     }
     const std::optional<BreakpointState> state = store_.Find(store_.newest());
     if (store_.newest() == before || !state) {

@@ -47,6 +47,9 @@ std::vector<std::string> CmakeOptions(const BuildRequest& request) {
 }  // namespace
 
 absl::StatusOr<std::vector<Root>> BoardBuild::Run() {
+  if (project_.is_makefile()) {
+    ASSIGN_OR_RETURN(make_, MakefileBuild::Of(project_));
+  }
   RETURN_IF_ERROR(SendSources());
   const BuildSettings& settings = project_.build;
   Environment environment = agent_.login_environment();
@@ -56,8 +59,8 @@ absl::StatusOr<std::vector<Root>> BoardBuild::Run() {
   if (settings.shows_commands) environment["VERBOSE"] = "1";
   std::erase_if(environment, [](const auto& variable) { return variable.second.empty(); });
   if (settings.cleans) RETURN_IF_ERROR(RunTool({"rm", "-rf", folder_}, environment));
-  if (project_.is_makefile()) {
-    ASSIGN_OR_RETURN(const MakefileBuild make, MakefileBuild::Of(project_));
+  if (make_) {
+    const MakefileBuild& make = *make_;
     RETURN_IF_ERROR(RunCommand(ShellJoin(make.Command()), make.Identity(), environment));
     const auto is_made = [&](const v1::FileEntry& file) {
       return !make.IsSource(Path(file.path()).lexically_relative(source_));
@@ -79,6 +82,7 @@ absl::StatusOr<std::vector<Root>> BoardBuild::Run() {
 absl::Status BoardBuild::SendSources() {
   ASSIGN_OR_RETURN(Sources sources, ListSources(project_, SourceUse::kBuild));
   left_out_ = sources.left_out;
+  if (make_) sources.roots = make_->sources();
   Path lists;
   if (!project_.lone_file.empty() && !project_.is_makefile()) {
     ASSIGN_OR_RETURN(const Path written, WriteLoneProject(project_));
@@ -95,6 +99,7 @@ absl::Status BoardBuild::SendSources() {
   ASSIGN_OR_RETURN(const v1::DeployReport report, Deploy(agent_, sources.roots, options));
   source_ = board_copy_ = report.folder();
   folder_ = source_.parent_path() / "builds" / names_.name;
+  if (make_) source_ = board_copy_ /= make_->place();
   if (request_.for_tests) {
     ASSIGN_OR_RETURN(link_, request_.for_tests->link_on_board(source_));
     source_ = project_.root;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "client/lib/build/host_build.h"
+#include "client/lib/build/makefile_build.h"
 #include "client/lib/build/profile_rules.h"
 #include "client/lib/deploy/mirror.h"
 
@@ -44,6 +45,7 @@ class BoardBuild {
   const BuildRequest& request_;
   const Project& project_;
   const BuildNames names_;
+  std::optional<MakefileBuild> make_;
   std::vector<std::string> left_out_;
   // On the board: the project's root, that of its CMakeLists.txt, and the folder for what is built.
   Path source_;

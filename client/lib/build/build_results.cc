@@ -11,14 +11,6 @@
 namespace jdbg {
 namespace {
 
-// The deepest folder that holds `folder` and all of `paths`.
-Path CommonFolder(Path folder, const std::vector<Path>& paths) {
-  for (const Path& path : paths) {
-    while (*path.lexically_relative(folder).begin() == "..") folder = folder.parent_path();
-  }
-  return folder;
-}
-
 bool IsBelow(const Path& path, const Path& folder) {
   return CommonFolder(folder, {path}) == folder;
 }
@@ -130,6 +122,13 @@ class ResultPicker {
 };
 
 }  // namespace
+
+Path CommonFolder(Path folder, const std::vector<Path>& paths) {
+  for (const Path& path : paths) {
+    while (*path.lexically_relative(folder).begin() == "..") folder = folder.parent_path();
+  }
+  return folder;
+}
 
 absl::StatusOr<std::vector<Root>> ChooseCmakeResults(const CmakeResults& results, const Job& job) {
   return ResultPicker(results, job).Run();

@@ -15,6 +15,9 @@ namespace jdbg {
 inline constexpr const char* kOnlyForBuilding =
     R"((^|/)(CMakeFiles|\.[^/]*|[^/]*-subbuild|_deps/[^/]*-src|[^/]*\.(o|a|d|ninja|dSYM))$)";
 
+// The deepest folder that holds `folder` and all of `paths`.
+Path CommonFolder(Path folder, const std::vector<Path>& paths);
+
 struct CmakeResults {
   // As if it were the root. Empty if nothing was installed.
   Path stage;

@@ -56,8 +56,8 @@ class HostBuild {
   absl::StatusOr<std::vector<Root>> RunMake() const {
     ASSIGN_OR_RETURN(const MakefileBuild make, MakefileBuild::Of(project_));
     RETURN_IF_ERROR(PrepareFolder(make.Identity()));
-    const Path tree = folder_ / project_.name();
-    RETURN_IF_ERROR(make.UpdateCopy(tree));
+    RETURN_IF_ERROR(make.UpdateCopy(folder_ / "copy"));
+    const Path tree = folder_ / "copy" / make.place();
     const absl::Status status = RunTool(make.Command(), toolchain_.for_command, tree);
     if (absl::IsFailedPrecondition(status)) return MakeFailed();
     RETURN_IF_ERROR(status);

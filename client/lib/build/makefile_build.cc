@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/digest.h"
+#include "client/lib/build/build_results.h"
 
 namespace jdbg {
 namespace {
@@ -28,8 +29,17 @@ absl::Status MakeFailed() {
 absl::StatusOr<MakefileBuild> MakefileBuild::Of(const Project& project) {
   MakefileBuild build;
   build.settings_ = project.build;
-  ASSIGN_OR_RETURN(Sources sources, ListSources(project, SourceUse::kBuild));
-  build.sources_ = std::move(sources.roots);
+  std::vector<Project> trees = {project};
+  for (const Path& neighbour : project.source_roots) trees.push_back({.root = neighbour});
+  const Path top = CommonFolder(project.root.parent_path(), project.source_roots);
+  build.place_ = project.root.lexically_relative(top);
+  for (const Project& tree : trees) {
+    const Path place = tree.root.lexically_relative(top);
+    if (IsFile(tree.root)) build.sources_.push_back({std::filesystem::canonical(tree.root), place});
+    ASSIGN_OR_RETURN(const Sources sources, ListSources(tree, SourceUse::kBuild));
+    for (const Root& root : sources.roots)
+      build.sources_.emplace_back(root).destination = place / root.destination;
+  }
   for (const Root& root : build.sources_) build.places_.insert(root.destination);
   return build;
 }
@@ -59,7 +69,8 @@ absl::Status MakefileBuild::UpdateCopy(const Path& tree) const {
   const Path list = tree.string() + ".txt";
   const std::string before = ReadFile(list).value_or("");
   for (const absl::string_view place : absl::StrSplit(before, '\0', absl::SkipEmpty())) {
-    if (!IsSource(std::string(place))) RETURN_IF_ERROR(RemoveTree(tree / std::string(place)));
+    if (!places_.contains(std::string(place)))
+      RETURN_IF_ERROR(RemoveTree(tree / std::string(place)));
   }
   std::string places;
   for (const Root& root : sources_) {

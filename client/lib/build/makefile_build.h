@@ -17,22 +17,28 @@ class MakefileBuild {
  public:
   static absl::StatusOr<MakefileBuild> Of(const Project& project);
 
+  // The project's files, and its neighbours', by their places under the folder that holds them all.
+  const std::vector<Root>& sources() const { return sources_; }
+  // That of the project's root.
+  const Path& place() const { return place_; }
+
   // make, with the user's options.
   std::vector<std::string> Command() const;
 
   // Few Makefiles know their headers, so a change of this must build everything again.
   std::string Identity() const;
 
-  // Makes `tree` a private copy of the project, so that the user's own objects and programs stay.
+  // Makes `tree` a private copy of those, so that the user's own objects and programs stay.
   // Sources are links there, so an editor that opens one changes the real file.
   absl::Status UpdateCopy(const Path& tree) const;
 
   // Of a path relative to the project's root.
-  bool IsSource(const Path& place) const { return places_.contains(place); }
+  bool IsSource(const Path& path) const { return places_.contains(place_ / path); }
 
  private:
   BuildSettings settings_;
   std::vector<Root> sources_;
+  Path place_;
   std::set<Path> places_;
 };
 

@@ -68,12 +68,12 @@ SourceStamp::SourceStamp(const Project& project) : project_(project) {
   if (!project.compiles()) return;
   std::vector<Project> trees = {project};
   // Nothing tells what a build command reads.
-  for (const Path& root :
-       project.build.command.empty() ? std::vector<Path>() : project.source_roots) {
+  for (const Path& root : project.is_opaque() ? project.source_roots : std::vector<Path>()) {
     trees.push_back({.root = root});
   }
   Digest digest;
   for (const Project& tree : trees) {
+    if (IsFile(tree.root)) AddRoots({{tree.root, tree.root}}, digest);
     absl::StatusOr<Sources> sources = ListSources(tree, SourceUse::kBuild);
     // What cannot be listed counts as changed each time.
     if (!sources.ok()) {

@@ -136,7 +136,9 @@ class Writer {
     for (const auto& [name, value] : CmakeVariables(project_.build.profile, platform_.sm)) {
       set(name, value, R"( CACHE STRING "")");
     }
-    set("CUDA_TOOLKIT_TARGET_DIR", compilers_.cuda_folder, R"( CACHE PATH "")");
+    // FindCUDA looks for neither in a cross build.
+    if (!platform_.cpu.is_host()) set("CUDA_TOOLKIT_ROOT_DIR", compilers_.toolkit);
+    set("CUDA_TOOLKIT_TARGET_DIR", compilers_.cuda_folder);
     text += out_.rules.CmakeScript();
     out_.cmake_file = out_.folder / "toolchain.cmake";
     return Put(out_.cmake_file, text, 0644);

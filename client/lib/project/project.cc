@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include <set>
 #include "base/text.h"
 #include "client/lib/project/settings_file.h"
 
@@ -36,6 +37,19 @@ Path FindMakefile(const Path& folder) {
     if (IsFile(folder / name)) return folder / name;
   }
   return {};
+}
+
+std::vector<Path> ListNeighbours(const Path& makefile) {
+  static const LazyRE2 kUpwards = {R"(((?:\.\./)+\w[\w.+-]*))", RE2::Latin1};
+  const std::string text = ReadFile(makefile).value_or("");
+  std::set<Path> neighbours;
+  std::string relative;
+  for (re2::StringPiece rest = text; RE2::FindAndConsume(&rest, *kUpwards, &relative);) {
+    const Path path = (makefile.parent_path() / relative).lexically_normal();
+    if (!makefile.native().starts_with((path / "").native()) && (IsFile(path) || IsFolder(path)))
+      neighbours.insert(path);
+  }
+  return {neighbours.begin(), neighbours.end()};
 }
 
 std::vector<Path> ListCudaFiles(const Path& folder) {
