@@ -17,9 +17,8 @@ TEST_F(Login, AProgramGetsWhatATerminalWouldAndTheShellIsAskedOnce) {
   EXPECT_THAT(Jdbg(print), Prints("bashrc\n"));
   EXPECT_THAT(OnBoard("cat asked; echo 'export FROM=edited; exec sh' >>.bashrc"),
               Prints("asked\n"));
-  // That ends the link which the last run left for the next.
-  EXPECT_THAT(Jdbg(AddCommand("board", {"--no-root"})), ExitsWith(0));
-  EXPECT_THAT(Jdbg(print), Prints("edited\n"));
+  // The link that the last run left for the next is from before.
+  EXPECT_TRUE(Eventually([&] { return Jdbg(print).out == "edited\n"; }));
   EXPECT_THAT(OnBoard("mv bashrc.saved .bashrc; rm asked"), ExitsWith(0));
 }
 

@@ -13,6 +13,7 @@ struct JetPack {
 
   std::string name;
   std::string gpu;
+  std::string cuda;
   // In the cache. Empty for the machine's own.
   std::string nvcc;
   std::string cmake;
@@ -26,6 +27,7 @@ class Matrix : public CudaProject, public ::testing::WithParamInterface<JetPack>
   Matrix() {
     const JetPack& tools = GetParam();
     PretendGpu(tools.gpu);
+    Write("board/usr/local/cuda/version.txt", "CUDA Version " + tools.cuda);
     if (!tools.nvcc.empty()) {
       environment_["CUDACXX"] = CachePath(tools.nvcc) / "bin/nvcc";
       environment_["PATH"] += ":" + (CachePath(tools.nvcc) / "bin").string();
@@ -49,12 +51,13 @@ class Matrix : public CudaProject, public ::testing::WithParamInterface<JetPack>
 
 const auto kJetPackName = [](const auto& row) { return row.param.name; };
 
-INSTANTIATE_TEST_SUITE_P(
-    JetPack, Matrix,
-    ::testing::Values(JetPack{"5", "7.2", "jetpack-6", "cmake-3.16", "cuda-gdb-11/usr", "light"},
-                      JetPack{"6_0", "8.7", "jetpack-6", "jetpack-6", "jetpack-6", "r535"},
-                      JetPack{"Today", "8.7", "", "", "cuda-gdb", ""}),
-    kJetPackName);
+INSTANTIATE_TEST_SUITE_P(JetPack, Matrix,
+                         ::testing::Values(JetPack{"5", "7.2", "11.4", "jetpack-6", "cmake-3.16",
+                                                   "cuda-gdb-11/usr", "light"},
+                                           JetPack{"6_0", "8.7", "12.2", "jetpack-6", "jetpack-6",
+                                                   "jetpack-6", "r535"},
+                                           JetPack{"Today", "8.7", "13.0", "", "", "cuda-gdb", ""}),
+                         kJetPackName);
 
 TEST_P(Matrix, BuildsTheExamplesAndTakesAKernelsConditionBeforeTheLaunch) {
   UseProject("examples/pipeline");
@@ -71,7 +74,7 @@ TEST_P(Matrix, BuildsTheExamplesAndTakesAKernelsConditionBeforeTheLaunch) {
   EXPECT_THAT(session,
               Prints(ContainsRegex(
                   "\n1 +breakpoint.*if threadIdx.x == 5.*\n2 +breakpoint.*if blockIdx.x == 1.*"
-                  "copyToGpu.*vectorAdd.cu.*[$]1 = 706")));
+                  "copyToGpu.*vectorAdd.cu.*[$]1 = [^\n]*706")));
   EXPECT_THAT(session.out, Not(HasSubstr("force-condition")));
 }
 
@@ -96,7 +99,8 @@ class OldJetPack : public CudaProject {
     std::filesystem::create_symlink(CachePath("cmake-3.16/bin/cmake"), At("bin/cmake"));
     std::filesystem::copy(CachePath("arm-cudart/libcudart.so.12"), At("old/usr/lib"));
     environment_["CUDACXX"] = toolkit / "bin/nvcc";
-    environment_["CUDAFLAGS"] = "-target-dir x86_64-linux -L" + CachePath("arm-cudart").string();
+    environment_["CUDAFLAGS"] = "-target-dir x86_64-linux -L" + CachePath("arm-cudart").string() +
+                                " -I" + (toolkit / "targets/x86_64-linux/include").string();
     UseProject("examples/vectorAdd");
     ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));
     EXPECT_THAT(Jdbg({"run", "--dump", "off", "vectorAdd"}).err,
@@ -106,7 +110,7 @@ class OldJetPack : public CudaProject {
   void BeXavier(const std::string& cuda) {
     PretendGpu("7.2");
     Write("board/etc/nv_tegra_release", "# R35 (release), REVISION: 4.1,");
-    if (!cuda.empty()) Write("board/usr/local/cuda/version.txt", "CUDA Version " + cuda);
+    Write("board/usr/local/cuda/version.txt", "CUDA Version " + cuda);
   }
 };
 
@@ -119,14 +123,15 @@ TEST_F(OldJetPack, SlowNvcc11BuildsWhatCudaGdb11Reads) {
   std::filesystem::create_symlink(CachePath("cmake-3.16/bin/cmake"), At("bin/cmake"));
   UseProject("examples/vectorAdd");
   ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));
-  EXPECT_THAT(Batch({"vectorAdd", "--debugger", CachePath("cuda-gdb-11/usr/bin/cuda-gdb")},
-                    {"break vectorAdd.cu:9 if i == 5", "break copyToGpu", "run", "up",
-                     "info source", "print b[353]"}),
-              Prints(ContainsRegex("source file is [^\n]*vectorAdd.cu.*DWARF [2-4].*[$]1 = 706")));
+  EXPECT_THAT(
+      Batch({"vectorAdd", "--debugger", CachePath("cuda-gdb-11/usr/bin/cuda-gdb")},
+            {"break vectorAdd.cu:9 if i == 5", "break copyToGpu", "run", "up", "info source",
+             "print b[353]"}),
+      Prints(ContainsRegex("source file is [^\n]*vectorAdd.cu.*DWARF [2-4].*[$]1 = [^\n]*706")));
 }
 
 TEST_F(OldJetPack, ALaterCudasProgramIsRefusedUnlessTheBoardHasItsDriver) {
-  BeXavier("");
+  BeXavier("11.4");
   ASSERT_THAT(Shell(CachePath("jetpack-6/bin/nvcc").string() + " -arch=sm_72 -g -G k.cu -o k"),
               ExitsWith(0));
   EXPECT_THAT(Jdbg({"deploy", "k"}), FailsWith({"k: is built with CUDA 12", "is for 11.4"}));

@@ -1,6 +1,7 @@
 // Other people's projects: their flags, layouts and options.
 
 #include "tests/support/cuda_project.h"
+#include "tests/support/separate_board.h"
 
 namespace jdbg::test {
 namespace {
@@ -118,10 +119,18 @@ TEST_P(Projects, PresetsDefinesAndOneTarget) {
   EXPECT_THAT(Deploy({"-D", "CODE"}), FailsWith({"NAME=VALUE"}));
 }
 
-TEST_P(Projects, TestsFindTheirFilesAndAreDiscovered) {
+using TestsOnBoard = SeparateBoard;
+
+TEST_F(TestsOnBoard, AreBuiltAndDiscoveredThereAndFindTheirFiles) {
   UseProject("tests/geometry");
-  const Result result = Jdbg({"test", "--build-on", GetParam(), "-E", "Hang|Crash"});
-  EXPECT_THAT(result.out, ContainsRegex("2 tests: 1 passed, 1 failed")) << result;
+  const Words test = {"test", "-t", "far", "--build-on", "board", "-E", "Hang|Crash"};
+  const Result first = Jdbg(test);
+  EXPECT_THAT(first,
+              ExitsWith(1, ContainsRegex("2 tests: 1 passed, 1 failed.*polygon_test.cc:15")));
+  EXPECT_THAT(first.err, HasSubstr("building geometry on 'far'"));
+  const Result again = Jdbg(test);
+  EXPECT_THAT(again, ExitsWith(1, HasSubstr("1 passed")));
+  EXPECT_THAT(again.err, Not(HasSubstr("Building")));
 }
 
 using Reuse = CudaProject;

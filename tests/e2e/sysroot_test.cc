@@ -119,9 +119,10 @@ TEST_F(OldBoard, AHugeLibraryComesWithoutItsBulkAndStillLinks) {
   ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));
   EXPECT_THAT(Jdbg({"run", "--dump", "off", "app"}), ExitsWith(5));
   EXPECT_LT(Lstat(Mirrored("usr/lib/libnet.so")).st_blocks * 512, 1 << 20);
-  EXPECT_THAT(Shell("cmp -l ../old/usr/lib/libnet.so " + Mirrored("usr/lib/libnet.so").string() +
-                    " | wc -l"),
-              Prints("1\n"));
+  EXPECT_EQ(Shell("cmp -l ../old/usr/lib/libnet.so " + Mirrored("usr/lib/libnet.so").string() +
+                  " | wc -l")
+                .out,
+            "1\n");
 }
 
 TEST_F(OldBoard, OneWithNoCompilerIsBuiltForWithoutAMirror) {

@@ -30,7 +30,7 @@ class CudaProject : public Workspace {
     return Shell("dump() { " + CachePath("cuda-gdb/bin/cuobjdump").string() + " $1 '" +
                  file.string() + R"sh('; }
         echo $(dump --list-elf | grep -o 'sm_[0-9]*' | sort -u) $(dump --list-ptx 2>&1 | grep -o '^PTX') \
-            $(dump --dump-elf | grep -q '\.debug_info' && echo -G))sh")
+            $(dump --dump-elf | grep '\.debug_info' >/dev/null && echo -G))sh")
         .out;
   }
 

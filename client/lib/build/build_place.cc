@@ -52,7 +52,9 @@ bool MovesToBoard(const BuildRequest& request, const absl::Status& lack, bool ne
 absl::StatusOr<std::optional<Compilers>> ChooseBuildPlace(BuildRequest& request) {
   const Project& project = request.project;
   Platform& platform = request.platform;
-  if (project.build.place == "board") return std::nullopt;
+  // On `local`, both would be one folder.
+  if (project.build.place == "board" && !(platform.is_local && request.for_tests))
+    return std::nullopt;
   if (!project.is_opaque() && !FindExecutable("cmake", GetEnv("PATH"))) {
     const absl::Status lack =
         absl::NotFoundError("cmake is not installed\nInstall the package cmake.");

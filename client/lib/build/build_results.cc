@@ -99,7 +99,7 @@ class ResultPicker {
       const Path real = std::filesystem::canonical(path, dangling);
       const mode_t mode = Lstat(path).st_mode;
       if (S_ISDIR(mode)) {
-        Add(path, path, /*is_shallow=*/true);
+        if (ListFolder(path).empty()) Add(path, path, /*is_shallow=*/true);
         AddDataFiles(path);
       } else if (S_ISREG(mode) || (S_ISLNK(mode) && (results_.is_from_board || dangling ||
                                                      real.parent_path() == folder))) {

@@ -134,7 +134,11 @@ class Writer {
     }
     if (!platform_.cpu.is_host()) RETURN_IF_ERROR(include(platform_.cpu.name));
     for (const auto& [name, value] : CmakeVariables(project_.build.profile, platform_.sm)) {
+      // A new cache entry would remove what the project has set before project().
+      if (name == "CMAKE_CUDA_ARCHITECTURES")
+        absl::StrAppend(&text, "if(NOT DEFINED ", name, ")\n");
       set(name, value, R"( CACHE STRING "")");
+      if (name == "CMAKE_CUDA_ARCHITECTURES") text += "endif()\n";
     }
     // FindCUDA looks for neither in a cross build.
     if (!platform_.cpu.is_host()) set("CUDA_TOOLKIT_ROOT_DIR", compilers_.toolkit);
