@@ -163,7 +163,8 @@ install_old_root() {
 
 # The nearest to the tools of JetPack 5 and 6.0 that can be installed.
 install_old_jetpack_tools() {
-  install_conda jetpack-6 cuda-gdb=12.2.140 cuda-nvcc-impl=12.2.140 cuda-cuobjdump=12.2.140 cmake=3.22.3
+  install_conda jetpack-6 cuda-gdb=12.2.140 cuda-nvcc-impl=12.2.140 cuda-cuobjdump=12.2.140 \
+    cuda-nvdisasm=12.2.140 cmake=3.22.3
   install_conda cmake-3.16 cmake=3.16.3
   local folder=$CACHE/cuda-gdb-11
   [[ ! -d $folder ]] || return 0

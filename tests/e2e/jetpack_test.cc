@@ -70,7 +70,7 @@ TEST_P(Matrix, BuildsTheExamplesAndTakesAKernelsConditionBeforeTheLaunch) {
   const Result session =
       Batch({"vectorAdd", "--debugger", Debugger()},
             {"break vectorAdd if threadIdx.x == 5", "break vectorAdd.cu:9 block 1 thread 3",
-             "info breakpoints", "break copyToGpu", "run", "up", "print b[353]"});
+             "info breakpoints", "break copyToGpu", "run", "up", "print b._M_impl._M_start[353]"});
   EXPECT_THAT(session,
               Prints(ContainsRegex(
                   "\n1 +breakpoint.*if threadIdx.x == 5.*\n2 +breakpoint.*if blockIdx.x == 1.*"
@@ -92,21 +92,6 @@ TEST_P(Matrix, ExplainsAFault) {
 
 class OldJetPack : public CudaProject {
  protected:
-  // With glibc 2.31, CMake 3.16 and this nvcc.
-  void ExpectCrossBuildToStart(const Path& toolkit) {
-    AddOldBoard();
-    environment_.erase("JDBG_TARGET");
-    std::filesystem::create_symlink(CachePath("cmake-3.16/bin/cmake"), At("bin/cmake"));
-    std::filesystem::copy(CachePath("arm-cudart/libcudart.so.12"), At("old/usr/lib"));
-    environment_["CUDACXX"] = toolkit / "bin/nvcc";
-    environment_["CUDAFLAGS"] = "-target-dir x86_64-linux -L" + CachePath("arm-cudart").string() +
-                                " -I" + (toolkit / "targets/x86_64-linux/include").string();
-    UseProject("examples/vectorAdd");
-    ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));
-    EXPECT_THAT(Jdbg({"run", "--dump", "off", "vectorAdd"}).err,
-                HasSubstr("CUDA driver version is insufficient"));
-  }
-
   void BeXavier(const std::string& cuda) {
     PretendGpu("7.2");
     Write("board/etc/nv_tegra_release", "# R35 (release), REVISION: 4.1,");
@@ -114,7 +99,26 @@ class OldJetPack : public CudaProject {
   }
 };
 
-TEST_F(OldJetPack, ACrossBuildStarts) { ExpectCrossBuildToStart(CachePath("jetpack-6")); }
+// The host has no runtime for ARM, and the board has that of its own toolkit.
+TEST_F(OldJetPack, ACrossBuildWithCmake316ForGlibc231Starts) {
+  AddOldBoard();
+  environment_.erase("JDBG_TARGET");
+  std::filesystem::create_symlink(CachePath("cmake-3.16/bin/cmake"), At("bin/cmake"));
+  environment_["CUDACXX"] = CachePath("jetpack-6/bin/nvcc");
+  environment_["CACHE"] = CachePath("");
+  Write("old/usr/local/cuda/version.txt", "CUDA Version 12.2");
+  ASSERT_THAT(
+      Shell(R"sh(set -e; to=../old/usr/local/cuda-12.2/targets/aarch64-linux; mkdir -p $to/lib
+      cp -rL "$CACHE/jetpack-6/targets/x86_64-linux/include" $to
+      cp "$CACHE/arm-cudart/libcudadevrt.a" $to/lib
+      cp "$CACHE/arm-cudart/libcudart.so.12" ../old/usr/lib/aarch64-linux-gnu
+      echo 'INPUT(libcudart.so.12)' >$to/lib/libcudart_static.a)sh"),
+      ExitsWith(0));
+  UseProject("examples/vectorAdd");
+  ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"run", "--dump", "off", "vectorAdd"}).err,
+              HasSubstr("CUDA driver version is insufficient"));
+}
 
 TEST_F(OldJetPack, SlowNvcc11BuildsWhatCudaGdb11Reads) {
   BeXavier("11.2");
@@ -126,7 +130,7 @@ TEST_F(OldJetPack, SlowNvcc11BuildsWhatCudaGdb11Reads) {
   EXPECT_THAT(
       Batch({"vectorAdd", "--debugger", CachePath("cuda-gdb-11/usr/bin/cuda-gdb")},
             {"break vectorAdd.cu:9 if i == 5", "break copyToGpu", "run", "up", "info source",
-             "print b[353]"}),
+             "print b._M_impl._M_start[353]"}),
       Prints(ContainsRegex("source file is [^\n]*vectorAdd.cu.*DWARF [2-4].*[$]1 = [^\n]*706")));
 }
 
@@ -140,6 +144,15 @@ TEST_F(OldJetPack, ALaterCudasProgramIsRefusedUnlessTheBoardHasItsDriver) {
   EXPECT_THAT(Jdbg({"deploy", "k"}), ExitsWith(0));
   EXPECT_THAT(Jdbg({"run", ":/usr/bin/printenv", "--", "LD_LIBRARY_PATH"}),
               Prints(::testing::StartsWith("/usr/local/cuda/compat")));
+}
+
+TEST_F(OldJetPack, APcOfCodeThatIsAlignedTo16BytesIsGuessed) {
+  ASSERT_THAT(
+      Shell(CachePath("jetpack-6/bin/nvcc").string() + " -arch=sm_72 -lineinfo -cubin k.cu"),
+      ExitsWith(0));
+  environment_["JDBG_NVDISASM"] = CachePath("jetpack-6/bin/nvdisasm");
+  for (const char* pc : {"0x7f00000010", "0x7f000000f0"})
+    EXPECT_THAT(Jdbg({"symbolize", "k.cubin", pc}), Prints(HasSubstr("STG")));
 }
 
 TEST_F(OldJetPack, ADumpThatCannotShowEveryFaultSaysSo) {

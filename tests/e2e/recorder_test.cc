@@ -179,6 +179,23 @@ TEST_F(Recorder, ARefusedLaunchFailsTheRunUnlessItFallsBack) {
   }
 }
 
+TEST_F(Recorder, TheBoardsNvdisasmServesWhereTheHostsCannot) {
+  BuildCuda(SourcePath("tests/data/faults/one_thread_write.cu"));
+  ASSERT_THAT(Jdbg({"target", "add", "b", "--via", "env", "--no-root", "--agent-home", At("b")}),
+              ExitsWith(0));
+  environment_["JDBG_NVDISASM"] = "/bin/false";
+  EXPECT_THAT(RunToDump(1, {"-t", "local"}).err, HasSubstr("cannot read this code"));
+  EXPECT_THAT(RunToDump(1, {"-t", "b"}).err, ContainsRegex("Instruction +STG"));
+}
+
+TEST_F(Recorder, AGpuThatCannotPreemptIsAskedForNoDump) {
+  const Words print = {":/usr/bin/printenv", "--", "CUDA_ENABLE_USER_TRIGGERED_COREDUMP"};
+  Write("board/proc/device-tree/compatible", "nvidia,tegra186");
+  EXPECT_THAT(RunFaulting(0, print), Prints("1\n"));
+  Write("board/proc/device-tree/compatible", "nvidia,tegra210");
+  EXPECT_THAT(RunFaulting(0, print), ExitsWith(1));
+}
+
 TEST_F(Recorder, ARefusalCountsAfterManyOthers) {
   const Result result = Launcher(0, "late");
   EXPECT_EQ(result.code, 123);

@@ -56,6 +56,7 @@ absl::StatusOr<std::vector<Root>> BoardBuild::Run() {
   AppendToPath("/usr/local/cuda/bin", "PATH", environment);
   environment["CMAKE_BUILD_PARALLEL_LEVEL"] =
       settings.jobs != 0 ? std::to_string(settings.jobs) : GetEnv("CMAKE_BUILD_PARALLEL_LEVEL");
+  AllowOldCmakeLists(environment);
   if (settings.shows_commands) environment["VERBOSE"] = "1";
   std::erase_if(environment, [](const auto& variable) { return variable.second.empty(); });
   if (settings.cleans) RETURN_IF_ERROR(RunTool({"rm", "-rf", folder_}, environment));

@@ -59,6 +59,10 @@ void AddCompilerFlags(const std::string& profile, uint32_t sm, Environment& envi
   environment["JDBG_SM"] = sm == 0 ? "" : std::to_string(sm);
 }
 
+void AllowOldCmakeLists(Environment& environment) {
+  environment.emplace("CMAKE_POLICY_VERSION_MINIMUM", "3.5");
+}
+
 void AskForJobs(uint32_t jobs, Environment& environment) {
   environment["CMAKE_BUILD_PARALLEL_LEVEL"] = std::to_string(jobs);
   absl::StrAppend(&environment["MAKEFLAGS"], " -j", jobs);

@@ -23,6 +23,9 @@ std::map<std::string, std::string> CmakeVariables(const std::string& profile, ui
 // Sets CFLAGS, CXXFLAGS and NVCCFLAGS for a build command, ahead of those that the user has set.
 void AddCompilerFlags(const std::string& profile, uint32_t sm, Environment& environment);
 
+// CMake 4 refuses a project that asks for less than 3.5, as most that use FindCUDA do.
+void AllowOldCmakeLists(Environment& environment);
+
 // Of a build command that runs make or CMake.
 void AskForJobs(uint32_t jobs, Environment& environment);
 

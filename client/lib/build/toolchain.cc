@@ -170,6 +170,7 @@ class Writer {
       // For FindCUDA, which otherwise takes the first toolkit, or in a cross build none.
       environment["CUDA_BIN_PATH"] = environment["CUDA_TOOLKIT_ROOT"] = compilers_.toolkit;
     }
+    AllowOldCmakeLists(environment);
     if (project_.build.shows_commands) environment["VERBOSE"] = "1";
     out_.for_cmake = environment;
 

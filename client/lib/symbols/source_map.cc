@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "base/environment.h"
 #include "client/lib/symbols/source_match.h"
 #include "client/lib/symbols/symbol_store.h"
@@ -122,6 +123,10 @@ std::optional<Path> SourceMap::Find(const Path& build_path,
   }
   // The user edits the original, even where this machine is the board.
   if (std::optional<Path> original = FindOriginal(normal, roots_)) return original;
+  // A Makefile runs in a copy of the project, whose sources are links.
+  if (const Path real = ReadLink(normal);
+      real.is_absolute() && absl::StrContains(normal.native(), "/.jdbg/build/") && IsFile(real))
+    return real;
   // `jdbg test` builds under a second path.
   static const LazyRE2 kSecondPath = {"/tmp/jdbg-[0-9a-f]+/host(/.*)", RE2::Latin1};
   if (build_path.is_absolute() && IsFile(build_path)) return build_path;
