@@ -20,6 +20,8 @@ void Output::Add(Printed printed) {
     return;
   }
   if (!root_folder_.empty()) absl::StrReplaceAll({{root_folder_, ""}}, &text->text);
+  static const LazyRE2 kMakefilesCopy = {R"((^|\s)\.jdbg/build/[^/]*akefile/copy/)", RE2::Latin1};
+  RE2::GlobalReplace(&text->text, *kMakefilesCopy, R"(\1)");
   // An editor shows these itself. A kernel's line would be wrong in them until it is loaded.
   static const LazyRE2 kNewsOfBreakpoints = {
       R"((?:(?:(?:.* hit )?Breakpoint [\d.]+(?:,| at | \(.*\) pending\.).*|)"
