@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "base/shell.h"
 
 namespace jdbg::agent {
 namespace {
@@ -204,11 +205,37 @@ class NvccRewriter : Rewriter {
   std::string gpu_ = std::to_string(rules_.sm());
 };
 
+// Only those that have such flags. CMake's lists of objects are too long for a command line.
+CompilerCall ReadOptionsFiles(const CompilerCall& call) {
+  CompilerCall whole{call.program};
+  const Words& given = call.arguments;
+  for (size_t i = 0; i < given.size(); ++i) {
+    std::string file;
+    const bool is_apart =
+        (given[i] == "--options-file" || given[i] == "-optf") && i + 1 < given.size();
+    if (is_apart) file = given[i + 1];
+    RE2::FullMatch(given[i], "(?:--options-file|-optf)=(.*)", &file);
+    const Words inside = ShellSplit(ReadFile(file).value_or("")).value_or(Words());
+    if (HasMatch(
+            inside,
+            "-(G|lineinfo|dlto|arch.*|gencode.*|X.*|ccbin.*|-(gpu|generate|ptxas|device)-.*)")) {
+      whole.arguments.insert(whole.arguments.end(), inside.begin(), inside.end());
+      i += is_apart ? 1 : 0;
+    } else {
+      whole.arguments.push_back(given[i]);
+    }
+  }
+  return whole;
+}
+
 }  // namespace
 
 CompilerCall ApplyRules(const v1::CompilerRules& rules, const CompilerCall& call) {
   const std::string name = call.program.filename();
-  if (name == "nvcc") return NvccRewriter(rules, call).Run();
+  if (name == "nvcc") {
+    const CompilerCall whole = ReadOptionsFiles(call);
+    return NvccRewriter(rules, whole).Run();
+  }
   const bool is_host_compiler = Matches(name, R"((.*-)?(gcc|g\+\+|clang(\+\+)?)(-[\d.]+)?)") &&
                                 !HasMatch(call.arguments, "-cc1.*");
   return is_host_compiler ? HostRewriter(rules, call).Run() : call;

@@ -90,6 +90,14 @@ Environment ReadTerminalEnvironment(const Home& home) {
   return login;
 }
 
+bool AwaitInputWhileUnchanged() {
+  const std::string start_up = DescribeStartUp(CurrentEnvironment());
+  while (!WaitReadable({STDIN_FILENO}, absl::Milliseconds(250))) {
+    if (DescribeStartUp(CurrentEnvironment()) != start_up) return false;
+  }
+  return true;
+}
+
 absl::Status SaveEnvironment(const Path& file) {
   ASSIGN_OR_RETURN(const Fd out, OpenFile(file, O_WRONLY));
   return WriteAll(out.get(), absl::StrJoin(FormatEnvironment(CurrentEnvironment()), kZero))

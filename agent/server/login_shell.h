@@ -12,6 +12,10 @@ namespace jdbg::agent {
 // of those files, after a boot, and once an hour.
 Environment ReadTerminalEnvironment(const Home& home);
 
+// Waits until standard input can be read. Returns false if those files change first: a link that
+// is kept for the next run must then end.
+bool AwaitInputWhileUnchanged();
+
 // `jdbg-agent save-environment FILE`, which that shell runs.
 absl::Status SaveEnvironment(const Path& file);
 

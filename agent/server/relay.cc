@@ -103,6 +103,8 @@ absl::Status RelayStdio(const Home& home, const System& system) {
   if (!WriteAll(STDOUT_FILENO, kGreetingMarker)) return ErrnoError("greet the client");
   RETURN_IF_ERROR(WriteFrame(STDOUT_FILENO, greeting));
 
+  if (!GetEnv(kLoginShellVariable).empty() && !AwaitInputWhileUnchanged()) return absl::OkStatus();
+
   // The thread may be stuck reading standard input until the process exits, so it keeps the socket.
   const int server = found.socket.Release();
   std::thread([server] {

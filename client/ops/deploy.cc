@@ -33,6 +33,12 @@ std::vector<std::string> PathsOf(const Workspace& workspace, const v1::ProjectRe
 absl::StatusOr<PreparedFiles> PrepareBuilt(const Workspace& workspace, AgentClient& agent,
                                            const Project& project, DeployOptions& options) {
   ASSIGN_OR_RETURN(const Built built, BuildFor(agent, workspace, project, options));
+  if (built.roots.empty() && project.is_makefile()) {
+    return absl::NotFoundError(
+        "make has created no file in this folder\nGive jdbg.toml command = \"make\" under [build], "
+        "and the "
+        "paths to send under [deploy].");
+  }
   if (built.roots.empty()) {
     return absl::NotFoundError(
         "the project builds no executable and no shared library\nAdd one with add_executable(), "

@@ -52,7 +52,9 @@ TEST_P(Projects, TheProfileHoldsAgainstFindCuda) {
 }
 
 TEST_P(Projects, TheProfileHoldsAgainstAScript) {
-  WriteScript("work/build.sh", "env -u NVCCFLAGS " + nvcc_.string() + " -O3 -arch=sm_75 k.cu -o k");
+  WriteScript("work/build.sh",
+              "env -u NVCCFLAGS " + nvcc_.string() + " --options-file flags k.cu -o k");
+  Write("work/flags", "-O3 -arch=sm_75\n-Xptxas -O3\n");
   Write("work/jdbg.toml", "[build]\ncommand = './build.sh'\n[deploy]\npaths = ['k']");
   ASSERT_THAT(Deploy(), ExitsWith(0));
   EXPECT_EQ(GpuCode(Deployed("k", "work")), "sm_87 -G\n");
@@ -81,6 +83,75 @@ TEST_P(Projects, AMakefileNeedsNoSettingsAndLeavesTheUsersOwnBuildAlone) {
   // The Makefile does not know of this header.
   Write("common/code.h", "#define CODE 4\n");
   EXPECT_THAT(Jdbg({"run", "app"}), ExitsWith(14));
+}
+
+TEST_P(Projects, AMakefileThatKnowsFewOfItsInputsNeverGivesOldCode) {
+  Write("work/Makefile",
+        "all: $(PWD)/app table.txt\n$(PWD)/app: $(wildcard src/*.c)\n\t$(CC) $^ libv.a -o $@\n"
+        "table.txt:\n\techo made >$@\n");
+  Write("work/src/main.c",
+        "#include \"../part.c\"\nint v(void);\n__attribute__((weak)) int more;\nint main(void) { "
+        "return PART + v() + more; }");
+  Write("work/src/more.c", "int more = 100;");
+  Write("work/part.c", "#define PART 1");
+  const auto make_library = [&](const std::string& value) {
+    ASSERT_THAT(Shell("echo 'int v(void) { return " + value +
+                      "; }' | cc -c -xc - -o ../v.o && ar rcU libv.a ../v.o"),
+                ExitsWith(0));
+  };
+  make_library("10");
+  ASSERT_THAT(Shell("make table.txt"), ExitsWith(0));
+  ASSERT_THAT(Deploy(), ExitsWith(0));
+  EXPECT_FALSE(IsFile(At("work/app")));
+  EXPECT_EQ(Read(Deployed("table.txt")), "made\n");
+  Write("work/part.c", "#define PART 2");
+  EXPECT_THAT(Jdbg({"run", "app"}), ExitsWith(112));
+  make_library("20");
+  EXPECT_THAT(Jdbg({"run", "app"}), ExitsWith(122));
+  std::filesystem::remove(At("work/src/more.c"));
+  EXPECT_THAT(Jdbg({"run", "app"}), ExitsWith(22));
+}
+
+TEST_P(Projects, CopiedDataAndGlobsAreKeptUpToDate) {
+  WriteCmake(R"(project(app C)
+file(GLOB sources *.c)
+add_executable(app ${sources})
+add_custom_command(TARGET app POST_BUILD COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_SOURCE_DIR}/model.bin .))");
+  Write("work/main.c", "__attribute__((weak)) int code;\nint main(void) { return code; }");
+  Write("work/model.bin", "old");
+  ASSERT_THAT(Deploy(), ExitsWith(0));
+  Write("work/model.bin", "new");
+  EXPECT_THAT(Jdbg({"run", "app"}), ExitsWith(0));
+  EXPECT_EQ(Read(Deployed("model.bin", "work")), "new");
+  Write("work/code.c", "int code = 3;");
+  EXPECT_THAT(Jdbg({"run", "app"}), ExitsWith(3));
+}
+
+using SharedFiles = CudaProject;
+
+TEST_F(SharedFiles, AnotherBuildsProgramInTheSourceFolderIsNotDeployed) {
+  WriteCmake(
+      "project(app C)\nset(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_SOURCE_DIR}/bin)\n"
+      "add_executable(app main.c)\ntarget_link_libraries(app ${CMAKE_SOURCE_DIR}/libv.a)");
+  Write("work/main.c", "int v(void);\nint main(void) { return v(); }");
+  const std::string library = "| cc -c -xc - -o ../v.o && ar rcU libv.a ../v.o";
+  ASSERT_THAT(Shell("echo 'int v(void) { return 4; }'" + library), ExitsWith(0));
+  ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));
+  ASSERT_THAT(Shell("cp /bin/true bin/app"), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"deploy"}).err, HasSubstr("replacing " + At("work/bin/app").string()));
+  EXPECT_THAT(Jdbg({"run", "app"}), ExitsWith(4));
+  ASSERT_THAT(Shell("echo 'int v(void) { return 5; }'" + library), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"run", "app"}), ExitsWith(5));
+}
+
+TEST_F(SharedFiles, ABuildCommandDoesNotTakeTheUsersOwnBuild) {
+  Write("work/Makefile", "k: k.cu\n\tnvcc -O3 $< -o $@\n");
+  Write("work/jdbg.toml", "[build]\ncommand = 'make'\n[deploy]\npaths = ['k']");
+  for (int round = 0; round < 2; ++round) {
+    ASSERT_THAT(Shell("make -B && jdbg deploy"), ExitsWith(0));
+    EXPECT_EQ(GpuCode(Deployed("k", "work")), "sm_87 -G\n");
+  }
+  EXPECT_THAT(Jdbg({"deploy"}).err, HasSubstr("up to date"));
 }
 
 TEST_P(Projects, ItsOwnProgramsGoWithTheFilesBesideThem) {

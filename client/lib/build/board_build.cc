@@ -68,7 +68,7 @@ absl::StatusOr<std::vector<Root>> BoardBuild::Run() {
     };
     ASSIGN_OR_RETURN(
         const Path copy,
-        Fetch(source_, {.folder = names_.folder / "made", .is_wanted = is_made}, kOnlyForBuilding));
+        Fetch(source_, {.folder = site_.folder / "made", .is_wanted = is_made}, kOnlyForBuilding));
     return ListMadeFiles(copy, std::bind_front(&MakefileBuild::IsSource, &make));
   }
   if (!settings.command.empty()) {
@@ -99,12 +99,12 @@ absl::Status BoardBuild::SendSources() {
   options.preflight.reset();
   ASSIGN_OR_RETURN(const v1::DeployReport report, Deploy(agent_, sources.roots, options));
   source_ = board_copy_ = report.folder();
-  folder_ = source_.parent_path() / "builds" / names_.name;
+  folder_ = source_.parent_path() / "builds" / site_.name;
   if (make_) source_ = board_copy_ /= make_->place();
   if (request_.for_tests) {
     ASSIGN_OR_RETURN(link_, request_.for_tests->link_on_board(source_));
     source_ = project_.root;
-    folder_ = names_.folder;
+    folder_ = site_.folder;
   }
   cmake_source_ = lists.empty() ? source_ : source_ / lists;
   return absl::OkStatus();
@@ -140,7 +140,7 @@ absl::Status BoardBuild::RunCommand(const std::string& command, const std::strin
                                     Environment environment) const {
   const CommandRebuild rebuild(project_,
                                project_.root / (".jdbg/last-build-on-" + request_.platform.target),
-                               names_.name + rules().CmakeScript() + identity);
+                               site_.name + rules().CmakeScript() + identity);
   RETURN_IF_ERROR(rebuild.Begin(environment));
   AddCompilerFlags(project_.build.profile, request_.platform.sm, environment);
   environment["NVCC"] = "nvcc";
@@ -160,20 +160,21 @@ absl::Status BoardBuild::RunCmake(const Environment& environment) const {
       folder_,
       request_.for_tests ? "" : absl::StrCat("/", kInstallFolder),
       absl::StrCat("# ", DigestOfPresets(project_.root), "\n", rules().CmakeScript()),
-      absl::StrJoin(project_.build.only, " ")};
+      absl::StrJoin(project_.build.only, " "),
+      site_.data_stamp};
   for (const std::string& option : CmakeOptions(request_)) words.push_back(option);
   return RunTool(words, environment);
 }
 
 absl::StatusOr<std::vector<Root>> BoardBuild::FetchCmakeResults() {
   if (request_.for_tests) {
-    RETURN_IF_ERROR(Fetch(folder_ / "build", {.folder = names_.folder}, kOnlyForBuilding).status());
+    RETURN_IF_ERROR(Fetch(folder_ / "build", {.folder = site_.folder}, kOnlyForBuilding).status());
     return std::vector<Root>();
   }
   ASSIGN_OR_RETURN(const Path stage,
-                   Fetch(folder_ / "install", {.folder = names_.folder / "installed"}));
+                   Fetch(folder_ / "install", {.folder = site_.folder / "installed"}));
   ASSIGN_OR_RETURN(const Path copy,
-                   Fetch(folder_ / "build", {.folder = names_.folder / "built"}, kOnlyForBuilding));
+                   Fetch(folder_ / "build", {.folder = site_.folder / "built"}, kOnlyForBuilding));
   board_copy_ =
       ListFolder(stage).empty() ? folder_ / "build" : folder_ / "install" / kInstallFolder;
   std::vector<Path> artifacts;

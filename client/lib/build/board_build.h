@@ -16,13 +16,13 @@ namespace jdbg {
 // come back, so that they are checked, kept and deployed like any others.
 class BoardBuild {
  public:
-  BoardBuild(AgentClient& agent, const BuildRequest& request, const BuildNames& names)
-      : agent_(agent), request_(request), project_(request.project), names_(names) {}
+  BoardBuild(AgentClient& agent, const BuildRequest& request, const BuildSite& site)
+      : agent_(agent), request_(request), project_(request.project), site_(site) {}
 
   // Returns what to deploy. For tests that is nothing, and `tests_folder` has the whole build.
   absl::StatusOr<std::vector<Root>> Run();
 
-  Path tests_folder() const { return names_.folder / "build"; }
+  Path tests_folder() const { return site_.folder / "build"; }
   // Where the board has the results already.
   const Path& board_copy() const { return board_copy_; }
 
@@ -44,7 +44,7 @@ class BoardBuild {
   AgentClient& agent_;
   const BuildRequest& request_;
   const Project& project_;
-  const BuildNames names_;
+  const BuildSite site_;
   std::optional<MakefileBuild> make_;
   std::vector<std::string> left_out_;
   // On the board: the project's root, that of its CMakeLists.txt, and the folder for what is built.

@@ -12,7 +12,7 @@
 namespace jdbg {
 namespace {
 
-BuildNames NameBuild(const BuildRequest& request, bool is_on_board) {
+BuildSite ChooseSite(const BuildRequest& request, bool is_on_board) {
   const Project& project = request.project;
   const Platform& platform = request.platform;
   std::string name = absl::StrReplaceAll(platform.Describe(), {{", ", "-"}});
@@ -40,19 +40,20 @@ class Builder {
         project_(request.project),
         compilers_(std::move(compilers)),
         is_on_board_(project_.compiles() && !compilers_),
-        names_(NameBuild(request, is_on_board_)) {}
+        site_(ChooseSite(request, is_on_board_)) {}
 
   bool lacks_cuda() const { return on_host_.lacks_cuda; }
 
   absl::StatusOr<Built> Run() {
-    if (const absl::Status made = MakeFolders(names_.folder); !made.ok()) {
+    if (const absl::Status made = MakeFolders(site_.folder); !made.ok()) {
       return WithNextStep(made, kReadOnlyProjectAdvice);
     }
     const Path ignore = project_.root / ".jdbg/.gitignore";
     if (!IsFile(ignore)) RETURN_IF_ERROR(ReplaceFile(ignore, "*\n"));
-    ASSIGN_OR_RETURN(const Fd lock, request_.job().Lock(project_.root / ".jdbg/locks" / names_.name,
+    ASSIGN_OR_RETURN(const Fd lock, request_.job().Lock(project_.root / ".jdbg/locks" / site_.name,
                                                         "another build of this checkout"));
     const SourceStamp stamp(project_);
+    site_.data_stamp = stamp.data();
     if (project_.compiles()) {
       Announce();
       RETURN_IF_ERROR(is_on_board_ ? RunOnBoard() : RunOnHost(stamp));
@@ -78,22 +79,21 @@ class Builder {
   }
 
   absl::Status RunOnHost(const SourceStamp& stamp) {
-    const bool is_backdated = stamp.HasBackdatedSource(names_.folder);
+    const bool is_backdated = stamp.HasBackdatedSource(site_.folder);
     if (is_backdated) {
       request_.job().Tell(
           "building everything again, because a source was replaced by one with an older time");
     }
-    RETURN_IF_ERROR(BuildOnHost(request_, names_, *compilers_,
-                                is_backdated || project_.build.cleans, on_host_));
+    RETURN_IF_ERROR(
+        BuildOnHost(request_, site_, *compilers_, is_backdated || project_.build.cleans, on_host_));
     built_.roots = on_host_.roots;
-    stamp.SaveOtherInputs(names_.folder,
-                          request_.for_tests ? request_.for_tests->alias_prefix : "");
+    stamp.SaveOtherInputs(site_.folder, request_.for_tests ? request_.for_tests->alias_prefix : "");
     return absl::OkStatus();
   }
 
   absl::Status RunOnBoard() {
     ASSIGN_OR_RETURN(AgentClient* const agent, request_.connect());
-    ASSIGN_OR_RETURN(built_.roots, on_board_.emplace(*agent, request_, names_).Run());
+    ASSIGN_OR_RETURN(built_.roots, on_board_.emplace(*agent, request_, site_).Run());
     built_.board_copy = on_board_->board_copy();
     return absl::OkStatus();
   }
@@ -105,9 +105,9 @@ class Builder {
     Path relative = Path(std::string(rest)).lexically_normal();
     if (!relative.has_filename()) relative = relative.parent_path();
     const bool is_inside = IsPlainRelativePath(relative.string());
-    Path source = (is_built ? names_.folder : project_.root) / relative;
+    Path source = (is_built ? site_.folder : project_.root) / relative;
     if (on_board_ && !project_.build.command.empty() && is_inside) {
-      const Path copies = names_.folder / "fetched" / std::to_string(built_.roots.size());
+      const Path copies = site_.folder / "fetched" / std::to_string(built_.roots.size());
       ASSIGN_OR_RETURN(source, on_board_->FetchMade(relative, is_built, copies));
     }
     std::error_code error;
@@ -128,7 +128,7 @@ class Builder {
   }
 
   void Describe(const SourceStamp& stamp) {
-    const Path folder = on_board_ && request_.for_tests ? on_board_->tests_folder() : names_.folder;
+    const Path folder = on_board_ && request_.for_tests ? on_board_->tests_folder() : site_.folder;
     v1::Provenance& provenance = built_.provenance;
     provenance.set_origin(OriginOf(project_));
     provenance.set_source(project_.lone_file.empty() ? project_.root : project_.lone_file);
@@ -150,7 +150,7 @@ class Builder {
   const Project& project_;
   const std::optional<Compilers> compilers_;
   const bool is_on_board_;
-  const BuildNames names_;
+  BuildSite site_;
   HostResults on_host_;
   std::optional<BoardBuild> on_board_;
   Built built_;

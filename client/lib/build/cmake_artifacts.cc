@@ -23,7 +23,7 @@ void AddWithLinks(Path path, std::set<Path>& artifacts) {
   }
 }
 
-std::set<Path> ReadReply(const Path& build_folder) {
+std::set<Path> ReadReply(const Path& build_folder, bool with_static_libraries) {
   const Path reply = build_folder / kApiFolder / "reply";
   // The last in order of name is the newest.
   Path index;
@@ -38,7 +38,9 @@ std::set<Path> ReadReply(const Path& build_folder) {
   for (const nlohmann::json& reference : model.at("configurations").at(0).at("targets")) {
     const nlohmann::json target = follow(reference);
     const std::string type = target.at("type");
-    if (type != "EXECUTABLE" && type != "SHARED_LIBRARY" && type != "MODULE_LIBRARY") continue;
+    if (type != "EXECUTABLE" && type != "SHARED_LIBRARY" && type != "MODULE_LIBRARY" &&
+        (type != "STATIC_LIBRARY" || !with_static_libraries))
+      continue;
     for (const nlohmann::json& artifact : target.at("artifacts")) {
       AddWithLinks((build_folder / artifact.at("path").get<std::string>()).lexically_normal(),
                    artifacts);
@@ -54,9 +56,10 @@ absl::Status RequestArtifactList(const Path& build_folder) {
   return WriteFileAtomically(build_folder / kApiFolder / "query/codemodel-v2", "");
 }
 
-absl::StatusOr<std::vector<Path>> ListArtifacts(const Path& build_folder) {
+absl::StatusOr<std::vector<Path>> ListArtifacts(const Path& build_folder,
+                                                bool with_static_libraries) {
   try {
-    const std::set<Path> artifacts = ReadReply(build_folder);
+    const std::set<Path> artifacts = ReadReply(build_folder, with_static_libraries);
     return std::vector(artifacts.begin(), artifacts.end());
   } catch (const nlohmann::json::exception&) {
     return absl::FailedPreconditionError(

@@ -13,7 +13,8 @@ namespace jdbg {
 absl::Status RequestArtifactList(const Path& build_folder);
 
 // The executables and shared libraries that exist, with the links by which a library is loaded.
-absl::StatusOr<std::vector<Path>> ListArtifacts(const Path& build_folder);
+absl::StatusOr<std::vector<Path>> ListArtifacts(const Path& build_folder,
+                                                bool with_static_libraries = false);
 
 }  // namespace jdbg
 

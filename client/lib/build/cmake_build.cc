@@ -10,6 +10,7 @@
 #include "base/digest.h"
 #include "base/subprocess.h"
 #include "client/lib/build/cmake_artifacts.h"
+#include "client/lib/build/cmake_freshness.h"
 #include "client/lib/build/profiles.h"
 
 namespace jdbg {
@@ -53,21 +54,8 @@ absl::Status Configure(const std::vector<std::string>& arguments, const BuildReq
   return ReplaceFile(settings_file, settings);
 }
 
-// What an earlier build made of other targets would be out of date, and still be deployed.
-absl::Status RemoveOtherTargets(const BuildSettings& settings, const Path& folder) {
-  const Path record = folder / "jdbg-only.txt";
-  const std::string wanted = absl::StrJoin(settings.only, "\n");
-  if (ReadFile(record).value_or("") == wanted) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const std::vector<Path> artifacts, ListArtifacts(folder));
-  for (const Path& artifact : artifacts) {
-    if (!wanted.empty()) RETURN_IF_ERROR(RemoveTree(artifact));
-  }
-  return ReplaceFile(record, wanted);
-}
-
 absl::Status Compile(const BuildRequest& request, const Toolchain& toolchain, const Path& folder) {
   const BuildSettings& settings = request.project.build;
-  RETURN_IF_ERROR(RemoveOtherTargets(settings, folder));
   std::vector<std::string> words = {"cmake", "--build", folder};
   if (settings.jobs != 0 || GetEnv("CMAKE_BUILD_PARALLEL_LEVEL").empty()) {
     words.push_back(absl::StrCat("-j", settings.jobs != 0
@@ -81,6 +69,7 @@ absl::Status Compile(const BuildRequest& request, const Toolchain& toolchain, co
   ASSIGN_OR_RETURN(const ExitStatus exit,
                    request.job().RunTool(
                        {.arguments = toolchain.Wrap(words), .environment = toolchain.for_cmake}));
+  RETURN_IF_ERROR(RecordResults(folder));
   return exit.ok() ? absl::OkStatus() : toolchain.Explain(BuildFailed());
 }
 
@@ -103,7 +92,8 @@ std::string DigestOfPresets(const Path& source) {
 }
 
 absl::Status BuildWithCmake(const Path& source, const BuildRequest& request,
-                            const Toolchain& toolchain, const Path& folder) {
+                            const Toolchain& toolchain, const Path& folder,
+                            const std::string& data_stamp) {
   std::vector<std::string> arguments = {"cmake",
                                         "-S",
                                         source,
@@ -124,6 +114,7 @@ absl::Status BuildWithCmake(const Path& source, const BuildRequest& request,
     arguments.push_back("-DCMAKE_CROSSCOMPILING_EMULATOR=" + request.emulator.string());
   absl::Status status = Configure(arguments, request, toolchain, folder);
   const Path failed = request.emulator.string() + ".failed";
+  if (status.ok()) status = RemoveStaleResults(request, folder, data_stamp);
   if (status.ok() && !IsFile(failed)) status = Compile(request, toolchain, folder);
   if (!IsFile(failed)) return status;
   // CMake has taken that failure for the program's own answer.

@@ -13,7 +13,8 @@ namespace jdbg {
 // Configures `source` in `folder` if that is due, and builds it. The compilers' output goes to
 // standard error.
 absl::Status BuildWithCmake(const Path& source, const BuildRequest& request,
-                            const Toolchain& toolchain, const Path& folder);
+                            const Toolchain& toolchain, const Path& folder,
+                            const std::string& data_stamp);
 
 // What the user has asked of the configure step.
 std::vector<std::string> CmakeOptionsOf(const BuildSettings& settings);

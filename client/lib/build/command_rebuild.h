@@ -18,9 +18,13 @@ class CommandRebuild {
   // Before the build.
   absl::Status Begin(Environment& environment) const;
   // After it has succeeded.
-  absl::Status Finish() const { return ReplaceFile(record_, settings_); }
+  absl::Status Finish() const { return ReplaceFile(record_, Describe()); }
 
  private:
+  // With the versions of the programs to deploy, which the user's own make may replace.
+  std::string Describe() const;
+
+  const Project& project_;
   const bool builds_in_project_;
   const bool cleans_;
   const Path record_;

@@ -18,12 +18,12 @@ constexpr const char* kCompileCommands = "compile_commands.json";
 
 class HostBuild {
  public:
-  HostBuild(const BuildRequest& request, const BuildNames& names, const Toolchain& toolchain,
+  HostBuild(const BuildRequest& request, const BuildSite& site, const Toolchain& toolchain,
             bool starts_afresh)
       : request_(request),
         project_(request.project),
-        names_(names),
-        folder_(names.folder),
+        site_(site),
+        folder_(site.folder),
         toolchain_(toolchain),
         starts_afresh_(starts_afresh) {}
 
@@ -44,8 +44,9 @@ class HostBuild {
     return ReplaceFile(file, identity);
   }
 
-  absl::Status RunTool(const std::vector<std::string>& words, const Environment& environment,
+  absl::Status RunTool(const std::vector<std::string>& words, Environment environment,
                        const Path& folder) const {
+    environment["PWD"] = folder;
     ASSIGN_OR_RETURN(
         const ExitStatus exit,
         request_.job().RunTool(
@@ -61,7 +62,9 @@ class HostBuild {
     const absl::Status status = RunTool(make.Command(), toolchain_.for_command, tree);
     if (absl::IsFailedPrecondition(status)) return MakeFailed();
     RETURN_IF_ERROR(status);
-    return ListMadeFiles(tree, std::bind_front(&MakefileBuild::IsSource, &make));
+    return ListMadeFiles(tree, [&](const Path& path) {
+      return make.IsSource(path) && !make.WasRewritten(path, tree);
+    });
   }
 
   absl::StatusOr<std::vector<Root>> RunCommand() const {
@@ -70,7 +73,7 @@ class HostBuild {
     if (project_.build.jobs != 0) AskForJobs(project_.build.jobs, environment);
     const Path record = project_.root / ".jdbg/last-build";
     if (starts_afresh_) RETURN_IF_ERROR(ReplaceFile(record, ""));
-    const CommandRebuild rebuild(project_, record, names_.name + toolchain_.identity);
+    const CommandRebuild rebuild(project_, record, site_.name + toolchain_.identity);
     RETURN_IF_ERROR(rebuild.Begin(environment));
     const absl::Status status =
         RunTool({"/bin/sh", "-c", project_.build.command}, environment, project_.root);
@@ -83,7 +86,8 @@ class HostBuild {
   absl::StatusOr<std::vector<Root>> RunCmake() const {
     ASSIGN_OR_RETURN(const Path source,
                      project_.lone_file.empty() ? project_.root : WriteLoneProject(project_));
-    const absl::Status status = BuildWithCmake(source, request_, toolchain_, folder_);
+    const absl::Status status =
+        BuildWithCmake(source, request_, toolchain_, folder_, site_.data_stamp);
     // An editor is most wanted when the build fails.
     if (!request_.for_tests) LinkCompileCommands();
     RETURN_IF_ERROR(status);
@@ -107,7 +111,7 @@ class HostBuild {
 
   const BuildRequest& request_;
   const Project& project_;
-  const BuildNames& names_;
+  const BuildSite& site_;
   const Path& folder_;
   const Toolchain& toolchain_;
   const bool starts_afresh_;
@@ -115,14 +119,14 @@ class HostBuild {
 
 }  // namespace
 
-absl::Status BuildOnHost(const BuildRequest& request, const BuildNames& names, Compilers compilers,
+absl::Status BuildOnHost(const BuildRequest& request, const BuildSite& site, Compilers compilers,
                          bool starts_afresh, HostResults& results) {
   const Project& project = request.project;
-  ProfileRules rules(project.build, request.platform, names.folder);
+  ProfileRules rules(project.build, request.platform, site.folder);
   if (request.for_tests) {
     v1::CompilerRules::Reuse& reuse = *rules.rules().mutable_reuse();
-    reuse.set_name(names.name);
-    reuse.set_twin_name(names.twin);
+    reuse.set_name(site.name);
+    reuse.set_twin_name(site.twin);
     reuse.set_alias_prefix(request.for_tests->alias_prefix);
     reuse.set_project_root(project.root.native().substr(reuse.alias_prefix().size()));
   } else if (!project.is_opaque()) {
@@ -130,9 +134,9 @@ absl::Status BuildOnHost(const BuildRequest& request, const BuildNames& names, C
   }
   ASSIGN_OR_RETURN(const Toolchain toolchain,
                    Toolchain::Write(project, request.platform, std::move(compilers), rules,
-                                    project.root / ".jdbg/toolchains" / names.name));
+                                    project.root / ".jdbg/toolchains" / site.name));
   absl::StatusOr<std::vector<Root>> roots =
-      HostBuild(request, names, toolchain, starts_afresh).Run();
+      HostBuild(request, site, toolchain, starts_afresh).Run();
   const std::string overridden = rules.Summarize(ReadFile(rules.notes_file()).value_or(""));
   if (!overridden.empty()) request.job().Tell(overridden);
   RETURN_IF_ERROR(RemoveTree(rules.notes_file()));

@@ -9,13 +9,15 @@
 
 namespace jdbg {
 
-struct BuildNames {
+struct BuildSite {
   // Sets the build's folders apart from the project's others.
   std::string name;
   // That of the deploy's build, if this is the tests'.
   std::string twin;
   // On the host.
   Path folder;
+  // See SourceStamp.
+  std::string data_stamp;
 };
 
 struct HostResults {
@@ -25,7 +27,7 @@ struct HostResults {
 };
 
 // Builds with the host's compilers. `starts_afresh` removes what earlier builds made.
-absl::Status BuildOnHost(const BuildRequest& request, const BuildNames& names, Compilers compilers,
+absl::Status BuildOnHost(const BuildRequest& request, const BuildSite& site, Compilers compilers,
                          bool starts_afresh, HostResults& results);
 
 }  // namespace jdbg

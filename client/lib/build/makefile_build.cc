@@ -12,23 +12,40 @@
 namespace jdbg {
 namespace {
 
+const LazyRE2 kSource = {R"(.*\.(c|cc|cpp|cxx|cu|h|hh|hpp|hxx|cuh|inl))", RE2::Latin1};
+const LazyRE2 kRules = {R"(.*\.mk|.*[Mm]akefile.*)", RE2::Latin1};
+
 bool HasName(const Root& root, const LazyRE2& pattern) {
   return RE2::FullMatch(root.destination.filename().native(), *pattern);
+}
+
+void AddMatches(const Path& file, const LazyRE2& pattern, std::set<Path>& found) {
+  const std::string text = ReadFile(file).value_or("");
+  std::string name;
+  for (re2::StringPiece rest = text; RE2::FindAndConsume(&rest, *pattern, &name);)
+    found.insert(name);
 }
 
 }  // namespace
 
 absl::Status MakeFailed() {
   return absl::FailedPreconditionError(
-      "the build failed\nFix the first error above. make ran in a copy of this folder, without "
-      "what git "
-      "ignores. To run it in place, give jdbg.toml command = \"make\" under [build], and paths "
-      "under [deploy].");
+      "the build failed\nFix the first error above. If a file is missing: make ran in a copy, "
+      "which lacks "
+      "what git ignores and most of what is outside this folder. To run it in place, give "
+      "jdbg.toml "
+      "command = \"make\" under [build], and paths under [deploy].");
 }
 
 absl::StatusOr<MakefileBuild> MakefileBuild::Of(const Project& project) {
   MakefileBuild build;
   build.settings_ = project.build;
+  build.root_ = project.root;
+  static const LazyRE2 kTarget = {R"((?m)^([\w./+-]+)[ \t]*:[^=])", RE2::Latin1};
+  AddMatches(project.lone_file, kTarget, build.targets_);
+  std::erase_if(build.targets_, [](const Path& path) {
+    return HasName({path, path}, kSource) || HasName({path, path}, kRules);
+  });
   std::vector<Project> trees = {project};
   for (const Path& neighbour : project.source_roots) trees.push_back({.root = neighbour});
   const Path top = CommonFolder(project.root.parent_path(), project.source_roots);
@@ -36,6 +53,10 @@ absl::StatusOr<MakefileBuild> MakefileBuild::Of(const Project& project) {
   for (const Project& tree : trees) {
     const Path place = tree.root.lexically_relative(top);
     if (IsFile(tree.root)) build.sources_.push_back({std::filesystem::canonical(tree.root), place});
+    if (IsFolder(tree.root))
+      build.sources_.push_back({.source = std::filesystem::canonical(tree.root),
+                                .destination = place,
+                                .is_shallow = true});
     ASSIGN_OR_RETURN(const Sources sources, ListSources(tree, SourceUse::kBuild));
     for (const Root& root : sources.roots)
       build.sources_.emplace_back(root).destination = place / root.destination;
@@ -54,18 +75,31 @@ std::vector<std::string> MakefileBuild::Command() const {
 }
 
 std::string MakefileBuild::Identity() const {
-  static const LazyRE2 kIncluded = {R"(.*\.(h|hh|hpp|hxx|cuh|inl|inc|mk)|.*[Mm]akefile.*)",
-                                    RE2::Latin1};
+  static const LazyRE2 kInclude = {R"(#\s*include\s*["<](?:[^">\n]*/)?([^">\n]+))", RE2::Latin1};
+  std::set<Path> included;
+  for (const Root& root : sources_) {
+    if (HasName(root, kSource)) AddMatches(root.source, kInclude, included);
+  }
   Digest digest;
   digest.Add(absl::StrJoin(settings_.defines, "\n") + "\n" + absl::StrJoin(settings_.only, "\n"));
   for (const Root& root : sources_) {
-    if (HasName(root, kIncluded)) digest.Add(DescribeVersion(root.destination, Lstat(root.source)));
+    // A wildcard does not notice that a file is gone.
+    if (HasName(root, kSource)) digest.Add(root.destination.native());
+    if (HasName(root, kRules) || included.contains(root.destination.filename()) ||
+        root.destination.extension() == ".a")
+      digest.Add(DescribeVersion(root.destination, Lstat(root.source)));
   }
   return absl::BytesToHexString(digest.Finish());
 }
 
+bool MakefileBuild::WasRewritten(const Path& path, const Path& root) const {
+  const struct stat copy = Lstat(root / path);
+  const struct stat original = Lstat(root_ / path);
+  return S_ISREG(copy.st_mode) && S_ISREG(original.st_mode) &&
+         ModifiedNanoseconds(copy) != ModifiedNanoseconds(original);
+}
+
 absl::Status MakefileBuild::UpdateCopy(const Path& tree) const {
-  static const LazyRE2 kSource = {R"(.*\.(c|cc|cpp|cxx|cu|h|hh|hpp|hxx|cuh|inl))", RE2::Latin1};
   const Path list = tree.string() + ".txt";
   const std::string before = ReadFile(list).value_or("");
   for (const absl::string_view place : absl::StrSplit(before, '\0', absl::SkipEmpty())) {

@@ -32,14 +32,21 @@ class MakefileBuild {
   // Sources are links there, so an editor that opens one changes the real file.
   absl::Status UpdateCopy(const Path& tree) const;
 
-  // Of a path relative to the project's root.
-  bool IsSource(const Path& path) const { return places_.contains(place_ / path); }
+  // These take a path relative to the project's root.
+  bool IsSource(const Path& path) const {
+    return places_.contains(place_ / path) && !targets_.contains(path);
+  }
+  // By make, in the copy whose project is at `root`.
+  bool WasRewritten(const Path& path, const Path& root) const;
 
  private:
   BuildSettings settings_;
   std::vector<Root> sources_;
+  Path root_;
   Path place_;
   std::set<Path> places_;
+  // Data files that the Makefile has a rule for. The user's own make may have left them.
+  std::set<Path> targets_;
 };
 
 }  // namespace jdbg

@@ -7,8 +7,10 @@
 #include <array>
 #include <set>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
@@ -31,21 +33,27 @@ bool IsOwnOutput(const struct stat& facts) {
   });
 }
 
-void AddRoots(const std::vector<Root>& roots, Digest& digest) {
-  static const LazyRE2 kOutput = {R"(\.(a|d|so[.\d]*|log|jdbg|nvcudmp)$)", RE2::Latin1};
-  for (const Root& root : roots) {
-    const struct stat facts = Lstat(root.source);
-    if (!S_ISDIR(facts.st_mode) && !RE2::PartialMatch(root.source.native(), *kOutput) &&
-        !IsOwnOutput(facts)) {
-      digest.Add(DescribeVersion(root.destination, facts));
-    }
-  }
+bool IsInput(const Root& root, const struct stat& facts, bool counts_libraries) {
+  static const LazyRE2 kOutput = {R"(\.(d|log|jdbg|nvcudmp)$)", RE2::Latin1};
+  static const LazyRE2 kLibrary = {R"(\.(a|so[.\d]*)$)", RE2::Latin1};
+  return !S_ISDIR(facts.st_mode) && !RE2::PartialMatch(root.source.native(), *kOutput) &&
+         (counts_libraries || !RE2::PartialMatch(root.source.native(), *kLibrary)) &&
+         !IsOwnOutput(facts);
+}
+
+void AddLinkedLibraries(const Path& build_file, std::set<std::string>& inputs) {
+  static const LazyRE2 kLibrary = {R"([\s"](/(?:[^\s"$]|\$ )+\.(?:a|so[.\d]*))\b)", RE2::Latin1};
+  const std::string text = ReadFile(build_file).value_or("");
+  std::string path;
+  for (re2::StringPiece rest = text; RE2::FindAndConsume(&rest, *kLibrary, &path);)
+    inputs.insert(absl::StrReplaceAll(path, {{"$ ", " "}}));
 }
 
 // Both of CMake's generators keep the compilers' lists of what they read.
 std::set<std::string> ListCompilerInputs(const Path& build_folder) {
   std::set<std::string> inputs;
   if (IsFile(build_folder / "build.ninja")) {
+    AddLinkedLibraries(build_folder / "build.ninja", inputs);
     const auto listed =
         RunAndCapture({.arguments = {"ninja", "-t", "deps"}, .folder = build_folder});
     if (!listed.ok()) return inputs;
@@ -55,6 +63,7 @@ std::set<std::string> ListCompilerInputs(const Path& build_folder) {
     return inputs;
   }
   for (const Path& file : SampleTree(build_folder)) {
+    if (file.filename() == "link.txt") AddLinkedLibraries(file, inputs);
     if (!file.native().ends_with(".o.d")) continue;
     inputs.merge(
         std::set<std::string>(absl::StrSplit(ReadFile(file).value_or(""), absl::ByAnyChar(" \n"))));
@@ -72,8 +81,9 @@ SourceStamp::SourceStamp(const Project& project) : project_(project) {
     trees.push_back({.root = root});
   }
   Digest digest;
+  Digest data;
   for (const Project& tree : trees) {
-    if (IsFile(tree.root)) AddRoots({{tree.root, tree.root}}, digest);
+    if (IsFile(tree.root)) digest.Add(DescribeVersion(tree.root, Lstat(tree.root)));
     absl::StatusOr<Sources> sources = ListSources(tree, SourceUse::kBuild);
     // What cannot be listed counts as changed each time.
     if (!sources.ok()) {
@@ -85,13 +95,18 @@ SourceStamp::SourceStamp(const Project& project) : project_(project) {
         return !tree.build.command.empty() && root.destination == Path(path).lexically_normal();
       });
     });
-    AddRoots(sources->roots, digest);
     static const LazyRE2 kCompiled = {R"(\.(c|cc|cpp|cxx|cu|h|hh|hpp|cuh|inl)$)", RE2::Latin1};
     for (const Root& root : sources->roots) {
-      if (project.is_opaque() && RE2::PartialMatch(root.source.native(), *kCompiled))
-        compiled_sources_.push_back(root.source);
+      const struct stat facts = Lstat(root.source);
+      // Another kind of build may itself write libraries into the project.
+      if (!IsInput(root, facts, project.is_makefile())) continue;
+      const bool is_compiled = RE2::PartialMatch(root.source.native(), *kCompiled);
+      digest.Add(DescribeVersion(root.destination, facts));
+      data.Add(is_compiled ? root.destination.string() : DescribeVersion(root.destination, facts));
+      if (project.is_opaque() && is_compiled) compiled_sources_.push_back(root.source);
     }
   }
+  data_ = absl::BytesToHexString(data.Finish());
   before_ = digest.Finish();
 }
 

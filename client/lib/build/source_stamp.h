@@ -14,6 +14,9 @@ class SourceStamp {
   // Before the build: looks at the project's files.
   explicit SourceStamp(const Project& project);
 
+  // It changes when a file is added or removed, or one that no compiler reads is edited.
+  const std::string& data() const { return data_; }
+
   // Whether a source has been replaced by one with an older time, as by `cp -p` or `mv`, since the
   // last build. make and ninja would not notice.
   bool HasBackdatedSource(const Path& build_folder) const;
@@ -27,6 +30,7 @@ class SourceStamp {
  private:
   const Project& project_;
   std::string before_;
+  std::string data_;
   // For a build command, whose compilers leave no list.
   std::vector<std::string> compiled_sources_;
 };

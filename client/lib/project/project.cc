@@ -41,7 +41,15 @@ Path FindMakefile(const Path& folder) {
 
 std::vector<Path> ListNeighbours(const Path& makefile) {
   static const LazyRE2 kUpwards = {R"(((?:\.\./)+\w[\w.+-]*))", RE2::Latin1};
-  const std::string text = ReadFile(makefile).value_or("");
+  static const LazyRE2 kInclude = {R"(\s*#\s*include.*)", RE2::Latin1};
+  static const LazyRE2 kSource = {R"(\.(c|cc|cpp|cxx|cu|h|hpp|cuh))"};
+  std::string text = ReadFile(makefile).value_or("");
+  for (const Path& file : ListFolder(makefile.parent_path())) {
+    if (!RE2::FullMatch(file.extension().native(), *kSource)) continue;
+    for (const std::string& line : SplitLines(ReadFile(file).value_or(""))) {
+      if (RE2::FullMatch(line, *kInclude)) text += "\n" + line;
+    }
+  }
   std::set<Path> neighbours;
   std::string relative;
   for (re2::StringPiece rest = text; RE2::FindAndConsume(&rest, *kUpwards, &relative);) {

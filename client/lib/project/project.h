@@ -91,7 +91,8 @@ absl::StatusOr<std::optional<Project>> FindProject(const Path& start);
 // The one that make would read there. Empty if there is none.
 Path FindMakefile(const Path& folder);
 
-// The files and folders outside its own folder that it names, as in -I../../Common.
+// The files and folders outside its own folder that it or a source beside it names, as in
+// -I../../Common.
 std::vector<Path> ListNeighbours(const Path& makefile);
 
 // The .cu files of the folder itself.
