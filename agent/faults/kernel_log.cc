@@ -122,11 +122,8 @@ void KernelLog::AddGpuError(double seconds, const std::string& message, const st
     if (faults_.size() < kMaxGpuErrors) faults_.emplace_back();
   }
   // The owner may be gone by the time that its name has been read. Lines come in bursts.
-  if (faults_.back().lines.empty() || seconds - faults_.back().last_seconds > kSecondsOfBurst) {
-    for (const pid_t pid : ListProcessIds()) {
-      if (IsAnotherProcess(pid)) other_processes_.insert(pid);
-    }
-  }
+  if (faults_.back().lines.empty() || seconds - faults_.back().last_seconds > kSecondsOfBurst)
+    NoteOtherProcesses();
   GpuFault& fault = faults_.back();
   fault.last_seconds = seconds;
   static const LazyRE2 kChannel = {R"((?:notifier set to \d+ for ch|Job on channel) (\d+))"};
@@ -147,6 +144,12 @@ void KernelLog::AddGpuError(double seconds, const std::string& message, const st
     if (is_another) return;
   }
   if (fault.lines.size() < kMaxGpuErrors) fault.lines.push_back(line);
+}
+
+void KernelLog::NoteOtherProcesses() {
+  for (const pid_t pid : ListProcessIds()) {
+    if (IsAnotherProcess(pid)) other_processes_.insert(pid);
+  }
 }
 
 bool KernelLog::GpuFault::IsAnothers() const {

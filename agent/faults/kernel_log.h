@@ -54,6 +54,7 @@ class KernelLog {
 
   void AddLine(double seconds, const std::string& message);
   void AddGpuError(double seconds, const std::string& message, const std::string& line);
+  void NoteOtherProcesses();
   bool IsAnotherProcess(pid_t pid) const;
   bool IsAnotherProcess(const std::string& name) const;
 

@@ -79,7 +79,7 @@ TEST_P(Projects, AMakefileNeedsNoSettingsAndLeavesTheUsersOwnBuildAlone) {
   ASSERT_THAT(Deploy({"--only", "app", "-DMORE=10", "-j2"}), ExitsWith(0));
   EXPECT_THAT(Jdbg({"run", "app"}), ExitsWith(13));
   EXPECT_THAT(Batch({"app", "--debugger", "gdb"}, {"break main.cc:2", "run"}),
-              Prints(ContainsRegex("main .. at [^\n]*work/main.cc:2\n2\tint main")));
+              Prints(ContainsRegex("main .. at ([^\n]*/tree/)?work/main.cc:2\n2\tint main")));
   // The Makefile does not know of this header.
   Write("common/code.h", "#define CODE 4\n");
   EXPECT_THAT(Jdbg({"run", "app"}), ExitsWith(14));

@@ -20,8 +20,6 @@ void Output::Add(Printed printed) {
     return;
   }
   if (!root_folder_.empty()) absl::StrReplaceAll({{root_folder_, ""}}, &text->text);
-  static const LazyRE2 kMakefilesCopy = {R"((^|\s)\.jdbg/build/[^/]*akefile/copy/)", RE2::Latin1};
-  RE2::GlobalReplace(&text->text, *kMakefilesCopy, R"(\1)");
   // An editor shows these itself. A kernel's line would be wrong in them until it is loaded.
   static const LazyRE2 kNewsOfBreakpoints = {
       R"((?:(?:(?:.* hit )?Breakpoint [\d.]+(?:,| at | \(.*\) pending\.).*|)"
@@ -42,6 +40,8 @@ void Output::ShowDebuggerText(const std::string& text) {
   if (!shows_stops() || !RE2::FullMatch(text, *kLocation, &before, &file, &after))
     return Show(text);
   const std::string root = options_.project_root / "";
+  static const LazyRE2 kMakefilesCopy = {R"(^.*/\.jdbg/build/[^/]*akefile/copy/)", RE2::Latin1};
+  RE2::Replace(&file, *kMakefilesCopy, "");
   const absl::string_view shown = absl::StripPrefix(file, root);
   Show(absl::StrCat(before, shown, after),
        absl::StrCat(before, paint()(Style::kGreen, shown), after));
