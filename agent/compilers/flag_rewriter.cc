@@ -154,7 +154,8 @@ class NvccRewriter : Rewriter {
     if (option == "-gencode" || option == "-arch" || option == "-code") {
       return sets_gpu_ ? NoteGpus(value) : Add({option, value});
     }
-    if ((option == "-ccbin" || option == "-target-dir") && !rules_.cross().nvcc().empty()) return;
+    // The rules have their own.
+    if (std::ranges::count(rules_.cross().nvcc(), option) > 0) return;
     if (option == "-dopt" && is_debug()) return void(out_.overridden.insert("-dopt"));
     if (!option.starts_with("-X")) return Add({option, value});
     // It is a list, and may be in quotes of its own. So it is rewritten only if a part must go.

@@ -44,6 +44,8 @@ TEST_P(Projects, AProjectCanKeepItsFlags) {
 }
 
 TEST_P(Projects, TheProfileHoldsAgainstFindCuda) {
+  // No board has conda's toolkit, in which FindCUDA by itself takes a link that cannot run.
+  if (GetParam() == std::string("board")) environment_["CUDA_NVCC_EXECUTABLE"] = nvcc_;
   WriteCmake(
       "project(k CXX)\nfind_package(CUDA REQUIRED)\n"
       "set(CUDA_NVCC_FLAGS -O3 -gencode arch=compute_53,code=sm_53)\ncuda_add_executable(k k.cu)");

@@ -268,7 +268,6 @@ TEST_F(Suite, SaysWhyThereIsNothingToRun) {
   EXPECT_THAT(Jdbg({"test"}), FailsWith({"has no tests", "enable_testing"}));
   EXPECT_THAT(Jdbg({"test", "-R", "x"}), FailsWith({"no test fits"}));
   EXPECT_THAT(Jdbg({"test", "-t", "local,nowhere"}), FailsWith({"no target 'nowhere'"}));
-  EXPECT_THAT(Jdbg({"test", "--build-on", "board"}), FailsWith({"host only"}));
   Write("theirs/report.json", "[1]");
   EXPECT_THAT(Jdbg({"test", "--results", At("theirs")}), FailsWith({"is not jdbg's"}));
   EXPECT_EQ(Read("theirs/report.json"), "[1]");

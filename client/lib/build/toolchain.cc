@@ -169,6 +169,7 @@ class Writer {
     if (IsFile(compilers_.toolkit / "bin/nvcc")) {
       // For FindCUDA, which otherwise takes the first toolkit, or in a cross build none.
       environment["CUDA_BIN_PATH"] = environment["CUDA_TOOLKIT_ROOT"] = compilers_.toolkit;
+      environment["CUDA_NVCC_EXECUTABLE"] = compilers_.nvcc;
     }
     AllowOldCmakeLists(environment);
     if (project_.build.shows_commands) environment["VERBOSE"] = "1";
