@@ -72,19 +72,21 @@ absl::Status RunAsUser(const System& system, const std::vector<std::string>& arg
   return command == "stdio" ? RelayStdio(home, system) : home.StopServer();
 }
 
+absl::Status RunInBuild(const std::vector<std::string>& arguments) {
+  if (arguments.size() < 3) return UsageError();
+  if (arguments[0] == "compile") return RunCompiler({arguments.begin() + 1, arguments.end()});
+  ASSIGN_OR_RETURN(const int code,
+                   RunBuild(arguments[1], {arguments.begin() + 2, arguments.end()}));
+  std::exit(code);
+}
+
 absl::Status Main(const std::vector<std::string>& arguments) {
   const std::string command = arguments.empty() ? "" : arguments.front();
   if (command == "keep") return RunKeeper();
   if (command == "follow" && arguments.size() == 2) return FollowAndDebug(arguments[1]);
   if (command == "resume-switch" && arguments.size() == 2)
     return RunSwitchGuard(DeployFolder(arguments[1]));
-  if (command == "build" && arguments.size() > 2) {
-    ASSIGN_OR_RETURN(const int code,
-                     RunBuild(arguments[1], {arguments.begin() + 2, arguments.end()}));
-    std::exit(code);
-  }
-  if (command == "compile" && arguments.size() > 2)
-    return RunCompiler({arguments.begin() + 1, arguments.end()});
+  if (command == "build" || command == "compile") return RunInBuild(arguments);
   if (command == "save-environment" && arguments.size() == 2) return SaveEnvironment(arguments[1]);
   if (command == "idle") {
     while (true) pause();
