@@ -140,10 +140,25 @@ TEST_F(SharedFiles, AnotherBuildsProgramInTheSourceFolderIsNotDeployed) {
   ASSERT_THAT(Shell("echo 'int v(void) { return 4; }'" + library), ExitsWith(0));
   ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));
   ASSERT_THAT(Shell("cp /bin/true bin/app"), ExitsWith(0));
-  EXPECT_THAT(Jdbg({"deploy"}).err, HasSubstr("replacing " + At("work/bin/app").string()));
+  EXPECT_THAT(Jdbg({"deploy"}).err, HasSubstr("replaced " + At("work/bin/app").string()));
   EXPECT_THAT(Jdbg({"run", "app"}), ExitsWith(4));
   ASSERT_THAT(Shell("echo 'int v(void) { return 5; }'" + library), ExitsWith(0));
   EXPECT_THAT(Jdbg({"run", "app"}), ExitsWith(5));
+}
+
+TEST_F(SharedFiles, AnotherBuildsProgramStaysUnlessItIsReplaced) {
+  WriteCmake(
+      "project(app C)\nset(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_SOURCE_DIR}/bin)\n"
+      "add_executable(app main.c)\nadd_executable(tool tool.c)");
+  Write("work/main.c", "broken");
+  Write("work/tool.c", "int main(void) { return 0; }");
+  ASSERT_THAT(Shell("mkdir bin && cp /bin/true bin/app"), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"deploy"}).err, HasSubstr("the build failed"));
+  EXPECT_THAT(Shell("cmp /bin/true bin/app"), ExitsWith(0));
+  ASSERT_THAT(Jdbg({"deploy", "--only", "tool"}), ExitsWith(0));
+  EXPECT_THAT(Shell("cmp /bin/true bin/app && ! ls bin/*aside"), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"run", "tool"}), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"run", "app"}), testing::Not(ExitsWith(0)));
 }
 
 TEST_F(SharedFiles, ABuildCommandDoesNotTakeTheUsersOwnBuild) {

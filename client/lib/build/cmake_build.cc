@@ -66,11 +66,11 @@ absl::Status Compile(const BuildRequest& request, const Toolchain& toolchain, co
   // The tests' build reads the compilers' lists of inputs.
   if (IsFile(folder / "build.ninja")) words.insert(words.end(), {"-d", "keepdepfile"});
   words.insert(words.end(), settings.only.begin(), settings.only.end());
-  ASSIGN_OR_RETURN(const ExitStatus exit,
-                   request.job().RunTool(
-                       {.arguments = toolchain.Wrap(words), .environment = toolchain.for_cmake}));
-  RETURN_IF_ERROR(RecordResults(folder));
-  return exit.ok() ? absl::OkStatus() : toolchain.Explain(BuildFailed());
+  const absl::StatusOr<ExitStatus> exit = request.job().RunTool(
+      {.arguments = toolchain.Wrap(words), .environment = toolchain.for_cmake});
+  RETURN_IF_ERROR(RecordResults(request, folder));
+  RETURN_IF_ERROR(exit.status());
+  return exit->ok() ? absl::OkStatus() : toolchain.Explain(BuildFailed());
 }
 
 }  // namespace
@@ -114,7 +114,7 @@ absl::Status BuildWithCmake(const Path& source, const BuildRequest& request,
     arguments.push_back("-DCMAKE_CROSSCOMPILING_EMULATOR=" + request.emulator.string());
   absl::Status status = Configure(arguments, request, toolchain, folder);
   const Path failed = request.emulator.string() + ".failed";
-  if (status.ok()) status = RemoveStaleResults(request, folder, data_stamp);
+  if (status.ok() && !IsFile(failed)) status = RemoveStaleResults(request, folder, data_stamp);
   if (status.ok() && !IsFile(failed)) status = Compile(request, toolchain, folder);
   if (!IsFile(failed)) return status;
   // CMake has taken that failure for the program's own answer.

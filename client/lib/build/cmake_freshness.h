@@ -13,8 +13,11 @@ namespace jdbg {
 absl::Status RemoveStaleResults(const BuildRequest& request, const Path& folder,
                                 const std::string& data_stamp);
 
-// Call after it, even if it has failed.
-absl::Status RecordResults(const Path& folder);
+// Call after it, even if it has failed. Puts back another build's files that it did not replace.
+absl::Status RecordResults(const BuildRequest& request, const Path& folder);
+
+// The programs and shared libraries, without those that another build wrote to their places.
+absl::StatusOr<std::vector<Path>> ListOwnResults(const Path& folder);
 
 }  // namespace jdbg
 

@@ -2,8 +2,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "client/lib/build/build_results.h"
-#include "client/lib/build/cmake_artifacts.h"
 #include "client/lib/build/cmake_build.h"
+#include "client/lib/build/cmake_freshness.h"
 #include "client/lib/build/cmake_install.h"
 #include "client/lib/build/command_rebuild.h"
 #include "client/lib/build/lone_file.h"
@@ -95,7 +95,7 @@ class HostBuild {
     // An install would miss the other targets.
     const Path stage = project_.build.only.empty() ? folder_ / "jdbg-install" : Path();
     if (!stage.empty()) RETURN_IF_ERROR(StageInstall(folder_, stage, request_.job()));
-    ASSIGN_OR_RETURN(const std::vector<Path> artifacts, ListArtifacts(folder_));
+    ASSIGN_OR_RETURN(const std::vector<Path> artifacts, ListOwnResults(folder_));
     return ChooseCmakeResults({stage, folder_, artifacts}, request_.job());
   }
 
