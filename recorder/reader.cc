@@ -82,6 +82,16 @@ bool Reader::HasFinished(const LaunchEntry& launch) const {
          });
 }
 
+std::vector<v1::AddressRange> Reader::LiveMemory() const {
+  std::vector<v1::AddressRange> ranges;
+  for (const AllocationEntry& entry : file_->allocations) {
+    if (entry.freed_after != kNotFreed || entry.made_after >= file_->header.launch_count) continue;
+    ranges.emplace_back().set_start(entry.address);
+    ranges.back().set_end(entry.address + entry.bytes);
+  }
+  return ranges;
+}
+
 const KernelEntry& Reader::KernelOf(const LaunchEntry& launch) const {
   return file_->kernels[launch.kernel < kMaxKernels ? launch.kernel : 0];
 }

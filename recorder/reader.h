@@ -25,6 +25,9 @@ class Reader {
   // A call that waits for it has returned.
   bool HasFinished(const LaunchEntry& launch) const;
 
+  // What was allocated before the last launch, and is not freed.
+  std::vector<v1::AddressRange> LiveMemory() const;
+
   // An empty one if it is unknown.
   const KernelEntry& KernelOf(const LaunchEntry& launch) const;
   // Mangled.

@@ -2,6 +2,7 @@
 add_subdirectory(job)
 add_subdirectory(project)
 add_subdirectory(symbols)
+add_subdirectory(sass)
 add_subdirectory(faults)
 add_subdirectory(arrays)
 add_subdirectory(mi)

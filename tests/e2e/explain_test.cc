@@ -65,26 +65,47 @@ TEST_F(Explaining, NamesTheSanitizersThreadOrNone) {
                     static_cast<int>(fault.location().line() - fault.source().first_line())),
                 HasSubstr("// FAULT"));
     EXPECT_THAT(verdict, HasSubstr(" in block (" + Commas(fault.block())));
-    if (fault.thread_is_exact()) {
+    if (fault.thread_is_exact() || fault.thread_is_likely()) {
       EXPECT_THAT(verdict, HasSubstr(absl::StrCat("by thread (", Commas(fault.thread()),
                                                   ") in block (", Commas(fault.block()))));
-    } else {
-      warps_only.push_back(dump.stem());
     }
+    if (!fault.thread_is_exact()) warps_only.push_back(dump.stem());
   }
   EXPECT_THAT(warps_only,
               ElementsAre("diverged_store.debug", "diverged_store.lineinfo", "loop_store.debug",
-                          "loop_store.lineinfo", "off_the_end.debug", "stray_atomic.debug"));
+                          "loop_store.lineinfo", "stray_atomic.debug"));
 }
 
-TEST_F(Explaining, ShowsTheSourceTheInlineChainAndWhyNoThreadIsNamed) {
+// Each bundle of threads/shapes.cu has compute-sanitizer's list of the guilty threads beside it.
+TEST_F(Explaining, NamesTheThreadOfNineInTenOptimisedFaults) {
+  Unpack("threads/bundles.tar.xz");
+  int exact = 0;
+  Words unnamed;
+  for (const Path& bundle : ListFolder(folder_)) {
+    if (bundle.extension() != ".jdbg") continue;
+    const v1::Fault fault = Explain(bundle).fault();
+    exact += fault.thread_is_exact() ? 1 : 0;
+    if (!fault.thread_is_exact() && !fault.thread_is_likely()) {
+      unnamed.push_back(bundle.stem());
+      continue;
+    }
+    EXPECT_THAT(Read(Path(bundle).replace_extension(".txt")),
+                HasSubstr(absl::StrCat("by thread (", Commas(fault.thread()), ") in block (",
+                                       Commas(fault.block()), ")")))
+        << bundle;
+  }
+  EXPECT_EQ(exact, 23);
+  EXPECT_THAT(unnamed, ElementsAre("branch_write", "computed_stride", "loop_column"));
+}
+
+TEST_F(Explaining, ShowsTheSourceTheInlineChainAndTheThread) {
   for (const std::string mode : {"debug", "lineinfo"}) {
     EXPECT_THAT(
         Jdbg({"explain", UnpackDump("inlined_header." + mode), "--source-root",
               SourcePath("tests/data")}),
         Prints(ContainsRegex(
             "^GPU fault: illegal address in blur.*> +5 . +return image.index.;.*"
-            "Warp +block .0,0,0., threads .0,0,0. to .31,0,0.\n.*overwritten.*<<<.1,2,1., "
+            "Thread +block .0,0,0., thread .0,0,0.\n.*31 other threads.*<<<.1,2,1., "
             ".32,1,1.>>>.*"
             "fetch<float>.*sampler.cuh:5, inlined\n.*sample<float>.*sampler.cuh:10, inlined\n"
             ".*blur.*inlined_header.cu:4\n")));

@@ -73,6 +73,27 @@ TEST_F(Symbolize, TakesAKernelAndOffsetOrAPcWithItsDump) {
   EXPECT_THAT(Jdbg({"symbolize", Subject(), "main+0"}), FailsWith({"has no GPU code"}));
 }
 
+TEST_F(Symbolize, PicksTheTemplateInstanceThatALogNames) {
+  Write("work/a.cu", R"(template <class T, unsigned A, int B, bool C>
+      __global__ void tile(T* out) { out[A] = B + C; }
+      void use(float* f, int* i) {
+        tile<float, 12, 21, true><<<1, 1>>>(f), tile<float, 21, 12, true><<<1, 1>>>(f);
+        tile<float, 12, 21, false><<<1, 1>>>(f), tile<int, 12, 21, true><<<1, 1>>>(i);
+      })");
+  ASSERT_THAT(Shell("PATH=$PATH:/usr/local/cuda/bin; ${CUDACXX:-nvcc} -lineinfo -cubin a.cu"),
+              ExitsWith(0));
+  const auto log = [](const std::string& number) {
+    return "=========     at void tile<float, (unsigned int)12, (int)" + number +
+           ", (bool)1>(T1 *)+0x10\n";
+  };
+  const std::string found = Jdbg({"symbolize", "a.cubin"}, log("21")).out;
+  EXPECT_THAT(found, HasSubstr("jdbg: void tile<float, 12u, 21, true>"));
+  EXPECT_EQ(found.find(" for sm_"), found.rfind(" for sm_"));
+  const Result missing = Jdbg({"symbolize", "a.cubin"}, log("22"));
+  EXPECT_EQ(missing.out, log("22"));
+  EXPECT_THAT(missing.err, HasSubstr("only other instances"));
+}
+
 TEST_F(Symbolize, AnnotatesEachToolsOutputAndKeepsEveryLine) {
   const std::string dump = UnpackDump("one_thread_write.debug");
   for (const std::string line :

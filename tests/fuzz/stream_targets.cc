@@ -10,10 +10,10 @@
 #include "client/frontends/dap/configuration.h"
 #include "client/frontends/dap/framing.h"
 #include "client/lib/faults/sanitizer_log.h"
-#include "client/lib/faults/sass.h"
 #include "client/lib/mi/channel.h"
 #include "client/lib/remote/packets.h"
 #include "client/lib/remote/request_cache.h"
+#include "client/lib/sass/arithmetic.h"
 #include "client/lib/symbols/names.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/paths.h"
@@ -159,9 +159,7 @@ std::vector<std::string> DapRequests() {
 bool ReadAsText(absl::string_view bytes) {
   const std::vector<std::string> lines = SplitLines(bytes);
   for (const std::string& line : lines) {
-    const faults::Instruction instruction(line);
-    instruction.memory_use();
-    instruction.MayWrite("R2");
+    sass::Compute(sass::Instruction::Parse(line), 90, {}, [](const sass::Operand&) { return 7U; });
     debug::BreakCommand::Parse(line);
     BareName(Shorten(Demangle(line)));
     ShellSplit(line).IgnoreError();

@@ -26,6 +26,21 @@ std::string RecordedLog(const std::string& name) {
   return ReadFile(SourcePath("tests/data/findings/logs/" + name + ".txt")).value();
 }
 
+TEST(SanitizerLog, KeepsTheLaunchFromTheUsersOwnFrame) {
+  const faults::SanitizerReport report = ReadLog(
+      "========= Invalid __global__ write of size 8 bytes\n"
+      "=========     at fill+0xe0\n"
+      "=========     Saved host backtrace up to driver entry point at kernel launch time\n"
+      "=========         Host Frame: PyObject_Call [0x14b12b]\n"
+      "=========                        in /usr/bin/python3\n"
+      "=========         Host Frame: run in /usr/lib/python3/dist-packages/triton/jit.py:744\n"
+      "=========         Host Frame: <module> in /src/infer.py:10\n");
+  ASSERT_EQ(report.findings.size(), 1);
+  ASSERT_EQ(report.findings[0].launch_frames_size(), 1);
+  EXPECT_EQ(report.findings[0].launch_frames(0).location().file(), "/src/infer.py");
+  EXPECT_TRUE(report.findings[0].launch_frames(0).is_python());
+}
+
 TEST(SanitizerLog, MergesEachToolsRecordedReportsByLine) {
   for (const auto& [name, summary] :
        {std::pair{"stray_store.debug.memcheck",

@@ -11,6 +11,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "client/debug/inspect/decode.h"
+#include "client/lib/sass/recompute.h"
 
 namespace jdbg::debug {
 namespace {
@@ -158,6 +159,18 @@ std::vector<uint32_t> LiveGpu::ReadRegister(const Warp& warp, const std::vector<
     if (!DecodeNumber(reply, &values.emplace_back())) return {};
   }
   return values;
+}
+
+std::optional<uint32_t> LiveGpu::ReadArgument(const Warp& warp, uint32_t offset) {
+  const Lane lane = ActiveLanes(warp).front();
+  const Cubin* const cubin = CubinAt(warp.error_pc.value_or(0));
+  if (cubin == nullptr) return std::nullopt;
+  const std::string request = mi::EvaluationRequest(
+      "*(@parameter unsigned int*)" + Hex(sass::ArgumentsOffset(cubin->sm()) + offset));
+  uint32_t value = 0;
+  if (!DecodeNumber(AskEach(warp, {lane}, [&](size_t) { return request; }).front(), &value))
+    return std::nullopt;
+  return value;
 }
 
 std::vector<AddressFacts> LiveGpu::ClassifyAddresses(const Warp& warp,

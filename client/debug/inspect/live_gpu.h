@@ -28,6 +28,7 @@ class LiveGpu final : public faults::GpuState {
   std::vector<uint32_t> ReadRegister(const faults::Warp& warp,
                                      const std::vector<faults::Lane>& lanes,
                                      const std::string& name) override;
+  std::optional<uint32_t> ReadArgument(const faults::Warp& warp, uint32_t offset) override;
   std::vector<faults::AddressFacts> ClassifyAddresses(
       const faults::Warp& warp, const std::vector<faults::Lane>& lanes, faults::Space space,
       const std::vector<uint64_t>& addresses) override;

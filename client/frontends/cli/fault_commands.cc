@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "absl/status/status.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -84,8 +85,12 @@ void Filter(const Invocation& call, faults::Symbolizer& symbolizer, v1::Symboliz
     Tell("paste the output of cuda-gdb or compute-sanitizer, then press Ctrl-D");
   // So that `jdbg symbolize | head` ends without a word.
   std::signal(SIGPIPE, SIG_DFL);
+  std::set<std::string> told;
   for (std::string line; std::getline(std::cin, line);) {
-    std::vector<Match> matches = faults::SymbolizeLogLine(symbolizer, line);
+    const absl::StatusOr<std::vector<Match>> found = faults::SymbolizeLogLine(symbolizer, line);
+    if (!found.ok() && told.insert(std::string(found.status().message())).second)
+      Tell(std::string(found.status().message()));
+    std::vector<Match> matches = found.value_or(std::vector<Match>());
     if (!matches.empty() && matches.front().is_guess())
       matches.resize(std::min(matches.size(), kMaxGuessesInLog));
     // Without --json one is enough to choose the notes by, however long the log is.
@@ -93,6 +98,8 @@ void Filter(const Invocation& call, faults::Symbolizer& symbolizer, v1::Symboliz
       report.mutable_matches()->Add(matches.begin(), matches.end());
     if (!call.json) std::cout << line << "\n" << FormatMatches(matches, "    jdbg: ");
   }
+  if (report.matches().empty() && told.empty())
+    Tell("no line of the input names GPU code of this file");
 }
 
 absl::Status SymbolizeCommand(const SymbolizeFlags& flags, const Invocation& call) {

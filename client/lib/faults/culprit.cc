@@ -1,142 +1,24 @@
 #include "client/lib/faults/culprit.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
-#include "client/lib/faults/control_flow.h"
+#include "client/lib/faults/lane_addresses.h"
 
 namespace jdbg::faults {
 namespace {
 
 using Verdict = AddressFacts::Verdict;
+using Certainty = Culprit::Certainty;
+using sass::MemoryUse;
 
 // No memory is ever mapped this low.
 constexpr uint64_t kNullBytes = uint64_t{64} << 10;
 // Addresses in one page are all valid or all not.
 constexpr uint64_t kPageBytes = 4096;
-constexpr size_t kMaxCallsFollowed = 3;
-
-absl::Status Unknowable(absl::string_view why) { return absl::FailedPreconditionError(why); }
-
-// What the warp has run since its fault.
-struct History {
-  bool MayHaveWritten(const std::string& name) const {
-    return std::ranges::any_of(since, [&](const Instruction& one) { return one.MayWrite(name); });
-  }
-
-  // The faulting instruction is the first.
-  std::vector<Instruction> since;
-  // The active lanes are all that ran it, and their last run of it is the one that faulted.
-  bool is_complete = true;
-};
-
-absl::StatusOr<ControlFlowPath> PathIn(GpuState& gpu, std::optional<uint64_t> start,
-                                       uint64_t stop) {
-  Cubin* const cubin = gpu.CubinAt(stop);
-  if (cubin == nullptr) return Unknowable("the warp has run on into unknown code");
-  const Cubin::Function& function = *cubin->FunctionAt(stop);
-  ASSIGN_OR_RETURN(const Listing listing, cubin->ListingOf(function));
-  if (start) *start -= function.address;
-  return FindControlFlowPath(listing, start, stop - function.address);
-}
-
-absl::StatusOr<History> Retrace(GpuState& gpu, const Warp& warp, uint64_t error_pc) {
-  const std::vector<Lane> active = ActiveLanes(warp);
-  Cubin& cubin = *gpu.CubinAt(error_pc);
-  const Cubin::Function* const function = cubin.FunctionAt(error_pc);
-  ASSIGN_OR_RETURN(const std::string text, cubin.InstructionAt(error_pc));
-  History history{.since = {Instruction(text)}};
-  if (!history.since.front().memory_use())
-    return Unknowable("jdbg cannot work out this instruction's address");
-
-  // Where the warp stands in each function, from the innermost.
-  std::vector<uint64_t> stops = {active.front().pc};
-  for (const uint64_t back : gpu.ReturnAddresses(warp, active.front())) {
-    stops.push_back(back - cubin.instruction_bytes());
-  }
-  for (size_t depth = 0; depth < stops.size() && depth <= kMaxCallsFollowed; ++depth) {
-    const bool is_faulting_function = cubin.FunctionAt(stops[depth]) == function;
-    ASSIGN_OR_RETURN(
-        const ControlFlowPath path,
-        PathIn(gpu, is_faulting_function ? std::optional(error_pc) : std::nullopt, stops[depth]));
-    if (!path.is_only_way)
-      return Unknowable(
-          "the warp has run on to where threads that skipped the instruction join it");
-    history.since.insert(history.since.end(), path.instructions.begin(), path.instructions.end());
-    history.is_complete &= path.is_straight;
-    if (!is_faulting_function) continue;
-    // A warp waits for what it reads. But it leaves a write behind, and may go round and write
-    // again.
-    const bool can_run_again = path.can_repeat || depth + 1 < stops.size();
-    history.is_complete &= history.since.front().has_result() ||
-                           (!can_run_again && active.size() == warp.lanes.size());
-    return history;
-  }
-  return Unknowable("the warp has run on out of the function");
-}
-
-// Reads the registers of the lanes, if they are as they were at the fault.
-class RegisterReader {
- public:
-  RegisterReader(GpuState& gpu, const Warp& warp, History history)
-      : gpu_(gpu), warp_(warp), history_(std::move(history)), lanes_(ActiveLanes(warp)) {}
-
-  const std::vector<Lane>& lanes() const { return lanes_; }
-
-  absl::Status DropLanesThatSkipped(const Instruction& instruction) {
-    if (instruction.guard().empty()) return absl::OkStatus();
-    ASSIGN_OR_RETURN(const std::vector<uint32_t> values, Read(instruction.guard()));
-    std::vector<Lane> kept;
-    for (size_t i = 0; i < lanes_.size(); ++i) {
-      if ((values[i] != 0) != instruction.is_guard_negated()) kept.push_back(lanes_[i]);
-    }
-    if (kept.empty())
-      return Unknowable("the threads that ran the instruction are no longer running");
-    lanes_ = kept;
-    return absl::OkStatus();
-  }
-
-  absl::StatusOr<std::vector<uint64_t>> Addresses(const MemoryUse& use) const {
-    std::vector<uint64_t> addresses(lanes_.size(), use.offset);
-    bool is_wide = false;
-    for (const MemoryUse::Term& term : use.terms) {
-      is_wide |= !term.high.empty();
-      std::vector<uint32_t> high(lanes_.size());
-      if (!term.high.empty()) {
-        ASSIGN_OR_RETURN(high, Read(term.high));
-      }
-      const absl::StatusOr<std::vector<uint32_t>> low = Read(term.low);
-      if (!low.ok() && !term.high.empty() && std::ranges::count(high, 0U) == std::ssize(high)) {
-        return Unknowable(
-            absl::StrCat(low.status().message(), "; its upper half is 0, as with a null pointer"));
-      }
-      RETURN_IF_ERROR(low.status());
-      for (size_t i = 0; i < lanes_.size(); ++i) {
-        addresses[i] += (uint64_t{high[i]} << 32 | (*low)[i]) * term.scale;
-      }
-    }
-    for (uint64_t& address : addresses) address &= is_wide ? UINT64_MAX : UINT32_MAX;
-    return addresses;
-  }
-
- private:
-  absl::StatusOr<std::vector<uint32_t>> Read(const std::string& name) const {
-    if (history_.MayHaveWritten(name)) {
-      return Unknowable(
-          absl::StrCat(name, ", which the instruction used, has been overwritten since"));
-    }
-    std::vector<uint32_t> values = gpu_.ReadRegister(warp_, lanes_, name);
-    if (values.size() != lanes_.size()) return Unknowable(name + " cannot be read");
-    return values;
-  }
-
-  GpuState& gpu_;
-  const Warp& warp_;
-  const History history_;
-  std::vector<Lane> lanes_;
-};
 
 // Adds what the address alone shows.
 void Judge(v1::Fault::Kind kind, uint32_t bytes, uint64_t address, AddressFacts& facts) {
@@ -162,59 +44,162 @@ v1::MemoryAccess DescribeAccess(const MemoryUse& use, uint64_t address, const Ad
   return access;
 }
 
-absl::StatusOr<Culprit> Investigate(GpuState& gpu, const Warp& warp, v1::Fault::Kind kind) {
-  ASSIGN_OR_RETURN(const History history, Retrace(gpu, warp, warp.error_pc.value_or(0)));
-  const MemoryUse use = history.since.front().memory_use().value_or(MemoryUse());
-  RegisterReader registers(gpu, warp, history);
-  RETURN_IF_ERROR(registers.DropLanesThatSkipped(history.since.front()));
-  ASSIGN_OR_RETURN(const std::vector<uint64_t> addresses, registers.Addresses(use));
-  std::vector<AddressFacts> facts =
-      gpu.ClassifyAddresses(warp, registers.lanes(), use.space, addresses);
+struct Suspect : LaneAddress {
+  AddressFacts facts;
+};
+using Suspects = std::vector<Suspect>;
 
-  std::vector<size_t> invalid;
-  std::vector<size_t> doubtful;
-  std::set<uint64_t> doubtful_pages;
-  for (size_t i = 0; i < addresses.size(); ++i) {
-    Judge(kind, use.bytes, addresses[i], facts[i]);
-    if (facts[i].verdict == Verdict::kInvalid) invalid.push_back(i);
-    if (facts[i].verdict != Verdict::kUnknown) continue;
-    doubtful.push_back(i);
-    doubtful_pages.insert(addresses[i] / kPageBytes);
+template <typename Predicate>
+Suspects Select(Suspects all, const Predicate& predicate) {
+  std::erase_if(all, std::not_fn(predicate));
+  return all;
+}
+
+bool IsDoubtful(const Suspect& one) { return one.address && one.facts.verdict != Verdict::kValid; }
+bool IsInvalid(const Suspect& one) { return one.facts.verdict == Verdict::kInvalid; }
+bool IsValid(const Suspect& one) { return one.facts.verdict == Verdict::kValid; }
+
+class Investigation {
+ public:
+  Investigation(GpuState& gpu, const Warp& warp, v1::Fault::Kind kind, const MemoryUse& use,
+                const WarpAddresses& found)
+      : use_(use), is_complete_(found.is_complete) {
+    std::vector<Lane> lanes;
+    std::vector<uint64_t> addresses;
+    for (const LaneAddress& one : found.lanes) {
+      all_.push_back({one});
+      if (!one.address) continue;
+      lanes.push_back(one.lane);
+      addresses.push_back(*one.address);
+    }
+    if (lanes.empty()) return;
+    const std::vector<AddressFacts> facts =
+        gpu.ClassifyAddresses(warp, lanes, use.space, addresses);
+    size_t next = 0;
+    for (Suspect& one : all_) {
+      if (!one.address) continue;
+      one.facts = facts.at(next++);
+      Judge(kind, use.bytes, *one.address, one.facts);
+    }
   }
-  const auto blame = [&](const std::vector<size_t>& guilty, bool is_exact, std::string evidence) {
+
+  std::optional<Culprit> Prove() const {
+    const Suspects invalid =
+        Select(all_, [](const Suspect& one) { return one.is_certain && IsInvalid(one); });
+    if (!invalid.empty()) {
+      return Blame(invalid, Certainty::kExact,
+                   invalid.front().is_recomputed ? "its address, worked out again, is bad"
+                                                 : "its registers hold the bad address");
+    }
+    const Suspects doubtful = Select(all_, IsDoubtful);
+    std::set<uint64_t> pages;
+    for (const Suspect& one : doubtful) pages.insert(one.address.value_or(0) / kPageBytes);
+    if (!is_complete_ || pages.size() != 1 ||
+        (doubtful.front().facts.space != Space::kGlobal && doubtful.size() > 1))
+      return std::nullopt;
+    return Blame(doubtful, Certainty::kExact, "no other address in its warp can be the bad one");
+  }
+
+  // Registers that only seem to hold addresses are not valid in most of the other lanes.
+  std::optional<Culprit> SingleOut() const {
+    const Suspects doubtful = Select(all_, IsDoubtful);
+    const size_t valid = std::ranges::count_if(all_, IsValid);
+    const bool is_sure = std::ranges::all_of(doubtful, &Suspect::is_certain);
+    if (doubtful.empty() || valid < (is_sure ? 1 : doubtful.size())) return std::nullopt;
+    // Lanes that skipped the instruction have any values there.
+    if (!is_sure && doubtful.size() > 1) return std::nullopt;
+    const Suspects invalid = Select(doubtful, IsInvalid);
+    return Blame(invalid.empty() ? doubtful : invalid, Certainty::kLikely,
+                 "its address is in no known memory, and those of other threads are");
+  }
+
+  std::optional<Culprit> FindOutlier() const {
+    std::map<uint32_t, size_t> counts;
+    for (const Suspect& one : all_) {
+      if (one.upper_half) ++counts[*one.upper_half];
+    }
+    const auto usual = std::ranges::max_element(counts, {}, [](auto one) { return one.second; });
+    if (counts.size() < 2 || usual->second * 3 < all_.size() * 2) return std::nullopt;
+    const Suspects odd = Select(all_, [&](const Suspect& one) {
+      return one.upper_half && one.upper_half != usual->first && !IsValid(one);
+    });
+    if (odd.empty() || (odd.size() > 1 && !std::ranges::all_of(odd, &Suspect::is_certain)))
+      return std::nullopt;
+    return Blame(odd, Certainty::kLikely, "its address is far from those of the other threads");
+  }
+
+  // A read that faults gives zero.
+  std::optional<Culprit> FindEmptyRead() const {
+    const Suspects empty =
+        Select(all_, [](const Suspect& one) { return one.result.value_or(0) == 0; });
+    if (empty.size() != 1 || all_.size() < 2 || IsValid(empty.front())) return std::nullopt;
+    return Blame(empty, Certainty::kLikely, "it is the only one of its warp that has read nothing");
+  }
+
+  std::string ExplainFailure() const {
+    if (all_.empty()) return "the threads that ran the instruction are no longer running";
+    if (std::ranges::all_of(all_, [](const Suspect& one) { return one.upper_half == 0U; }))
+      return "the address has been overwritten; its upper half is 0, as with a null pointer";
+    if (std::ranges::none_of(all_, [](const Suspect& one) { return one.address.has_value(); }))
+      return "the address has been overwritten since, and cannot be worked out again";
+    return is_complete_ ? "their addresses lie in several pages, none of them known to be bad"
+                        : "the warp has run on, and no thread's address is now known to be bad";
+  }
+
+ private:
+  Culprit Blame(const Suspects& guilty, Certainty certainty, std::string evidence) const {
     if (guilty.size() > 1)
       absl::StrAppend(&evidence, "; so it is with ", Count(guilty.size() - 1, "other thread"),
                       " of its warp");
-    const size_t first = guilty.front();
-    return Culprit{registers.lanes()[first], is_exact, evidence,
-                   DescribeAccess(use, addresses[first], facts[first])};
-  };
-  if (!invalid.empty()) return blame(invalid, true, "its registers hold the bad address");
-  if (!history.is_complete || doubtful.empty()) {
-    return Unknowable("the warp has run on, and no thread's address is now known to be bad");
+    const Suspect& first = guilty.front();
+    Culprit culprit{first.lane, certainty, evidence};
+    if (first.address) culprit.access = DescribeAccess(use_, *first.address, first.facts);
+    return culprit;
   }
-  const bool is_local = facts[doubtful.front()].space != Space::kGlobal;
-  if (doubtful_pages.size() == 1 && (!is_local || doubtful.size() == 1)) {
-    return blame(doubtful, true, "no other address in its warp can be the bad one");
+
+  const MemoryUse& use_;
+  const bool is_complete_;
+  Suspects all_;
+};
+
+Culprit Investigate(GpuState& gpu, const Warp& warp, v1::Fault::Kind kind, AddressFinder& finder,
+                    const MemoryUse& use) {
+  using enum sass::Trust;
+  const Investigation sure(gpu, warp, kind, use, finder.Find(use, kAnyWay));
+  std::optional<Culprit> culprit = sure.Prove();
+  if (!culprit) culprit = sure.SingleOut();
+  if (!culprit) culprit = sure.FindOutlier();
+  for (const sass::Trust trust : {kShortestWay, kNoSteps}) {
+    if (culprit) break;
+    const Investigation guess(gpu, warp, kind, use, finder.Find(use, trust));
+    culprit = guess.SingleOut();
+    if (!culprit) culprit = guess.FindOutlier();
+    if (!culprit && kind != v1::Fault::MISALIGNED_ADDRESS) culprit = guess.FindEmptyRead();
+    // That address is some steps off.
+    if (culprit && trust == kNoSteps) culprit->access.reset();
   }
-  if (doubtful.size() < addresses.size())
-    return blame(doubtful, false, "its address is in no allocation that the dump lists");
-  return Unknowable(
-      "their addresses lie in several pages, and the dump does not show which are allocated");
+  return culprit.value_or(
+      Culprit{.lane = ActiveLanes(warp).front(), .evidence = sure.ExplainFailure()});
 }
 
 }  // namespace
 
-std::vector<Lane> ActiveLanes(const Warp& warp) {
-  std::vector<Lane> active;
-  std::ranges::copy_if(warp.lanes, std::back_inserter(active), &Lane::is_active);
-  return active;
-}
-
 Culprit FindCulprit(GpuState& gpu, const Warp& warp, v1::Fault::Kind kind) {
-  const absl::StatusOr<Culprit> culprit = Investigate(gpu, warp, kind);
-  return culprit.value_or(Culprit{.lane = ActiveLanes(warp).front(),
-                                  .evidence = std::string(culprit.status().message())});
+  Culprit unknown{.lane = ActiveLanes(warp).front(),
+                  .evidence = "jdbg cannot work out this instruction's address"};
+  absl::StatusOr<AddressFinder> finder = AddressFinder::Create(gpu, warp);
+  if (!finder.ok()) unknown.evidence = std::string(finder.status().message());
+  const Space space = kind == v1::Fault::OUT_OF_RANGE_ADDRESS ? Space::kShared : Space::kGlobal;
+  const MemoryUse* const use = finder.ok() ? finder->instruction().UseOf(space) : nullptr;
+  if (use == nullptr) return unknown;
+  Culprit culprit = Investigate(gpu, warp, kind, *finder, *use);
+  // A copy may be told to read nothing, and either of its addresses may be the misaligned one.
+  const sass::Instruction& instruction = finder->instruction();
+  const bool is_ambiguous =
+      instruction.memory.size() > 1 && (kind == v1::Fault::MISALIGNED_ADDRESS ||
+                                        instruction.sources.size() > 2 || instruction.Has("ZFILL"));
+  if (is_ambiguous) culprit.certainty = std::min(culprit.certainty, Certainty::kLikely);
+  return culprit;
 }
 
 }  // namespace jdbg::faults

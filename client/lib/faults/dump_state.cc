@@ -135,9 +135,11 @@ AddressFacts ClassifyLocal(const DumpFile::Section& memory, uint64_t offset) {
 
 }  // namespace
 
-DumpState::DumpState(DumpFile file, std::vector<v1::AddressRange> mapped)
+DumpState::DumpState(DumpFile file, std::vector<v1::AddressRange> mapped,
+                     std::vector<v1::AddressRange> allocated)
     : file_(std::move(file)),
       mapped_(std::move(mapped)),
+      allocated_(std::move(allocated)),
       unopened_(file_.All(Part::kLoadedCubin).begin(), file_.All(Part::kLoadedCubin).end()) {
   ReadGrids();
 }
@@ -321,6 +323,12 @@ std::vector<uint32_t> DumpState::ReadRegister(const Warp& warp, const std::vecto
   return values;
 }
 
+std::optional<uint32_t> DumpState::ReadArgument(const Warp& warp, uint32_t offset) {
+  const std::string bytes = file_.Bytes(GridOf(warp.handle).parameters, kMaxParameterBytes);
+  if (offset + sizeof(uint32_t) > bytes.size()) return std::nullopt;
+  return Load<uint32_t>(bytes, offset);
+}
+
 bool DumpState::IsMappedOnHost(uint64_t address) const {
   return std::ranges::any_of(mapped_, [&](const v1::AddressRange& range) {
     return address >= range.start() && address < range.end();
@@ -344,6 +352,9 @@ AddressFacts DumpState::ClassifyGlobal(const Grid& grid, uint64_t address) const
     nearest = Distance(address, start, end);
     facts.whereabouts = Beside(address, start, end, absl::StrCat(what, Hex(start)));
   };
+  for (const v1::AddressRange& range : allocated_) {
+    if (address >= range.start() && address < range.end()) return {.verdict = Verdict::kValid};
+  }
   for (const Part part : {Part::kGlobalMemory, Part::kManagedMemory}) {
     for (const Section& memory : file_.All(part)) {
       if (address - memory.address < memory.size) return {.verdict = Verdict::kValid};

@@ -13,8 +13,10 @@ namespace jdbg::faults {
 // The GPU that a dump shows.
 class DumpState final : public GpuState {
  public:
-  // `mapped` has the addresses of the process, if they are known.
-  DumpState(DumpFile file, std::vector<v1::AddressRange> mapped);
+  // `mapped` has the addresses of the process, and `allocated` its live allocations, if they are
+  // known.
+  DumpState(DumpFile file, std::vector<v1::AddressRange> mapped,
+            std::vector<v1::AddressRange> allocated = {});
 
   // "NVIDIA H100 80GB HBM3 (sm_90)"
   std::string DeviceName() const;
@@ -35,6 +37,7 @@ class DumpState final : public GpuState {
   std::vector<uint64_t> ReturnAddresses(const Warp& warp, const Lane& lane) override;
   std::vector<uint32_t> ReadRegister(const Warp& warp, const std::vector<Lane>& lanes,
                                      const std::string& name) override;
+  std::optional<uint32_t> ReadArgument(const Warp& warp, uint32_t offset) override;
   std::vector<AddressFacts> ClassifyAddresses(const Warp& warp, const std::vector<Lane>& lanes,
                                               Space space,
                                               const std::vector<uint64_t>& addresses) override;
@@ -61,6 +64,7 @@ class DumpState final : public GpuState {
 
   const DumpFile file_;
   const std::vector<v1::AddressRange> mapped_;
+  const std::vector<v1::AddressRange> allocated_;
   // By device and id.
   std::map<std::pair<uint32_t, uint64_t>, Grid> grids_;
   // A program can have hundreds of modules, so they are opened only until the code is found. Those

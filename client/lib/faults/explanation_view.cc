@@ -73,6 +73,8 @@ class GpuPage : public Page {
         AddSource(finding.location(), finding.has_source() ? &finding.source() : nullptr);
       if (finding.frames_size() > 1 || !finding.has_location())
         AddFrames("Call chain, innermost first", finding.frames());
+      if (!finding.launch_frames().empty())
+        AddFrames("The CPU launched it here", finding.launch_frames());
     }
     if (findings.size() > kMaxFindingsShown) {
       Heading(Style::kRed,
@@ -131,17 +133,15 @@ class GpuPage : public Page {
   void AddThread(const v1::Fault& fault) {
     if (!fault.has_thread()) return Row("Thread", "not known: " + fault.thread_evidence());
     const std::string block = "block " + FormatIndex(fault.block());
-    if (fault.thread_is_exact()) {
+    if (fault.thread_is_exact() || fault.thread_is_likely()) {
       Row("Thread",
-          paint(Style::kBold, absl::StrCat(block, ", thread ", FormatIndex(fault.thread()))));
+          paint(Style::kBold, absl::StrCat(fault.thread_is_exact() ? "" : "likely ", block,
+                                           ", thread ", FormatIndex(fault.thread()))));
       return Row("", fault.thread_evidence());
     }
     Row("Warp", absl::StrCat(block, ", threads ", FormatIndex(fault.warp_first_thread()), " to ",
                              FormatIndex(fault.warp_last_thread())));
-    Row("", absl::StrCat(fault.has_access()
-                             ? "not certain, but likely thread " + FormatIndex(fault.thread())
-                             : "which thread is not known",
-                         ": ", fault.thread_evidence()));
+    Row("", "which thread is not known: " + fault.thread_evidence());
   }
 };
 

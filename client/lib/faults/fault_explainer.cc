@@ -14,6 +14,7 @@ namespace jdbg::faults {
 namespace {
 
 using v1::Fault;
+using enum Culprit::Certainty;
 
 struct Exception {
   Fault::Kind kind;
@@ -48,8 +49,8 @@ Exception Classify(const Warp& warp) {
       {6, misaligned},
       {7,
        {Fault::INVALID_ADDRESS_SPACE,
-        "A thread used a kind of memory that this instruction cannot, as with an atomic on a local "
-        "variable."}},
+        "A thread used a kind of memory that this instruction cannot: a wild index has led into "
+        "the range for shared and local memory, or an atomic is on a local variable."}},
       {8, pc},
       {9, overflow},
       {10, illegal},
@@ -72,7 +73,7 @@ Exception Classify(const Warp& warp) {
 
 bool IsAboutAnAddress(Fault::Kind kind) {
   return kind == Fault::ILLEGAL_ADDRESS || kind == Fault::MISALIGNED_ADDRESS ||
-         kind == Fault::OUT_OF_RANGE_ADDRESS;
+         kind == Fault::OUT_OF_RANGE_ADDRESS || kind == Fault::INVALID_ADDRESS_SPACE;
 }
 
 // The thread stopped itself, so it stands just after the instruction that did that.
@@ -107,21 +108,21 @@ Culprit Blame(GpuState& gpu, const Warp& warp, Fault::Kind kind) {
   Culprit culprit{.lane = active.front(), .evidence = "the GPU names only the warp for this fault"};
   if (IsRaisedByCode(warp, kind)) {
     // Under a predicate, a trap stops the lanes that it does not apply to as well.
-    const std::string instruction =
-        InstructionAt(gpu, InstructionBefore(gpu, culprit.lane.pc)).value_or("@");
-    culprit.is_exact =
-        active.size() == 1 || kind == Fault::ASSERT || !absl::StartsWith(instruction, "@");
-    if (culprit.is_exact)
+    const absl::StatusOr<CodePlace> trap = gpu.CodeAt(InstructionBefore(gpu, culprit.lane.pc));
+    if (active.size() == 1 || kind == Fault::ASSERT ||
+        (trap.ok() && !(*trap->code)[trap->position].guard)) {
+      culprit.certainty = kExact;
       culprit.evidence = active.size() == 1
                              ? "it stopped itself"
                              : absl::StrCat("it stopped itself, with ",
                                             Count(active.size() - 1, "other"), " of its warp");
+    }
   } else if (warp.error_pc && gpu.CubinAt(*warp.error_pc) != nullptr && IsAboutAnAddress(kind)) {
     culprit = FindCulprit(gpu, warp, kind);
   }
   const v1::Dim3& size = warp.launch->block_size();
-  if (!culprit.is_exact && size.x() == 1 && size.y() == 1 && size.z() == 1) {
-    culprit.is_exact = true;
+  if (culprit.certainty != kExact && size.x() == 1 && size.y() == 1 && size.z() == 1) {
+    culprit.certainty = kExact;
     culprit.evidence = "it is its block's only thread";
   }
   return culprit;
@@ -132,7 +133,8 @@ void AddThread(const Warp& warp, const Culprit& culprit, Fault& fault) {
   *fault.mutable_thread() = culprit.lane.thread.ToProto();
   *fault.mutable_warp_first_thread() = warp.lanes.front().thread.ToProto();
   *fault.mutable_warp_last_thread() = warp.lanes.back().thread.ToProto();
-  fault.set_thread_is_exact(culprit.is_exact);
+  fault.set_thread_is_exact(culprit.certainty == kExact);
+  fault.set_thread_is_likely(culprit.certainty == kLikely);
   fault.set_thread_evidence(culprit.evidence);
   if (culprit.access) *fault.mutable_access() = *culprit.access;
 }
@@ -171,9 +173,10 @@ void AddInstruction(GpuState& gpu, uint64_t pc, v1::Explanation& explanation) {
   }
   fault.set_instruction(*instruction);
   // R1 is the stack pointer. An optimised build does not check it, and just runs off the end.
-  const std::optional<MemoryUse> use = Instruction(*instruction).memory_use();
-  if (fault.kind() == Fault::OUT_OF_RANGE_ADDRESS && use && use->space == Space::kLocal &&
-      use->terms.size() == 1 && use->terms.front().low == "R1") {
+  const std::vector<sass::MemoryUse> uses = sass::Instruction::Parse(*instruction).memory;
+  if (fault.kind() == Fault::OUT_OF_RANGE_ADDRESS && !uses.empty() &&
+      uses[0].space == Space::kLocal && uses[0].terms.size() == 1 &&
+      uses[0].terms[0].low.Name() == "R1") {
     const Exception overflow = Classify({.exception = 2});
     fault.set_kind(overflow.kind);
     fault.set_description(overflow.description);
@@ -250,9 +253,10 @@ void ExplainFault(GpuState& gpu, const std::vector<Warp>& faulted, const SourceF
   } else {
     Culprit culprit = Blame(gpu, *warp, exception.kind);
     for (const Warp& other : faulted) {
-      if (culprit.is_exact) break;
+      if (culprit.certainty == kExact) break;
       if (&other == warp) continue;
-      if (const Culprit next = Blame(gpu, other, exception.kind); next.is_exact) {
+      if (const Culprit next = Blame(gpu, other, exception.kind);
+          next.certainty > culprit.certainty) {
         culprit = next;
         warp = &other;
       }

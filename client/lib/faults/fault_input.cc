@@ -148,7 +148,9 @@ absl::StatusOr<std::unique_ptr<DumpState>> FaultInput::OpenGpuDump() const {
     return absl::Status(dump.status().code(), absl::StrCat(name_, " is ", dump.status().message()));
   std::vector<v1::AddressRange> mapped;
   if (bundle_) mapped.assign(bundle_->mapped().begin(), bundle_->mapped().end());
-  return std::make_unique<DumpState>(*std::move(dump), std::move(mapped));
+  return std::make_unique<DumpState>(
+      *std::move(dump), std::move(mapped),
+      recording_ ? recording_->LiveMemory() : std::vector<v1::AddressRange>());
 }
 
 absl::StatusOr<v1::Explanation> FaultInput::Explain(SourceFinder sources,

@@ -9,11 +9,14 @@
 #include <tuple>
 #include <vector>
 
-#include "client/lib/faults/sass.h"
+#include <map>
+#include "client/lib/sass/flow_graph.h"
 #include "client/lib/symbols/cubin.h"
 #include "jdbg/v1/faults.pb.h"
 
 namespace jdbg::faults {
+
+using sass::Space;
 
 struct Index3 {
   v1::Dim3 ToProto() const {
@@ -54,6 +57,8 @@ struct Warp {
   uint32_t handle = 0;
 };
 
+std::vector<Lane> ActiveLanes(const Warp& warp);
+
 struct AddressFacts {
   enum class Verdict { kUnknown, kValid, kInvalid };
 
@@ -62,6 +67,11 @@ struct AddressFacts {
   Space space = Space::kGlobal;
   // "4 bytes past the end of ...". May be empty.
   std::string whereabouts;
+};
+
+struct CodePlace {
+  sass::FlowGraph* code;
+  size_t position;
 };
 
 class GpuState {
@@ -75,10 +85,18 @@ class GpuState {
   // "R2", "UR4" or "P0", for each of `lanes`. Empty if any cannot be read.
   virtual std::vector<uint32_t> ReadRegister(const Warp& warp, const std::vector<Lane>& lanes,
                                              const std::string& name) = 0;
+  // A word of the kernel's arguments, by its offset from the first.
+  virtual std::optional<uint32_t> ReadArgument(const Warp& warp, uint32_t offset) = 0;
   // One for each of `lanes`, and its address.
   virtual std::vector<AddressFacts> ClassifyAddresses(const Warp& warp,
                                                       const std::vector<Lane>& lanes, Space space,
                                                       const std::vector<uint64_t>& addresses) = 0;
+
+  // Each function is decoded once.
+  absl::StatusOr<CodePlace> CodeAt(uint64_t pc);
+
+ private:
+  std::map<const Cubin::Function*, sass::FlowGraph> functions_;
 };
 
 }  // namespace jdbg::faults

@@ -38,7 +38,8 @@ std::optional<Offset> FindOffset(const std::string& line) {
 
 }  // namespace
 
-std::vector<Match> SymbolizeLogLine(Symbolizer& symbolizer, const std::string& line) {
+absl::StatusOr<std::vector<Match>> SymbolizeLogLine(Symbolizer& symbolizer,
+                                                    const std::string& line) {
   // Guessing is for a PC that is said to have faulted. With a dump, any address can be looked up.
   static const LazyRE2 kFaultPc = {R"((?:\bPC |errorpc[ =]+)(0x[[:xdigit:]]+))", RE2::Latin1};
   static const LazyRE2 kAnyAddress = {R"(\b(0x[[:xdigit:]]{7,16})\b)", RE2::Latin1};
@@ -48,7 +49,9 @@ std::vector<Match> SymbolizeLogLine(Symbolizer& symbolizer, const std::string& l
   uint64_t pc = 0;
   if (const std::optional<Offset> offset = FindOffset(line)) {
     query = absl::StrCat(Printable(offset->function), "+", Hex(offset->bytes));
-    matches = symbolizer.FindOffset(offset->function, offset->bytes).value_or(matches);
+    const auto found = symbolizer.FindOffset(offset->function, offset->bytes);
+    if (absl::IsFailedPrecondition(found.status())) return found.status();
+    matches = found.value_or(matches);
   } else if (RE2::PartialMatch(line, *kFaultPc, RE2::Hex(&pc)) ||
              (symbolizer.knows_load_addresses() &&
               RE2::PartialMatch(line, *kAnyAddress, RE2::Hex(&pc)))) {

@@ -9,8 +9,10 @@
 namespace jdbg::faults {
 
 // What a line of cuda-gdb's, compute-sanitizer's or cuda-memcheck's output refers to. Empty for a
-// line that names no GPU code, or none that the symbolizer has.
-std::vector<Match> SymbolizeLogLine(Symbolizer& symbolizer, const std::string& line);
+// line that names no GPU code, or none that the symbolizer has. An error is for a kernel of
+// which it has only other instances.
+absl::StatusOr<std::vector<Match>> SymbolizeLogLine(Symbolizer& symbolizer,
+                                                    const std::string& line);
 
 }  // namespace jdbg::faults
 

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "client/lib/faults/explanation_view.h"
 #include "client/lib/faults/fault_explainer.h"
+#include "client/lib/faults/host_frames.h"
 #include "client/lib/symbols/names.h"
 
 namespace jdbg::faults {
@@ -64,6 +65,13 @@ v1::Frame ParsePlace(std::string text) {
   return frame;
 }
 
+// The sanitizer lists Python's frames after all of its interpreter's.
+void AddLaunchFrames(std::vector<v1::Frame> frames, v1::SanitizerFinding& finding) {
+  for (v1::Frame& frame : frames) frame.set_is_python(frame.location().file().ends_with(".py"));
+  const auto own = std::ranges::find_if(frames, IsUsersFrame);
+  finding.mutable_launch_frames()->Add(own == frames.end() ? frames.begin() : own, frames.end());
+}
+
 v1::SanitizerFinding ParseFinding(const Message& message) {
   static const LazyRE2 kSeverity = {"^(?:Error|ERROR|Warning|WARN): +"};
   static const LazyRE2 kRace = {
@@ -97,6 +105,7 @@ v1::SanitizerFinding ParseFinding(const Message& message) {
   }
   const std::vector<v1::Frame>& frames = on_gpu.empty() ? on_cpu : on_gpu;
   finding.mutable_frames()->Add(frames.begin(), frames.end());
+  if (!on_gpu.empty()) AddLaunchFrames(on_cpu, finding);
   const auto users = std::ranges::find_if(
       frames, [](const v1::Frame& frame) { return frame.has_location() && !IsHelper(frame); });
   if (users != frames.end()) *finding.mutable_location() = users->location();

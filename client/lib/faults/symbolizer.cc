@@ -6,6 +6,8 @@
 #include <bit>
 #include <set>
 
+#include <span>
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/text.h"
@@ -23,19 +25,35 @@ constexpr size_t kMaxNamesOffered = 8;
 // Before Volta, three instructions share a word of control bits.
 constexpr uint64_t kBundleBytes = 32;
 
-// Tools print one name differently: "const float *" or "float const*", "(int)3" or "3". Sorted, the
-// letters that are left agree.
+// Tools print one name differently: "const float *" or "float const*", "(bool)1" or "true",
+// "(unsigned int)3" or "3u". With the letters of each argument sorted, what is left agrees.
 std::string Signature(std::string name) {
-  static const LazyRE2 kNoise = {R"(\((?:unsigned )?(?:int|long|bool)\)(\d)|^void |\s)"};
-  RE2::GlobalReplace(&name, *kNoise, "\\1");
-  std::ranges::sort(name);
+  static const LazyRE2 kNoise = {R"(\([\w: ]+\)(-?\d+)|\b(\d+)u?l*\b|^void |\s)"};
+  static const LazyRE2 kTrue = {R"(\btrue\b)"};
+  static const LazyRE2 kFalse = {R"(\bfalse\b)"};
+  RE2::GlobalReplace(&name, *kTrue, "1");
+  RE2::GlobalReplace(&name, *kFalse, "0");
+  RE2::GlobalReplace(&name, *kNoise, R"(\1\2)");
+  for (size_t start = 0; start < name.size();) {
+    const size_t end = std::min(name.find_first_of("<>(),", start), name.size());
+    const std::span part(&name[start], end - start);
+    if (std::ranges::any_of(part, absl::ascii_isalpha)) std::ranges::sort(part);
+    start = end + 1;
+  }
   return "signature " + name;
+}
+
+// Without its parameters, which NVIDIA's tools spell as T1 and T2. Empty if it is no template's.
+std::string InstanceName(const std::string& name) {
+  const size_t end = name.ends_with('>') ? name.size() - 1 : name.rfind(">(");
+  return end == std::string::npos ? "" : Signature(name.substr(0, end + 1));
 }
 
 // A use of global memory is what faults most often.
 int Suspicion(const std::string& text) {
-  const std::optional<MemoryUse> use = Instruction(text).memory_use();
-  if (!use) return 0;
+  const sass::Instruction instruction = sass::Instruction::Parse(text);
+  const sass::MemoryUse* const use = instruction.UseOf(Space::kGlobal);
+  if (use == nullptr) return 0;
   return use->space == Space::kGlobal || use->space == Space::kGeneric ? 2 : 1;
 }
 
@@ -47,8 +65,10 @@ absl::StatusOr<Symbolizer> Symbolizer::Open(const Path& file, uint32_t sm, Sourc
   for (Cubin* const cubin : symbolizer.cubins_) {
     for (const Cubin::Function& function : cubin->functions()) {
       const std::string name = Demangle(function.symbol);
-      for (const std::string& key : std::set{function.symbol, Signature(name), BareName(name)}) {
-        symbolizer.functions_.emplace(key, Place{cubin, &function, function.address});
+      for (const std::string& key :
+           std::set{function.symbol, Signature(name), InstanceName(name), BareName(name)}) {
+        if (!key.empty())
+          symbolizer.functions_.emplace(key, Place{cubin, &function, function.address});
       }
     }
   }
@@ -100,7 +120,14 @@ absl::StatusOr<std::vector<Match>> Symbolizer::Find(const std::string& query) {
 std::vector<Symbolizer::Place> Symbolizer::FindFunctions(const std::string& name) const {
   std::vector<Place> places;
   const std::string bare = BareName(Demangle(name));
-  for (const std::string& key : {name, Signature(Demangle(name)), bare}) {
+  // Such types have no spelling that tools share, so any instance may be the one.
+  static const LazyRE2 kUnspellable = {R"(lambda|unnamed|anonymous|\.\.\.|::)"};
+  const std::string instance = InstanceName(Demangle(name));
+  const bool is_certain =
+      !instance.empty() &&
+      !RE2::PartialMatch(name.substr(std::min(name.find('<'), name.size())), *kUnspellable);
+  for (const std::string& key :
+       {name, Signature(Demangle(name)), instance, is_certain ? "" : bare}) {
     const auto [first, last] = functions_.equal_range(key);
     for (auto found = first; found != last; ++found) {
       if (BareName(Demangle(found->second.function->symbol)) == bare)
@@ -114,6 +141,11 @@ std::vector<Symbolizer::Place> Symbolizer::FindFunctions(const std::string& name
 absl::StatusOr<std::vector<Match>> Symbolizer::FindOffset(const std::string& name,
                                                           uint64_t offset) {
   const std::vector<Place> functions = FindFunctions(name);
+  if (functions.empty() && functions_.contains(BareName(Demangle(name)))) {
+    return absl::FailedPreconditionError(absl::StrCat("this file has only other instances than '",
+                                                      Printable(name),
+                                                      "'\nCheck that this is the build that ran."));
+  }
   if (functions.empty()) {
     std::set<std::string> names;
     for (const auto& [key, place] : functions_) {
@@ -211,10 +243,9 @@ std::vector<Match> Symbolizer::Guess(uint64_t pc) {
   std::vector<Match> guesses;
   for (const Candidate& candidate : candidates) {
     // In that heap of code, a branch shows the wrong target.
-    const bool is_branch = Instruction(candidate.instruction).name().starts_with("B");
-    guesses.push_back(Describe(candidate.place, is_branch
-                                                    ? Instruction(candidate.instruction).name()
-                                                    : candidate.instruction));
+    const std::string name = sass::Instruction::Parse(candidate.instruction).name;
+    guesses.push_back(
+        Describe(candidate.place, name.starts_with('B') ? name : candidate.instruction));
     guesses.back().set_is_guess(true);
   }
   return guesses;

@@ -86,10 +86,10 @@ std::string ThreadGroups(const v1::Explanation& explanation) {
 std::string Findings(const v1::Explanation& explanation) {
   std::string markup;
   for (const v1::SanitizerFinding& finding : explanation.findings()) {
-    markup +=
-        Section(faults::FormatTitle(finding),
-                Source(finding.source(), finding.location().line()) +
-                    Tag("pre", absl::StrJoin(finding.details(), "\n")) + Calls(finding.frames()));
+    markup += Section(faults::FormatTitle(finding),
+                      Source(finding.source(), finding.location().line()) +
+                          Tag("pre", absl::StrJoin(finding.details(), "\n")) +
+                          Calls(finding.frames()) + Calls(finding.launch_frames()));
   }
   return markup;
 }

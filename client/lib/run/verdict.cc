@@ -36,8 +36,10 @@ std::string AsReportedText(absl::string_view output) {
 std::vector<v1::SourceLocation> Suspects(const Result& result) {
   const v1::Explanation& explanation = result.explanation();
   std::vector<v1::SourceLocation> suspects = {explanation.fault().location()};
-  for (const v1::SanitizerFinding& finding : explanation.findings())
+  for (const v1::SanitizerFinding& finding : explanation.findings()) {
     suspects.push_back(finding.location());
+    if (!finding.launch_frames().empty()) suspects.push_back(finding.launch_frames(0).location());
+  }
   // Those at a barrier only wait for the others.
   for (const v1::ThreadGroup& group : explanation.thread_groups()) {
     if (!group.at_barrier()) suspects.push_back(group.frame().location());
