@@ -1,2 +1,2 @@
 add_subdirectory(preload)
-jdbg_library(recorder_reader SOURCES reader.cc USES proto)
+jdbg_library(recorder_reader SOURCES check_limits.cc reader.cc USES proto)

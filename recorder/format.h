@@ -4,6 +4,7 @@
 // A recording: one file of a fixed size for each process that uses CUDA. The process maps it, so it
 // is whole whenever that dies. The layout is the same on every CPU. An index of zero means unknown.
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -100,7 +101,7 @@ struct ShortRefusal {
   uint32_t shared_bytes;
 };
 
-enum class MemoryKind : uint32_t { kNone, kDevice, kManaged, kPinned };
+enum class MemoryKind : uint32_t { kNone, kDevice, kManaged, kPinned, kRegistered };
 
 inline constexpr uint64_t kNotFreed = UINT64_MAX;
 
@@ -121,6 +122,70 @@ struct AllocationEntry {
 struct StreamEntry {
   uint64_t stream;
   uint64_t finished;
+};
+
+// A list of these words, with commas, turns the checks on.
+inline constexpr const char* kChecksVariable = "JDBG_CHECKS";
+inline constexpr const char* kGuardCheck = "guard";
+inline constexpr const char* kNanCheck = "nan";
+// PyTorch's own allocator hides where a tensor ends.
+inline constexpr const char* kNoTorchCacheVariable = "PYTORCH_NO_CUDA_MEMORY_CACHING";
+// Set under a sanitizer.
+inline constexpr const char* kSanitizedVariable = "JDBG_SANITIZED";
+
+enum class FindingKind : uint32_t {
+  kNone,
+  kOverrun,
+  kUnderrun,
+  kWriteAfterFree,
+  kNan,
+  kInfinity,
+  kNegativeInfinity,
+};
+
+// The bug that a check has found.
+struct Finding {
+  FindingKind kind;
+  // For a bad number: its pointer's position among the arguments, from 1.
+  uint32_t argument;
+  // The first bad byte, or for a bad number, its index from that pointer.
+  uint64_t place;
+  // Of bytes or numbers.
+  uint64_t count;
+  // The start of the allocation that a bad byte belongs to.
+  uint64_t allocation;
+  // One of these launches did it, if any launch did.
+  uint64_t first_launch;
+  uint64_t last_launch;
+};
+
+// Why a check has not covered an allocation or a launch in full.
+enum class Gap : uint32_t {
+  // These allocations have padding, and no hole.
+  kNoDeviceHoles,
+  kNoHostHoles,
+  kManaged,
+  kNoRoomForHole,
+  // These have neither.
+  kNoRoomForPadding,
+  kOtherAllocator,
+  kOtherContext,
+  // The driver has refused to share one that has a hole.
+  kNotShared,
+  // These are never freed.
+  kPyTorchGraph,
+  // Launches.
+  kGraph,
+};
+inline constexpr uint32_t kMaxGaps = 15;
+
+struct CheckTable {
+  uint32_t is_on;
+  // How often each was the case.
+  std::array<uint32_t, kMaxGaps> gaps;
+  Finding finding;
+  // By kernel: it may have written a NaN unseen.
+  std::array<uint8_t, kMaxKernels> unchecked_kernels;
 };
 
 struct Header {
@@ -151,10 +216,21 @@ struct RecordingFile {
   std::array<char, kMaxTextBytes> text;
   // By kernel.
   std::array<ShortRefusal, kMaxKernels> short_refusals;
+  CheckTable checks;
 };
 // Bundles keep recordings, so a table may only be added at the end. One that a file lacks is empty.
-inline constexpr uint32_t kSmallestRecordingBytes = 6'490'160;
-static_assert(offsetof(RecordingFile, short_refusals) == kSmallestRecordingBytes);
+inline constexpr std::array<size_t, 3> kRecordingSizes = {6'490'160, 6'654'000,
+                                                          sizeof(RecordingFile)};
+static_assert(offsetof(RecordingFile, short_refusals) == kRecordingSizes[0]);
+static_assert(offsetof(RecordingFile, checks) == kRecordingSizes[1]);
+
+// A call that waits for it has returned.
+constexpr bool HasFinished(const RecordingFile& file, const LaunchEntry& launch) {
+  return launch.number <= file.header.finished ||
+         std::ranges::any_of(file.streams, [&](const StreamEntry& entry) {
+           return entry.stream == launch.stream && launch.number <= entry.finished;
+         });
+}
 
 // These leave the context broken, and every later call returns them.
 constexpr bool IsKernelFault(uint32_t result) {

@@ -32,7 +32,7 @@ struct Notice {
     // A child has died of a signal, which it may not have been able to tell. Only the signal's
     // number and the child's id are set.
     kChildKilled,
-    // The driver has said that a kernel faulted.
+    // The driver has said that a kernel faulted, or a check has found a bug.
     kGpuFault,
     // The answer to kAskSignal.
     kAnswer,

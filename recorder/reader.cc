@@ -40,7 +40,7 @@ v1::Dim3 ToDim3(const std::array<uint32_t, 3>& size) {
 
 absl::StatusOr<Reader> Reader::Parse(absl::string_view bytes) {
   auto file = std::make_shared<RecordingFile>();
-  if (bytes.size() == sizeof *file || bytes.size() == kSmallestRecordingBytes)
+  if (std::ranges::count(kRecordingSizes, bytes.size()) != 0)
     std::memcpy(file.get(), bytes.data(), bytes.size());
   if (file->header.magic != kRecordingMagic)
     return absl::DataLossError("the recording of the launches is damaged");
@@ -75,21 +75,28 @@ std::vector<RefusalEntry> Reader::Refusals() const {
   return all;
 }
 
-bool Reader::HasFinished(const LaunchEntry& launch) const {
-  return launch.number <= file_->header.finished ||
-         std::ranges::any_of(file_->streams, [&](const StreamEntry& entry) {
-           return entry.stream == launch.stream && launch.number <= entry.finished;
-         });
-}
-
 std::vector<v1::AddressRange> Reader::LiveMemory() const {
   std::vector<v1::AddressRange> ranges;
   for (const AllocationEntry& entry : file_->allocations) {
     if (entry.freed_after != kNotFreed || entry.made_after >= file_->header.launch_count) continue;
+    // A Jetson's GPU has it at another address.
+    if (entry.kind == MemoryKind::kRegistered) continue;
     ranges.emplace_back().set_start(entry.address);
     ranges.back().set_end(entry.address + entry.bytes);
   }
   return ranges;
+}
+
+const AllocationEntry* Reader::FindAllocation(uint64_t address, uint64_t launch,
+                                              uint64_t slack) const {
+  const AllocationEntry* found = nullptr;
+  for (const AllocationEntry& entry : file_->allocations) {
+    if (entry.kind == MemoryKind::kNone || entry.made_after >= launch || address < entry.address ||
+        address - entry.address >= entry.bytes + slack)
+      continue;
+    if (found == nullptr || entry.order > found->order) found = &entry;
+  }
+  return found;
 }
 
 const KernelEntry& Reader::KernelOf(const LaunchEntry& launch) const {

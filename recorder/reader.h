@@ -22,11 +22,13 @@ class Reader {
   std::vector<const LaunchEntry*> Launches() const;
   std::vector<const LaunchEntry*> Nodes() const;
   std::vector<RefusalEntry> Refusals() const;
-  // A call that waits for it has returned.
-  bool HasFinished(const LaunchEntry& launch) const;
 
   // What was allocated before the last launch, and is not freed.
   std::vector<v1::AddressRange> LiveMemory() const;
+  // The latest from before that launch that holds the address, or ends up to `slack` bytes before
+  // it.
+  const AllocationEntry* FindAllocation(uint64_t address, uint64_t launch,
+                                        uint64_t slack = 0) const;
 
   // An empty one if it is unknown.
   const KernelEntry& KernelOf(const LaunchEntry& launch) const;

@@ -61,6 +61,50 @@ inline PlainType FindPlainType(std::string_view type) {
   return {};
 }
 
+// What a pointer points to, without `volatile`. Empty for any other type.
+inline std::string_view FindPointee(std::string_view type) {
+  const auto strip = [&](std::string_view end) {
+    const bool has_it = type.ends_with(end);
+    if (has_it) type.remove_suffix(end.size());
+    return has_it;
+  };
+  strip(" restrict");
+  if (!strip("*")) return {};
+  strip(" volatile");
+  return type;
+}
+
+// A floating-point type, or one of CUDA's short vectors of them.
+struct RealType {
+  std::string_view name;
+  // Of one number.
+  uint8_t size = 0;
+  uint8_t exponent_bits = 0;
+  uint8_t fields = 1;
+};
+
+// Any other type has the size zero.
+inline RealType FindRealType(std::string_view type) {
+  constexpr std::array<RealType, 14> kReals = {{{"float", 4, 8},
+                                                {"float2", 4, 8, 2},
+                                                {"float3", 4, 8, 3},
+                                                {"float4", 4, 8, 4},
+                                                {"double", 8, 11},
+                                                {"double2", 8, 11, 2},
+                                                {"double3", 8, 11, 3},
+                                                {"double4", 8, 11, 4},
+                                                {"__half", 2, 5},
+                                                {"__half2", 2, 5, 2},
+                                                {"c10::Half", 2, 5},
+                                                {"__nv_bfloat16", 2, 8},
+                                                {"__nv_bfloat162", 2, 8, 2},
+                                                {"c10::BFloat16", 2, 8}}};
+  for (const RealType& real : kReals) {
+    if (real.name == type) return real;
+  }
+  return {};
+}
+
 }  // namespace jdbg::recorder
 
 #endif  // JDBG_RECORDER_SIGNATURE_H_

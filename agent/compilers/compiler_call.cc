@@ -12,6 +12,7 @@
 #include "base/environment.h"
 #include "base/status.h"
 #include "base/subprocess.h"
+#include "base/text.h"
 #include "base/unnamed_file.h"
 #include "proto/json.h"
 
@@ -45,6 +46,14 @@ void NoteOverridden(const v1::CompilerRules& rules, const CompilerCall& call) {
   }
 }
 
+bool HasErrorsAtExit(const Path& nvcc) {
+  static const LazyRE2 kRelease = {R"(release (\d+\.\d+))"};
+  const absl::StatusOr<CommandResult> told = RunAndCapture({.arguments = {nvcc, "--version"}});
+  std::string release;
+  return told.ok() && RE2::PartialMatch(told->output, *kRelease, &release) &&
+         !IsOlder(release, "12.6");
+}
+
 }  // namespace
 
 absl::StatusOr<int> RunBuild(const std::string& rules, const std::vector<std::string>& command) {
@@ -74,14 +83,17 @@ absl::Status RunCompiler(const std::vector<std::string>& words) {
   if (!ParseJson(json, rules)) return absl::DataLossError("the rules of the build are damaged");
   CompilerCall call = ApplyRules(rules, {words[0], {words.begin() + 2, words.end()}});
   NoteOverridden(rules, call);
-  if (rules.has_reuse() && ReuseObject(rules.reuse(), call)) return absl::OkStatus();
-  if (rules.offers_objects()) OfferObject(call);
 
   // The compiler's own children are its own business.
   const std::string others =
       absl::StrReplaceAll(GetEnv("LD_PRELOAD"), {{GetEnv(kLibraryVariable), ""}});
   setenv("LD_PRELOAD", others.c_str(), 1);
   unsetenv(kHookVariable);
+
+  if (call.wants_errors_at_exit && HasErrorsAtExit(call.program))
+    call.arguments.emplace_back(kErrorsAtExitFlag);
+  if (rules.has_reuse() && ReuseObject(rules.reuse(), call)) return absl::OkStatus();
+  if (rules.offers_objects()) OfferObject(call);
   std::signal(SIGPIPE, SIG_DFL);
   // clang takes its language from its name.
   std::string name = call.program == words[0] ? words[1] : call.program.string();

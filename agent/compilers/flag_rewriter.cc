@@ -195,6 +195,7 @@ class NvccRewriter : Rewriter {
     // A compressed fatbin changes all over after a small edit, and so defeats any patch.
     Add({is_debug() ? "-G" : "-lineinfo", "-Xfatbin=-compress=false"});
     if (rules_.needs_dwarf_4()) Add({"-Xcompiler=-gdwarf-4"});
+    out_.wants_errors_at_exit = HasMatch(given_, R"(.*\.(cu|ptx)|-x(=.*)?|--x(=.*)?)");
   }
 
   // PTX is input for another compiler, such as OptiX's, which may not take debug code.

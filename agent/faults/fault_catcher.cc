@@ -59,7 +59,9 @@ absl::Status FaultCatcher::Prepare(Command& command) {
     no_dump_reason_.clear();
     const std::string& tool = start_.catch_faults().sanitizer();
     if (tool != "memcheck") NoteIfBlind(Printable(tool) + " does not report one");
-    return sanitized_.emplace(*folder_).Wrap(ToVector(start_.sanitizer()), command);
+    const std::string& recorder = start_.recorder_folder();
+    return sanitized_.emplace(*folder_).Wrap(
+        ToVector(start_.sanitizer()), recorder.empty() ? Path() : RecorderPath(recorder), command);
   }
   if (no_dump_reason_.empty()) no_dump_reason_ = ReasonNotToDump(command, start_.dump_folder());
   if (no_dump_reason_.empty()) {
@@ -71,7 +73,15 @@ absl::Status FaultCatcher::Prepare(Command& command) {
     NoteIfBlind(no_dump_reason_);
   }
   if (IsGpuTool(command)) no_recorder_reason_ = "it is a tool that takes the GPU";
-  if (IsGpuTool(command) || start_.recorder_folder().empty()) return absl::OkStatus();
+  has_checks_ = !ValueOf(*command.environment, recorder::kChecksVariable).empty();
+  if (IsGpuTool(command) || start_.recorder_folder().empty()) {
+    if (has_checks_) {
+      unchecked_reason_ = Printable(absl::StrCat(
+          "--guard and --catch need the recorder, which cannot be loaded: ", no_recorder_reason_,
+          "\n`--sanitize memcheck` works without it."));
+    }
+    return absl::OkStatus();
+  }
   notices_ = ListenForNotices(start_.recorder_folder()).value_or(Fd());
   PreloadRecorder(start_.recorder_folder(), *command.environment);
   return absl::OkStatus();
@@ -134,10 +144,13 @@ void FaultCatcher::StopListening() {
 
 void FaultCatcher::KeepRecording() {
   const bool has_faulted = evidence_.gpu_faulted() || !evidence_.gpu_errors().empty();
-  if (sanitized_ || (!has_faulted && !is_taking_snapshot_)) return;
+  // It tells whose a bad address is.
+  const bool is_wanted = sanitized_ ? absl::StrContains(evidence_.sanitizer_log(), " Address 0x")
+                                    : has_faulted || is_taking_snapshot_;
+  if (!is_wanted) return;
   const Path file = recordings_.Find(dumps_.dump().empty() ? gpu_process_ : dumps_.writer());
   evidence_.set_recording(store_.Keep(file, ".recording.zst", evidence_));
-  if (!file.empty() || (!has_faulted && dumps_.dump().empty())) return;
+  if (!file.empty() || sanitized_ || (!has_faulted && dumps_.dump().empty())) return;
   evidence_.add_notes(Printable(absl::StrCat(
       "The launches were not recorded: ",
       no_recorder_reason_.empty()
@@ -163,6 +176,10 @@ void FaultCatcher::Finish(v1::Exit& exit) {
   log_.AddTo(evidence_);
   exit.set_out_of_memory(log_.DescribeOutOfMemory(exit));
   exit.set_unchecked_reason(unchecked_reason_);
+  if (has_checks_ && !exit.has_check_limits() && unchecked_reason_.empty()) {
+    exit.mutable_check_limits()->add_notes(
+        "Nothing was checked: the program made no CUDA call, or a script cleared its environment.");
+  }
   if (recorder::IsCrashSignal(exit.signal()) && !evidence_.has_cpu_crash() && dumps_.dump().empty())
     cpu_.AddUnseenCrash(exit.signal(), 0, no_recorder_reason_);
   for (v1::RefusedLaunch& refusal : recordings_.TakeRefusals(!exit.has_code() || exit.code() != 0))

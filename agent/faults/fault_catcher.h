@@ -68,6 +68,7 @@ class FaultCatcher {
   std::string no_dump_reason_;
   std::string no_recorder_reason_;
   std::string unchecked_reason_;
+  bool has_checks_ = false;
   bool is_taking_snapshot_ = false;
 };
 

@@ -2,11 +2,11 @@
 
 #include <fcntl.h>
 #include <re2/re2.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 
-#include "base/bytes.h"
 #include "base/elf_image.h"
 #include "recorder/reader.h"
 
@@ -58,7 +58,7 @@ void Recordings::Prune(pid_t wanted) {
   std::erase_if(ended,
                 [&](const File& file) { return file.pid == wanted || kill(file.pid, 0) == 0; });
   for (size_t i = 0; i + kEndedKept < ended.size(); ++i) {
-    ReadRefusals(ended[i].path);
+    Read(ended[i].path);
     unlink(ended[i].path.c_str());
   }
 }
@@ -71,23 +71,37 @@ Path Recordings::Find(pid_t pid) const {
   return found;
 }
 
-void Recordings::ReadRefusals(const Path& file) {
-  const absl::StatusOr<Fd> opened = OpenFile(file, O_RDONLY | O_NONBLOCK);
-  const std::string start =
-      opened.ok() ? ReadUpTo(opened->get(), sizeof(recorder::Header)).value_or("") : "";
-  if (Load<recorder::Header>(start).refusal_count == 0) return;
+void Recordings::Read(const Path& file) {
+  const Fd opened = OpenFile(file, O_RDONLY | O_NONBLOCK).value_or(Fd());
+  const auto is_set = [&](off_t offset) {
+    uint32_t word = 0;
+    return pread(opened.get(), &word, sizeof word, offset) > 0 && word != 0;
+  };
+  // Most have nothing to tell, and all are large.
+  if (!is_set(offsetof(recorder::RecordingFile, header.refusal_count)) &&
+      !is_set(offsetof(recorder::RecordingFile, checks.is_on)))
+    return;
   const absl::StatusOr<recorder::Reader> reader =
       recorder::Reader::Parse(ReadFile(file).value_or(""));
   if (!reader.ok()) return;
-  for (const auto& [launch, next_is_alike] : reader->Refusals()) {
+  AddRefusals(*reader);
+  check_limits_.Add(*reader);
+}
+
+void Recordings::ReadRemaining() {
+  for (const File& file : List()) Read(file.path);
+}
+
+void Recordings::AddRefusals(const recorder::Reader& reader) {
+  for (const auto& [launch, next_is_alike] : reader.Refusals()) {
     v1::RefusedLaunch refusal;
     refusal.set_error(launch.result);
-    *refusal.mutable_launch() = reader->Describe(launch);
+    *refusal.mutable_launch() = reader.Describe(launch);
     refusal.mutable_launch()->clear_number();
     refusal.mutable_launch()->set_count(std::min<uint64_t>(launch.number, UINT32_MAX));
     if (IsUsersLibrary(refusal.launch())) refusal.mutable_launch()->clear_library();
     const bool is_own = refusal.launch().library().empty();
-    const bool has_run = HasRun(*reader, launch);
+    const bool has_run = HasRun(reader, launch);
     refusal.set_next_has_same_arguments(next_is_alike != 0);
     refusal.set_fails_run(is_own && !has_run);
     if (is_own || !has_run) refusals_.push_back(std::move(refusal));
@@ -97,7 +111,6 @@ void Recordings::ReadRefusals(const Path& file) {
 }
 
 std::vector<v1::RefusedLaunch> Recordings::TakeRefusals(bool all) {
-  for (const File& file : List()) ReadRefusals(file.path);
   std::erase_if(refusals_, [&](const v1::RefusedLaunch& refusal) {
     return !all && !refusal.launch().library().empty();
   });

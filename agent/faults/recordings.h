@@ -9,6 +9,7 @@
 
 #include "base/files.h"
 #include "jdbg/v1/faults.pb.h"
+#include "recorder/check_limits.h"
 
 namespace jdbg::agent {
 
@@ -24,8 +25,11 @@ class Recordings {
   // That process's. With zero, that of the process which began to use CUDA last. Empty if none.
   Path Find(pid_t pid) const;
 
-  // Once every process has ended. Without `all`, only those from the user's own code.
+  // Call it once, when every process has ended, and before the rest.
+  void ReadRemaining();
+  // Without `all`, only those from the user's own code.
   std::vector<v1::RefusedLaunch> TakeRefusals(bool all);
+  const recorder::CheckLimitsTally& check_limits() const { return check_limits_; }
 
  private:
   struct File {
@@ -35,11 +39,13 @@ class Recordings {
 
   // The oldest first.
   std::vector<File> List() const;
-  void ReadRefusals(const Path& file);
+  void Read(const Path& file);
+  void AddRefusals(const recorder::Reader& reader);
 
   const Path folder_;
   std::chrono::steady_clock::time_point next_prune_;
   std::vector<v1::RefusedLaunch> refusals_;
+  recorder::CheckLimitsTally check_limits_;
 };
 
 }  // namespace jdbg::agent

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <csignal>
 #include <sstream>
 
@@ -11,6 +12,7 @@
 #include "agent/probe/tool_memory.h"
 #include "base/cuda_toolkits.h"
 #include "base/text.h"
+#include "recorder/format.h"
 
 namespace jdbg::agent {
 namespace {
@@ -18,27 +20,38 @@ namespace {
 constexpr size_t kMaxSanitizerLogBytes = size_t{2} << 20;
 constexpr int kShellCodeOfSignals = 128;
 
-// Writes the program's exit code to the file $0. The trap lets the shell
-// outlive a signal to the whole group; the redirections keep its own words out of the output.
-constexpr const char* kWitness = R"(trap : INT QUIT TERM USR1 USR2; exec 9>&2 2>/dev/null; )"
-                                 R"(/bin/sh -c 'exec "$@" 2>&9 9>&-' "$0" "$@"; echo $? >>"$0")";
+// Writes the program's exit code to the file $0, and preloads the library $1 after the sanitizer's.
+// The trap lets the shell outlive a signal to the whole group; the redirections keep its own words
+// out of the output.
+constexpr const char* kWitness =
+    R"([ -z "$1" ] || export LD_PRELOAD="${LD_PRELOAD:+$LD_PRELOAD:}$1"; shift; )"
+    R"(trap : INT QUIT TERM USR1 USR2; exec 9>&2 2>/dev/null; )"
+    R"(/bin/sh -c 'exec "$@" 2>&9 9>&-' "$0" "$@"; echo $? >>"$0")";
 
 }  // namespace
 
 absl::StatusOr<std::vector<std::string>> FindSanitizer(const System& system,
                                                        const Environment& environment,
-                                                       const std::string& tool) {
+                                                       const v1::StartSession::Catch& wanted) {
+  const std::string& tool = wanted.sanitizer();
+  const auto& own = wanted.sanitizer_options();
   for (const char* name : {"compute-sanitizer", "cuda-memcheck"}) {
     for (const Path& path : FindCudaTools(name, ValueOf(environment, "PATH"), system.root())) {
       const absl::StatusOr<CommandResult> help = AskOnce({path, "--help"}, environment);
       if (!help.ok() || !absl::StrContains(help->output, tool)) continue;
       std::vector<std::string> words = {path, "--tool", tool};
+      const auto add = [&](const std::string& option, const char* value) {
+        const auto is_same = [&](const std::string& word) { return word.starts_with(option); };
+        if (absl::StrContains(help->output, option) && std::ranges::none_of(own, is_same))
+          words.insert(words.end(), {option, value});
+      };
       // The usual limit of 100 would be used up by the threads of the first bad line.
-      for (const auto& [option, value] : {std::pair{"--print-limit", "2000"},
-                                          {"--strip-paths", "no"},
-                                          {"--target-processes", "all"}}) {
-        if (absl::StrContains(help->output, option)) words.insert(words.end(), {option, value});
-      }
+      add("--print-limit", "2000");
+      add("--strip-paths", "no");
+      add("--target-processes", "all");
+      // Else an overrun lands in the next allocation. It is a row of a 4K image of floats, twice.
+      if (tool == "memcheck") add("--padding", "32768");
+      words.insert(words.end(), own.begin(), own.end());
       return words;
     }
   }
@@ -47,7 +60,8 @@ absl::StatusOr<std::vector<std::string>> FindSanitizer(const System& system,
       "\nInstall the package cuda-sanitizer-VERSION there, or cuda-memcheck-10-2 on JetPack 4."));
 }
 
-absl::Status SanitizedRun::Wrap(std::vector<std::string> sanitizer, Command& command) const {
+absl::Status SanitizedRun::Wrap(std::vector<std::string> sanitizer, const Path& recorder,
+                                Command& command) const {
   // The shell would pass this off as the program's own failure.
   const std::string& program = command.arguments.front();
   if (absl::StrContains(program, '/')
@@ -58,7 +72,8 @@ absl::Status SanitizedRun::Wrap(std::vector<std::string> sanitizer, Command& com
   }
   const std::string log = absl::StrReplaceAll((folder_ / "log").string(), {{"%", "%%"}});
   sanitizer.insert(sanitizer.end(),
-                   {"--log-file", log, "/bin/sh", "-c", kWitness, folder_ / "outcome"});
+                   {"--log-file", log, "/bin/sh", "-c", kWitness, folder_ / "outcome", recorder});
+  if (command.environment) (*command.environment)[recorder::kSanitizedVariable] = "1";
   command.arguments.insert(command.arguments.begin(), sanitizer.begin(), sanitizer.end());
   return absl::OkStatus();
 }

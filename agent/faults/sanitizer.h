@@ -10,10 +10,11 @@
 
 namespace jdbg::agent {
 
-// compute-sanitizer, or else cuda-memcheck, with the options for `tool` that this copy knows.
+// compute-sanitizer, or else cuda-memcheck, with the options for the tool that this copy knows, and
+// then the user's.
 absl::StatusOr<std::vector<std::string>> FindSanitizer(const System& system,
                                                        const Environment& environment,
-                                                       const std::string& tool);
+                                                       const v1::StartSession::Catch& wanted);
 
 // One program under a sanitizer. A sanitizer's exit code hides a signal, and even the failure of a
 // program that made no CUDA call. So a shell between the two writes down how the program ended.
@@ -22,7 +23,9 @@ class SanitizedRun {
   // Its files go into `folder`.
   explicit SanitizedRun(Path folder) : folder_(std::move(folder)) {}
 
-  absl::Status Wrap(std::vector<std::string> sanitizer, Command& command) const;
+  // `recorder` is the library for the program to load, and may be empty.
+  absl::Status Wrap(std::vector<std::string> sanitizer, const Path& recorder,
+                    Command& command) const;
 
   // Adds the log, and makes the outcome the program's own.
   void Finish(v1::Exit& exit, v1::Evidence& evidence) const;

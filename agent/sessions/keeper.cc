@@ -112,6 +112,9 @@ class Keeper {
       exit_.set_had_strays(has_ended_itself);
       EndChildren([](const ProcessInfo&) { return true; }, [this] { ReapEnded(); });
     }
+    recordings_.ReadRemaining();
+    if (!recordings_.check_limits().is_empty())
+      *exit_.mutable_check_limits() = recordings_.check_limits().Describe();
     if (catcher_ != nullptr) catcher_->Finish(exit_);
     return exit_;
   }

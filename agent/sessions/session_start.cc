@@ -33,10 +33,9 @@ absl::Status AddCatching(const SessionHome& home, const v1::StartSession& reques
   start.set_no_dump_reason(support.obstacle);
   AppendToPath(support.library_folder, "LD_LIBRARY_PATH", environment);
   *start.mutable_process()->mutable_environment() = ToField(environment);
-  const std::string& tool = request.catch_faults().sanitizer();
-  if (tool.empty()) return absl::OkStatus();
+  if (request.catch_faults().sanitizer().empty()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const std::vector<std::string> sanitizer,
-                   FindSanitizer(home.system, environment, tool));
+                   FindSanitizer(home.system, environment, request.catch_faults()));
   *start.mutable_sanitizer() = ToField(sanitizer);
   return absl::OkStatus();
 }
@@ -62,11 +61,9 @@ std::unique_ptr<ScratchFolder> ProvideRecorder(const SessionHome& home, const st
                                                const v1::StartSession& request,
                                                internal::KeeperStart& start) {
   if (!request.provides_recorder() && !request.has_catch_faults()) return nullptr;
-  start.set_no_recorder_reason(request.catch_faults().sanitizer().empty()
-                                   ? ReasonNotToRecord(request.program().arguments().empty()
-                                                           ? request.note().program()
-                                                           : request.program().arguments(0))
-                                   : "it ran under a sanitizer");
+  const auto& arguments = request.program().arguments();
+  start.set_no_recorder_reason(
+      ReasonNotToRecord(arguments.empty() ? request.note().program() : arguments[0]));
   if (!start.no_recorder_reason().empty()) return nullptr;
   auto folder = ScratchFolder::Create(home.scratch_records, RecorderParent(), id + "-recorder");
   const absl::Status status = folder.ok() ? InstallRecorder((*folder)->path()) : folder.status();

@@ -3,10 +3,12 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "base/environment.h"
 #include "base/files.h"
 #include "base/log.h"
 #include "base/status.h"
+#include "base/text.h"
 #include "client/lib/board/lease_messages.h"
 #include "client/lib/board/lease_request.h"
 #include "client/lib/deploy/program.h"
@@ -18,8 +20,57 @@
 #include "client/ops/deploy.h"
 #include "client/ops/up_to_date.h"
 #include "proto/fields.h"
+#include "re2/re2.h"
+#include "recorder/format.h"
 
 namespace jdbg::ops {
+namespace {
+
+absl::Status RefuseChecksWithoutRecorder() {
+  return absl::InvalidArgumentError(
+      "--guard and --catch need the recorder, which --dump off leaves out\nLeave out --dump off.");
+}
+
+absl::Status AddChecks(const v1::StartRequest::Launch& request, Environment& variables) {
+  std::vector<const char*> checks;
+  if (request.guard()) checks.push_back(recorder::kGuardCheck);
+  if (request.catch_nan()) checks.push_back(recorder::kNanCheck);
+  if (checks.empty()) return absl::OkStatus();
+  if (request.no_recorder()) return RefuseChecksWithoutRecorder();
+  variables[recorder::kChecksVariable] = absl::StrJoin(checks, ",");
+  if (request.guard()) variables.emplace(recorder::kNoTorchCacheVariable, "1");
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status CheckCheckers(const v1::StartRequest::Launch& launch,
+                           const v1::VerdictOptions& options, bool is_check) {
+  static const LazyRE2 kOption = {R"((?s)--?\w[\w-]*(?:=.*)?)"};
+  static const LazyRE2 kOwnOption = {"--(?:tool|log-file|xml|prefix|quiet|save|read)(?:=.*)?|-q"};
+  for (const std::string& word : options.sanitizer_options()) {
+    if (!is_check && options.sanitize().empty())
+      return absl::InvalidArgumentError(
+          "--sanitizer-option needs a sanitizer\nAdd --sanitize TOOL.");
+    if (!RE2::FullMatch(word, *kOption)) {
+      return absl::InvalidArgumentError(
+          Printable("'" + word +
+                    "' is no option\nGive each as one word: --sanitizer-option=--leak-check=full"));
+    }
+    if (RE2::FullMatch(word, *kOwnOption)) {
+      return absl::InvalidArgumentError(
+          Printable("with the sanitizer's option " + word +
+                    ", jdbg could not read its report\nLeave it out."));
+    }
+  }
+  if (!launch.guard() && !launch.catch_nan()) return absl::OkStatus();
+  if (!options.sanitize().empty()) {
+    return absl::InvalidArgumentError(
+        "--guard and --catch do not work under --sanitize\n`jdbg check` runs them one after "
+        "another.");
+  }
+  return options.dump() == "off" ? RefuseChecksWithoutRecorder() : absl::OkStatus();
+}
 
 absl::StatusOr<LaunchChoice> ChooseLaunch(
     const Workspace& workspace, const v1::StartRequest::Launch& request,
@@ -56,6 +107,7 @@ absl::StatusOr<LaunchChoice> ChooseLaunch(
     }
     settings.variables[name] = value;
   }
+  RETURN_IF_ERROR(AddChecks(request, settings.variables));
   HideFromLog(settings.variables);
   HideFromLog(settings.arguments);
   for (const auto& [key, text] : std::map<std::string, std::string>(board.begin(), board.end()))
@@ -89,6 +141,16 @@ absl::StatusOr<Launch> PrepareLaunch(const Workspace& workspace, AgentClient& ag
     if (!choice.terminal->type.empty()) launch.variables.emplace("TERM", choice.terminal->type);
   }
   return launch;
+}
+
+std::optional<v1::StartSession::Catch> ChooseCatch(const v1::VerdictOptions& options) {
+  if (options.dump() == "off" && options.sanitize().empty()) return std::nullopt;
+  v1::StartSession::Catch wanted;
+  wanted.set_sanitizer(options.sanitize());
+  *wanted.mutable_sanitizer_options() = options.sanitizer_options();
+  wanted.set_full_dump(options.dump() == "full");
+  wanted.set_accepts_unseen_faults(options.dump() == "off");
+  return wanted;
 }
 
 std::vector<Path> SourceRootsOf(const Workspace& workspace, const LaunchChoice& choice) {

@@ -49,6 +49,13 @@ absl::StatusOr<LaunchChoice> ChooseLaunch(
 absl::StatusOr<Launch> PrepareLaunch(const Workspace& workspace, AgentClient& agent,
                                      const LaunchChoice& choice);
 
+// Refuses those that do not work together.
+absl::Status CheckCheckers(const v1::StartRequest::Launch& launch,
+                           const v1::VerdictOptions& options, bool is_check);
+
+// Unset if the program is to be left alone.
+std::optional<v1::StartSession::Catch> ChooseCatch(const v1::VerdictOptions& options);
+
 // The workspace's, and the folder of a Python script.
 std::vector<Path> SourceRootsOf(const Workspace& workspace, const LaunchChoice& choice);
 

@@ -23,6 +23,7 @@
 #include "client/lib/reports/results_folder.h"
 #include "client/lib/reports/sampler.h"
 #include "client/lib/reports/wording.h"
+#include "client/lib/run/checkers.h"
 #include "client/lib/run/runner.h"
 #include "client/lib/run/verdict.h"
 #include "client/lib/symbols/source_map.h"
@@ -44,7 +45,8 @@ bool WritesResults(const v1::VerdictOptions& options) {
 absl::StatusOr<JudgedRun> RunAndExplain(const Workspace& workspace, AgentClient& agent,
                                         const Launch& launch, const RunOptions& options,
                                         const std::vector<Path>& source_roots, const Path& bundle,
-                                        ProgramIo& io) {
+                                        ProgramIo& io,
+                                        decltype(&RunAndJudge) run_and_judge = RunAndJudge) {
   constexpr uint64_t kCrashesQuotaBytes = uint64_t{2} << 30;
   const Path crashes = workspace.home / "crashes";
   const std::string name =
@@ -52,12 +54,12 @@ absl::StatusOr<JudgedRun> RunAndExplain(const Workspace& workspace, AgentClient&
                    absl::FormatTime("-%Y%m%d-%H%M%S-", absl::Now(), absl::LocalTimeZone()),
                    getpid(), kBundleExtension);
   ASSIGN_OR_RETURN(JudgedRun run,
-                   RunAndJudge(agent, launch, options,
-                               {.sources = faults::SourceFinder(SourceMap(source_roots)),
-                                .symbols = SymbolStore(workspace.home),
-                                .bundle = bundle.empty() ? crashes / name : bundle,
-                                .is_bundle_private = bundle.empty()},
-                               io));
+                   run_and_judge(agent, launch, options,
+                                 {.sources = faults::SourceFinder(SourceMap(source_roots)),
+                                  .symbols = SymbolStore(workspace.home),
+                                  .bundle = bundle.empty() ? crashes / name : bundle,
+                                  .is_bundle_private = bundle.empty()},
+                                 io));
   if (!run.result.bundle().empty()) EnforceQuota(crashes, kCrashesQuotaBytes);
   return run;
 }
@@ -99,7 +101,7 @@ absl::Status RunAndReport(const Workspace& workspace, const v1::RunRequest& requ
   const v1::VerdictOptions& wanted = request.options();
   const Job& job = workspace.job;
   RETURN_IF_ERROR(DeployIfWanted(workspace, request.launch(), choice));
-  const bool needs_hold = wanted.repeat() > 1 || !wanted.fetch().empty();
+  const bool needs_hold = wanted.repeat() > 1 || request.check() || !wanted.fetch().empty();
   ASSIGN_OR_RETURN(Transport transport, workspace.Reach(workspace.ChosenTarget()));
   transport.UseSpareLinks(peer.leaves_spare_link && !needs_hold);
   ASSIGN_OR_RETURN(const auto agent, AgentClient::Connect(transport));
@@ -114,14 +116,15 @@ absl::Status RunAndReport(const Workspace& workspace, const v1::RunRequest& requ
   const Path bundle = request.bundle().empty() && WritesResults(wanted)
                           ? results.FailureFile(1, report.name(), kBundleExtension)
                           : workspace.Resolve(request.bundle());
-  RunOptions options{.catch_faults = ChooseCatch(wanted.dump(), wanted.sanitize())};
+  RunOptions options{.catch_faults = ChooseCatch(wanted)};
   options.timeout.set_seconds(choice.settings.timeout_seconds.value_or(0));
   std::optional<reports::Sampler> sampler;
   if (peer.shows_report || WritesResults(wanted) || !wanted.junit().empty())
     sampler.emplace(*agent);
   ASSIGN_OR_RETURN(JudgedRun run, RunRepeatedly(job, wanted.repeat(), peer.io, [&] {
                      return RunAndExplain(workspace, *agent, launch, options,
-                                          SourceRootsOf(workspace, choice), bundle, peer.io);
+                                          SourceRootsOf(workspace, choice), bundle, peer.io,
+                                          request.check() ? RunEveryChecker : RunAndJudge);
                    }));
   run.result.set_name(report.name());
   if (sampler && !job.is_cancelled()) sampler->AddTo(run.result, run.start);
@@ -154,8 +157,11 @@ absl::StatusOr<v1::TestReport> Run(const Caller& caller, const v1::RunRequest& r
         "use Start.");
   ASSIGN_OR_RETURN(const Workspace workspace,
                    Workspace::Open(caller, request.target(), ToVector(request.source_roots())));
-  ASSIGN_OR_RETURN(LaunchChoice choice, ChooseLaunch(workspace, request.launch(), request.board()));
   const v1::VerdictOptions& options = request.options();
+  v1::StartRequest::Launch launch = request.launch();
+  if (request.check()) launch.set_guard(true);
+  RETURN_IF_ERROR(CheckCheckers(launch, options, request.check()));
+  ASSIGN_OR_RETURN(LaunchChoice choice, ChooseLaunch(workspace, launch, request.board()));
   if (options.has_timeout_seconds()) choice.settings.timeout_seconds = options.timeout_seconds();
   if (request.has_grace_seconds()) choice.grace_seconds = request.grace_seconds();
   choice.terminal = peer.terminal;

@@ -83,8 +83,7 @@ absl::StatusOr<ci::SuiteOptions> ChooseSuiteOptions(const Workspace& workspace,
   *plan.mutable_setup_scripts() = ToField(choice.settings.setup);
   plan.set_grace_seconds(request.has_grace_seconds() ? request.grace_seconds()
                                                      : kUnattendedGraceSeconds);
-  plan.set_dump(wanted.dump().empty() ? "small" : wanted.dump());
-  plan.set_sanitizer(wanted.sanitize());
+  if (const auto catching = ChooseCatch(wanted)) *plan.mutable_catch_faults() = *catching;
   for (const Path& root : workspace.source_roots)
     plan.add_source_roots(std::filesystem::absolute(root));
   return options;
@@ -104,6 +103,9 @@ absl::StatusOr<v1::TestReport> Test(const Caller& caller, const v1::TestRequest&
   launch.set_build_on(request.build_on());
   *launch.mutable_environment() = request.environment();
   *launch.mutable_setup() = request.setup();
+  launch.set_guard(request.guard());
+  launch.set_catch_nan(request.catch_nan());
+  RETURN_IF_ERROR(CheckCheckers(launch, request.options(), /*is_check=*/false));
   ASSIGN_OR_RETURN(LaunchChoice choice, ChooseLaunch(workspace, launch, request.board()));
   *choice.build.mutable_options() = request.build_options();
   ASSIGN_OR_RETURN(const Project project, ProjectToTest(workspace, choice.build));

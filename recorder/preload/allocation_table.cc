@@ -43,4 +43,17 @@ void AllocationTable::Free(RecordingFile& file, uint64_t address, uint32_t count
   link = next_[link];
 }
 
+uint64_t AllocationTable::BytesFrom(const RecordingFile& file, uint64_t address) {
+  if (const uint32_t index = FindLink(file, address); index != 0)
+    return file.allocations[index].bytes;
+  const AllocationEntry* found = nullptr;
+  for (uint32_t index = 1; index <= used_; ++index) {
+    const AllocationEntry& entry = file.allocations[index];
+    if (entry.freed_after == kNotFreed && address - entry.address < entry.bytes &&
+        (found == nullptr || entry.order > found->order))
+      found = &entry;
+  }
+  return found == nullptr ? 0 : found->address + found->bytes - address;
+}
+
 }  // namespace jdbg::recorder

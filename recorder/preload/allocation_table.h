@@ -12,6 +12,8 @@ class AllocationTable {
   void Add(RecordingFile& file, uint64_t address, uint64_t bytes, MemoryKind kind, StackId stack);
   // Does nothing unless one of the first `count` allocations is live at this address.
   void Free(RecordingFile& file, uint64_t address, uint32_t count, StackId stack);
+  // To the end of the live one that holds the address. Zero if there is none.
+  uint64_t BytesFrom(const RecordingFile& file, uint64_t address);
   uint32_t count() const { return order_; }
 
  private:

@@ -12,7 +12,9 @@ using Result = uint32_t;
 // A function, kernel, stream, graph or address.
 using Handle = uintptr_t;
 
+inline constexpr Result kInvalidValue = 1;
 inline constexpr Result kNotFound = 500;
+inline constexpr Result kNotReady = 600;
 
 // The start of CUlaunchConfig.
 struct LaunchConfig {

@@ -2,51 +2,55 @@
 
 #include <pthread.h>
 
-#include <atomic>
-
 namespace jdbg::recorder {
 namespace {
 
-constexpr Handle kLegacyStream = 1;
-constexpr Handle kPerThreadStream = 2;
-
-constinit std::atomic<int> open_captures = 0;
-
-Handle ExplicitStream(const Real& real, Handle stream) {
-  if (stream != 0) return stream;
-  return real.is_per_thread ? kPerThreadStream : kLegacyStream;
-}
-
 // Different for each stream of the process.
 Handle StreamKey(const Real& real, Handle stream) {
-  stream = ExplicitStream(real, stream);
-  return stream == kPerThreadStream ? pthread_self() : stream;
+  stream = real.ExplicitStream(stream);
+  return stream == Real::kPerThreadStream ? pthread_self() : stream;
 }
 
-// Not zero while the stream's launches become a graph's nodes, and do not run.
-uint64_t FindCapture(const Real& real, Handle stream) {
-  stream = ExplicitStream(real, stream);
-  if (open_captures <= 0 || stream == kLegacyStream) return 0;
-  static constinit std::atomic<void*> query = nullptr;
-  if (query == nullptr) query = FindInDriver("cuStreamGetCaptureInfo");
-  const auto ask = reinterpret_cast<Result (*)(Handle, int*, uint64_t*)>(query.load());
-  int status = 0;
-  uint64_t id = 0;
-  return ask != nullptr && ask(stream, &status, &id) == 0 && status != 0 ? id + 1 : 0;
+// Returns whether the NaN catcher waits for the launch's result.
+bool CheckLaunch(const Real& real, uint64_t number, void** parameters, Handle stream) {
+  const LaunchEntry& entry = real.recording.file().launches[number % kMaxLaunches];
+  if (real.guard() != nullptr) real.guard()->BeforeLaunch(entry);
+  if (real.nan_catcher() == nullptr) return false;
+  real.checks->LookAtExit();
+  return real.nan_catcher()->BeginLaunch(entry, parameters, stream);
+}
+
+template <typename Write>
+Result WriteUnscanned(const Real& real, Handle stream, const Write& write) {
+  NanCatcher* const catcher = real.nan_catcher();
+  const bool is_ordered = catcher != nullptr && real.FindCapture(stream) == 0 &&
+                          catcher->BeginUnscanned(real.ExplicitStream(stream));
+  const Result result = write();
+  if (is_ordered) catcher->End(result);
+  return result;
+}
+
+Result AfterWait(const Real& real, Result result) {
+  if (result == 0 && real.checks != nullptr) real.checks->Look(/*is_last=*/false);
+  return result;
 }
 
 template <typename Launch>
 Result RecordLaunch(const Real& real, KernelCall call, const Launch& launch) {
-  if (const uint64_t capture = FindCapture(real, call.config.stream); capture != 0) {
+  if (const uint64_t capture = real.FindCapture(call.config.stream); capture != 0) {
     const Result result = launch();
     call.config.stream = capture;
     real.recording.AddNode(call, 0, result);
     return result;
   }
-  call.config.stream = StreamKey(real, call.config.stream);
+  const Handle stream = real.ExplicitStream(call.config.stream);
+  call.config.stream = StreamKey(real, stream);
   const uint64_t number = real.recording.BeginLaunch(call);
+  const bool is_scanned =
+      real.checks != nullptr && CheckLaunch(real, number, call.parameters, stream);
   const Result result = launch();
   real.recording.EndLaunch(number, result);
+  if (is_scanned) real.nan_catcher()->End(result);
   return result;
 }
 
@@ -88,7 +92,7 @@ Result OnBeginCapture(const Real& real, Word a, Word b, Word c, Word d, Word e, 
 }
 
 Result OnEndCapture(const Real& real, Handle stream, Handle* graph) {
-  const uint64_t capture = FindCapture(real, stream);
+  const uint64_t capture = real.FindCapture(stream);
   const Result result = real(stream, graph);
   if (capture != 0) --open_captures;
   if (capture != 0 && result == 0 && graph != nullptr) real.recording.EndCapture(capture, *graph);
@@ -126,53 +130,9 @@ Result OnDestroyGraph(const Real& real, Handle graph) {
 
 Result OnGraphLaunch(const Real& real, Handle executable, Handle stream) {
   const uint64_t number = real.recording.BeginGraphLaunch(executable, StreamKey(real, stream));
-  const Result result = real(executable, stream);
+  if (real.nan_catcher() != nullptr) real.recording.NoteGap(Gap::kGraph);
+  const Result result = WriteUnscanned(real, stream, [&] { return real(executable, stream); });
   real.recording.EndLaunch(number, result);
-  return result;
-}
-
-Result OnAllocate(const Real& real, Handle* address, size_t bytes, Word a, Word b) {
-  const Result result = real(address, bytes, a, b);
-  if (result == 0) real.recording.Allocate(*address, bytes, MemoryKind::kDevice);
-  return result;
-}
-
-Result OnAllocateManaged(const Real& real, Handle* address, size_t bytes, Word flags) {
-  const Result result = real(address, bytes, flags);
-  if (result == 0) real.recording.Allocate(*address, bytes, MemoryKind::kManaged);
-  return result;
-}
-
-Result OnAllocatePinned(const Real& real, Handle* address, size_t bytes, Word flags) {
-  const Result result = real(address, bytes, flags);
-  if (result == 0) real.recording.Allocate(*address, bytes, MemoryKind::kPinned);
-  return result;
-}
-
-Result OnAllocatePitch(const Real& real, Handle* address, size_t* pitch, size_t width,
-                       size_t height, Word element) {
-  const Result result = real(address, pitch, width, height, element);
-  if (result == 0) real.recording.Allocate(*address, *pitch * height, MemoryKind::kDevice);
-  return result;
-}
-
-Result OnRegister(const Real& real, Handle address, size_t bytes, Word flags) {
-  const Result result = real(address, bytes, flags);
-  if (result == 0) real.recording.Allocate(address, bytes, MemoryKind::kPinned);
-  return result;
-}
-
-Result OnMap(const Real& real, Handle address, size_t bytes, size_t offset, uint64_t memory,
-             uint64_t flags) {
-  const Result result = real(address, bytes, offset, memory, flags);
-  if (result == 0) real.recording.Allocate(address, bytes, MemoryKind::kDevice);
-  return result;
-}
-
-Result OnFree(const Real& real, Handle address, Word other) {
-  const uint32_t before = real.recording.allocation_count();
-  const Result result = real(address, other);
-  if (result == 0) real.recording.Free(address, before);
   return result;
 }
 
@@ -203,23 +163,45 @@ Result OnWaitForAll(const Real& real, Word context) {
   const uint64_t count = real.recording.launch_count();
   const Result result = real(context);
   if (result == 0) real.recording.Finish(count);
-  return result;
+  return AfterWait(real, result);
 }
 
 Result OnWaitForStream(const Real& real, Handle stream) {
   const uint64_t count = real.recording.launch_count();
   const Result result = real(stream);
   if (result == 0) real.recording.FinishStream(StreamKey(real, stream), count);
-  return result;
+  return AfterWait(real, result);
 }
 
 Result OnCopyToHost(const Real& real, Word to, Word from, size_t bytes) {
   const uint64_t count = real.recording.launch_count();
   const Result result = real(to, from, bytes);
   if (result == 0 && bytes != 0) real.recording.FinishStream(StreamKey(real, 0), count);
+  return AfterWait(real, result);
+}
+
+Result OnCopyAsync(const Real& real, Word to, Word from, size_t bytes, Handle stream) {
+  return WriteUnscanned(real, stream, [&] { return real(to, from, bytes, stream); });
+}
+
+Result OnDestroyContext(const Real& real, Handle context) {
+  if (real.checks == nullptr || context != real.checks->context().handle()) return real(context);
+  real.checks->Look(/*is_last=*/true);
+  const Result result = real(context);
+  if (result == 0) real.checks->Forget();
   return result;
 }
 
-Result OnOtherCall(const Real& real, Word a, Word b, Word c, Word d) { return real(a, b, c, d); }
+Result OnLeavePrimaryContext(const Real& real, int device) {
+  if (real.checks == nullptr || !real.checks->context().IsPrimaryOf(device)) return real(device);
+  real.checks->Look(/*is_last=*/true);
+  const Result result = real(device);
+  if (result == 0 && !IsPrimaryActive(device)) real.checks->Forget();
+  return result;
+}
+
+Result OnOtherCall(const Real& real, Word a, Word b, Word c, Word d) {
+  return AfterWait(real, real(a, b, c, d));
+}
 
 }  // namespace jdbg::recorder

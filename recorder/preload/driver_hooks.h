@@ -1,30 +1,13 @@
 #ifndef JDBG_RECORDER_PRELOAD_DRIVER_HOOKS_H_
 #define JDBG_RECORDER_PRELOAD_DRIVER_HOOKS_H_
 
-// What is recorded around each call of the driver. A hook calls `real` exactly once, with the
-// arguments as they came, and returns its result. An argument that is only passed on is a Word, so
-// that one hook serves every version of a function.
+// What is recorded around the driver's calls that launch and wait.
 
 #include <cstddef>
 
-#include "recorder/preload/driver.h"
-#include "recorder/preload/recording.h"
+#include "recorder/preload/hook.h"
 
 namespace jdbg::recorder {
-
-using Word = uintptr_t;
-
-struct Real {
-  template <typename... Arguments>
-  Result operator()(Arguments... arguments) const {
-    return reinterpret_cast<Result (*)(Arguments...)>(function)(arguments...);
-  }
-
-  void* function;
-  // In this variant, stream zero is the thread's own.
-  bool is_per_thread;
-  Recording& recording;
-};
 
 Result OnLaunch(const Real& real, Handle function, uint32_t grid_x, uint32_t grid_y,
                 uint32_t grid_z, uint32_t block_x, uint32_t block_y, uint32_t block_z,
@@ -44,16 +27,6 @@ Result OnUpdateGraph(const Real& real, Handle executable, Handle graph, Word a, 
 Result OnDestroyGraph(const Real& real, Handle graph);
 Result OnGraphLaunch(const Real& real, Handle executable, Handle stream);
 
-Result OnAllocate(const Real& real, Handle* address, size_t bytes, Word a, Word b);
-Result OnAllocateManaged(const Real& real, Handle* address, size_t bytes, Word flags);
-Result OnAllocatePinned(const Real& real, Handle* address, size_t bytes, Word flags);
-Result OnAllocatePitch(const Real& real, Handle* address, size_t* pitch, size_t width,
-                       size_t height, Word element);
-Result OnRegister(const Real& real, Handle address, size_t bytes, Word flags);
-Result OnMap(const Real& real, Handle address, size_t bytes, size_t offset, uint64_t memory,
-             uint64_t flags);
-Result OnFree(const Real& real, Handle address, Word other);
-
 Result OnGetFunction(const Real& real, Handle* function, Word module, const char* name);
 Result OnGetKernel(const Real& real, Handle* kernel, Word library, const char* name);
 Result OnGetFunctionOfKernel(const Real& real, Handle* function, Handle kernel);
@@ -62,6 +35,10 @@ Result OnUnload(const Real& real, Word module);
 Result OnWaitForAll(const Real& real, Word context);
 Result OnWaitForStream(const Real& real, Handle stream);
 Result OnCopyToHost(const Real& real, Word to, Word from, size_t bytes);
+Result OnCopyAsync(const Real& real, Word to, Word from, size_t bytes, Handle stream);
+Result OnDestroyContext(const Real& real, Handle context);
+// For a release and a reset.
+Result OnLeavePrimaryContext(const Real& real, int device);
 // For the calls that may be the first to tell of a fault.
 Result OnOtherCall(const Real& real, Word a, Word b, Word c, Word d);
 

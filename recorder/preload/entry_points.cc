@@ -9,6 +9,7 @@
 
 #include "recorder/preload/driver_hooks.h"
 #include "recorder/preload/host_process.h"
+#include "recorder/preload/memory_hooks.h"
 
 namespace jdbg::recorder {
 namespace {
@@ -53,7 +54,8 @@ class Wrappers<kHook, kCount> {
       return reinterpret_cast<Result (*)(Arguments...)>(reals_[slot].load())(arguments...);
     const KeepErrno keep;
     is_in_hook = true;
-    const Result result = kHook({reals_[slot], slot % 2 == 1, *recording}, arguments...);
+    const Result result =
+        kHook({reals_[slot], slot % 2 == 1, *recording, Checks::Get(*recording)}, arguments...);
     is_in_hook = false;
     recording->CheckForFault(result);
     return result;
@@ -73,44 +75,55 @@ class Wrappers<kHook, kCount> {
   X(cuStreamEndCapture, cuStreamEndCapture, 10000, OnEndCapture)                      \
   X(cuGraphInstantiateWithParams, cuGraphInstantiateWithParams, 12000, OnInstantiate) \
   X(cuGraphLaunch, cuGraphLaunch, 10000, OnGraphLaunch)                               \
-  X(cuMemAllocAsync, cuMemAllocAsync, 11020, OnAllocate)                              \
-  X(cuMemAllocFromPoolAsync, cuMemAllocFromPoolAsync, 11020, OnAllocate)              \
-  X(cuMemFreeAsync, cuMemFreeAsync, 11020, OnFree)                                    \
+  X(cuMemAllocAsync, cuMemAllocAsync, 11020, OnAllocateAsync)                         \
+  X(cuMemAllocFromPoolAsync, cuMemAllocFromPoolAsync, 11020, OnAllocateFromPool)      \
+  X(cuMemFreeAsync, cuMemFreeAsync, 11020, OnFreeAsync)                               \
   X(cuStreamSynchronize, cuStreamSynchronize, 2000, OnWaitForStream)                  \
   X(cuStreamQuery, cuStreamQuery, 2000, OnWaitForStream)                              \
+  X(cuStreamAttachMemAsync, cuStreamAttachMemAsync, 6000, OnAttach)                   \
+  X(cuMemcpyAsync, cuMemcpyAsync, 4000, OnCopyAsync)                                  \
+  X(cuMemcpyHtoDAsync_v2, cuMemcpyHtoDAsync, 3020, OnCopyAsync)                       \
+  X(cuMemcpyDtoDAsync_v2, cuMemcpyDtoDAsync, 3020, OnCopyAsync)                       \
   X(cuMemcpyDtoHAsync_v2, cuMemcpyDtoHAsync, 3020, OnOtherCall)
 
-#define JDBG_OTHER_FUNCTIONS(X)                                                     \
-  X(cuGraphAddKernelNode, cuGraphAddKernelNode, 10000, OnAddNode)                   \
-  X(cuGraphAddKernelNode_v2, cuGraphAddKernelNode, 12000, OnAddNode)                \
-  X(cuGraphInstantiate, cuGraphInstantiate, 10000, OnInstantiate)                   \
-  X(cuGraphInstantiate_v2, cuGraphInstantiate, 11000, OnInstantiate)                \
-  X(cuGraphInstantiateWithFlags, cuGraphInstantiateWithFlags, 11040, OnInstantiate) \
-  X(cuGraphExecUpdate, cuGraphExecUpdate, 10020, OnUpdateGraph)                     \
-  X(cuGraphExecUpdate_v2, cuGraphExecUpdate, 12000, OnUpdateGraph)                  \
-  X(cuGraphDestroy, cuGraphDestroy, 10000, OnDestroyGraph)                          \
-  X(cuMemAlloc_v2, cuMemAlloc, 3020, OnAllocate)                                    \
-  X(cuMemAllocManaged, cuMemAllocManaged, 6000, OnAllocateManaged)                  \
-  X(cuMemAllocPitch_v2, cuMemAllocPitch, 3020, OnAllocatePitch)                     \
-  X(cuMemAllocHost_v2, cuMemAllocHost, 3020, OnAllocatePinned)                      \
-  X(cuMemHostAlloc, cuMemHostAlloc, 2020, OnAllocatePinned)                         \
-  X(cuMemHostRegister_v2, cuMemHostRegister, 4000, OnRegister)                      \
-  X(cuMemMap, cuMemMap, 10020, OnMap)                                               \
-  X(cuMemFree_v2, cuMemFree, 3020, OnFree)                                          \
-  X(cuMemFreeHost, cuMemFreeHost, 2000, OnFree)                                     \
-  X(cuMemHostUnregister, cuMemHostUnregister, 4000, OnFree)                         \
-  X(cuMemUnmap, cuMemUnmap, 10020, OnFree)                                          \
-  X(cuModuleGetFunction, cuModuleGetFunction, 2000, OnGetFunction)                  \
-  X(cuLibraryGetKernel, cuLibraryGetKernel, 12000, OnGetKernel)                     \
-  X(cuKernelGetFunction, cuKernelGetFunction, 12000, OnGetFunctionOfKernel)         \
-  X(cuModuleUnload, cuModuleUnload, 2000, OnUnload)                                 \
-  X(cuLibraryUnload, cuLibraryUnload, 12000, OnUnload)                              \
-  X(cuCtxSynchronize, cuCtxSynchronize, 2000, OnWaitForAll)                         \
-  X(cuCtxSynchronize_v2, cuCtxSynchronize, 13000, OnWaitForAll)                     \
-  X(cuEventSynchronize, cuEventSynchronize, 2000, OnOtherCall)                      \
-  X(cuMemcpy, cuMemcpy, 4000, OnOtherCall)                                          \
-  X(cuMemcpy_ptds, cuMemcpy, 7000, OnOtherCall)                                     \
-  X(cuMemcpyDtoH_v2, cuMemcpyDtoH, 3020, OnCopyToHost)                              \
+#define JDBG_OTHER_FUNCTIONS(X)                                                            \
+  X(cuGraphAddKernelNode, cuGraphAddKernelNode, 10000, OnAddNode)                          \
+  X(cuGraphAddKernelNode_v2, cuGraphAddKernelNode, 12000, OnAddNode)                       \
+  X(cuGraphInstantiate, cuGraphInstantiate, 10000, OnInstantiate)                          \
+  X(cuGraphInstantiate_v2, cuGraphInstantiate, 11000, OnInstantiate)                       \
+  X(cuGraphInstantiateWithFlags, cuGraphInstantiateWithFlags, 11040, OnInstantiate)        \
+  X(cuGraphExecUpdate, cuGraphExecUpdate, 10020, OnUpdateGraph)                            \
+  X(cuGraphExecUpdate_v2, cuGraphExecUpdate, 12000, OnUpdateGraph)                         \
+  X(cuGraphDestroy, cuGraphDestroy, 10000, OnDestroyGraph)                                 \
+  X(cuMemAlloc_v2, cuMemAlloc, 3020, OnAllocate)                                           \
+  X(cuMemAllocManaged, cuMemAllocManaged, 6000, OnAllocateManaged)                         \
+  X(cuMemAllocPitch_v2, cuMemAllocPitch, 3020, OnAllocatePitch)                            \
+  X(cuMemAllocHost_v2, cuMemAllocHost, 3020, OnAllocateHost)                               \
+  X(cuMemHostAlloc, cuMemHostAlloc, 2020, OnAllocatePinned)                                \
+  X(cuMemHostRegister_v2, cuMemHostRegister, 4000, OnRegister)                             \
+  X(cuMemMap, cuMemMap, 10020, OnMap)                                                      \
+  X(cuMemFree_v2, cuMemFree, 3020, OnFree)                                                 \
+  X(cuMemFreeHost, cuMemFreeHost, 2000, OnFree)                                            \
+  X(cuMemHostUnregister, cuMemHostUnregister, 4000, OnUnmap)                               \
+  X(cuMemUnmap, cuMemUnmap, 10020, OnUnmap)                                                \
+  X(cuMemGetAddressRange_v2, cuMemGetAddressRange, 3020, OnGetRange)                       \
+  X(cuIpcGetMemHandle, cuIpcGetMemHandle, 4010, OnShare)                                   \
+  X(cuCtxDestroy_v2, cuCtxDestroy, 4000, OnDestroyContext)                                 \
+  X(cuDevicePrimaryCtxRelease, cuDevicePrimaryCtxRelease, 7000, OnLeavePrimaryContext)     \
+  X(cuDevicePrimaryCtxRelease_v2, cuDevicePrimaryCtxRelease, 11000, OnLeavePrimaryContext) \
+  X(cuDevicePrimaryCtxReset, cuDevicePrimaryCtxReset, 7000, OnLeavePrimaryContext)         \
+  X(cuDevicePrimaryCtxReset_v2, cuDevicePrimaryCtxReset, 11000, OnLeavePrimaryContext)     \
+  X(cuModuleGetFunction, cuModuleGetFunction, 2000, OnGetFunction)                         \
+  X(cuLibraryGetKernel, cuLibraryGetKernel, 12000, OnGetKernel)                            \
+  X(cuKernelGetFunction, cuKernelGetFunction, 12000, OnGetFunctionOfKernel)                \
+  X(cuModuleUnload, cuModuleUnload, 2000, OnUnload)                                        \
+  X(cuLibraryUnload, cuLibraryUnload, 12000, OnUnload)                                     \
+  X(cuCtxSynchronize, cuCtxSynchronize, 2000, OnWaitForAll)                                \
+  X(cuCtxSynchronize_v2, cuCtxSynchronize, 13000, OnWaitForAll)                            \
+  X(cuEventSynchronize, cuEventSynchronize, 2000, OnOtherCall)                             \
+  X(cuMemcpy, cuMemcpy, 4000, OnOtherCall)                                                 \
+  X(cuMemcpy_ptds, cuMemcpy, 7000, OnOtherCall)                                            \
+  X(cuMemcpyDtoH_v2, cuMemcpyDtoH, 3020, OnCopyToHost)                                     \
   X(cuMemcpyDtoH_v2_ptds, cuMemcpyDtoH, 7000, OnCopyToHost)
 
 struct HookedFunction {

@@ -1,16 +1,19 @@
 #include "recorder/preload/host_process.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <cstring>
+#include <ctime>
 
 // The linker's marks of this library's start and end.
 extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start, _end;
-// pthread_atfork itself is only in a static part of glibc.
+// pthread_atfork and atexit themselves are only in a static part of glibc.
+extern "C" int __cxa_atexit(void (*)(void*), void*, void*) noexcept;
 extern "C" int __register_atfork(void (*)(), void (*)(), void (*)(), void*);
 
 #ifdef __arm__
@@ -69,5 +72,23 @@ void* MapMemory(size_t bytes) {
 }
 
 void RunAfterFork(void (*in_child)()) { __register_atfork(nullptr, nullptr, in_child, nullptr); }
+
+void RunAtExit(void (*function)(void*), void* argument) {
+  __cxa_atexit(function, argument, nullptr);
+}
+
+bool IsDebugged() {
+  std::array<char, 512> status{};
+  const int file = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
+  const bool is_read = read(file, status.data(), status.size() - 1) > 0;
+  close(file);
+  return !is_read || std::strstr(status.data(), "TracerPid:\t0\n") == nullptr;
+}
+
+int64_t NowNanoseconds() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return int64_t{now.tv_sec} * 1'000'000'000 + now.tv_nsec;
+}
 
 }  // namespace jdbg::recorder

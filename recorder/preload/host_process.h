@@ -47,6 +47,10 @@ bool IsReadable(uintptr_t address);
 // Zeroed memory that takes no room until it is used. Null if there is none.
 void* MapMemory(size_t bytes);
 void RunAfterFork(void (*in_child)());
+void RunAtExit(void (*function)(void*), void* argument);
+bool IsDebugged();
+// By a monotonic clock.
+int64_t NowNanoseconds();
 
 template <typename Value>
 Value Peek(uintptr_t address) {

@@ -1,8 +1,6 @@
 #include "recorder/preload/kernel_catalog.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #include <cstdlib>
 #include <cstring>
@@ -15,15 +13,6 @@ namespace {
 
 using Kind = KnownKernel::Kind;
 
-// cuda-gdb reports every driver call that fails, and would blame the program for ours.
-bool IsDebugged() {
-  std::array<char, 512> status{};
-  const int file = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
-  const bool is_read = read(file, status.data(), status.size() - 1) > 0;
-  close(file);
-  return !is_read || std::strstr(status.data(), "TracerPid:\t0\n") == nullptr;
-}
-
 const char* AskName(const char* query, Handle handle) {
   const auto ask = reinterpret_cast<Result (*)(const char**, Handle)>(FindInDriver(query));
   const char* name = nullptr;
@@ -33,12 +22,7 @@ const char* AskName(const char* query, Handle handle) {
 // Places the parameters up to the first that is no pointer or number. Returns how many there are in
 // all, or -1 if the name does not say.
 int ReadSignature(const char* name, KernelEntry& entry) {
-  const auto demangle = reinterpret_cast<char* (*)(const char*, char*, size_t*, int*)>(
-      RealDlsym()(RTLD_DEFAULT, "__cxa_demangle"));
-  if (demangle == nullptr) dlerror();
-  const bool is_mangled = name != nullptr && std::strncmp(name, "_Z", 2) == 0;
-  char* const text =
-      demangle != nullptr && is_mangled ? demangle(name, nullptr, nullptr, nullptr) : nullptr;
+  char* const text = Demangle(name, RTLD_DEFAULT);
   if (text == nullptr) return -1;
   uint32_t count = 0;
   uint16_t end = 0;
@@ -68,6 +52,14 @@ void AskParameters(Handle handle, Kind kind, uint32_t limit, KernelEntry& entry)
 
 }  // namespace
 
+char* Demangle(const char* name, void* library) {
+  const auto demangle = reinterpret_cast<char* (*)(const char*, char*, size_t*, int*)>(
+      RealDlsym()(library, "__cxa_demangle"));
+  if (demangle == nullptr) dlerror();
+  const bool is_mangled = name != nullptr && std::strncmp(name, "_Z", 2) == 0;
+  return demangle != nullptr && is_mangled ? demangle(name, nullptr, nullptr, nullptr) : nullptr;
+}
+
 KnownKernel* KernelCatalog::FindOrAdd(Handle handle) {
   KnownKernel** place = &buckets_[Mix(0, handle) % buckets_.size()];
   while (*place != nullptr && (*place)->handle != handle) place = &(*place)->next;
@@ -95,7 +87,9 @@ void KernelCatalog::ForgetUnnamed() {
 
 KernelFacts DescribeKernel(const KnownKernel& kernel) {
   KernelFacts facts{.name = kernel.name};
-  const bool may_fail = !IsDebugged();
+  // cuda-gdb and memcheck report every driver call that fails, and would blame the program for
+  // ours.
+  const bool may_fail = !IsDebugged() && std::getenv(kSanitizedVariable) == nullptr;
   Kind kind = kernel.kind;
   if (facts.name == nullptr && may_fail && kernel.handle != 0) {
     facts.name = AskName("cuFuncGetName", kernel.handle);

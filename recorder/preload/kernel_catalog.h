@@ -33,6 +33,9 @@ class KernelCatalog {
   std::array<KnownKernel*, 8192> buckets_;
 };
 
+// With the demangler in that library. Null without one, and for a C name. The caller frees it.
+char* Demangle(const char* name, void* library);
+
 struct KernelFacts {
   // Null if unknown.
   const char* name;

@@ -248,6 +248,11 @@ void Recording::Free(Handle address, uint32_t before) {
   allocations_.Free(*file_, address, before, stacks_.AddOwnStack(*file_));
 }
 
+uint64_t Recording::BytesFrom(Handle address) {
+  const Lock lock(mutex_);
+  return allocations_.BytesFrom(*file_, address);
+}
+
 void Recording::NameKernel(Handle handle, const char* name, KnownKernel::Kind kind) {
   const Lock lock(mutex_);
   catalog_.Name(handle, name, kind);
@@ -280,6 +285,23 @@ void Recording::FinishStream(Handle stream, uint64_t number) {
   if (entry == file_->streams.end())
     entry = std::ranges::min_element(file_->streams, {}, &StreamEntry::finished);
   *entry = {stream, number};
+}
+
+uint64_t Recording::FinishedUpTo() {
+  const Lock lock(mutex_);
+  const uint64_t count = file_->header.launch_count;
+  finished_up_to_ = std::max(
+      {finished_up_to_, file_->header.finished, count - std::min<uint64_t>(count, kMaxLaunches)});
+  while (finished_up_to_ < count &&
+         HasFinished(*file_, file_->launches[(finished_up_to_ + 1) % kMaxLaunches]))
+    ++finished_up_to_;
+  return finished_up_to_;
+}
+
+void Recording::NoteGap(Gap gap) {
+  const Lock lock(mutex_);
+  uint32_t& count = file_->checks.gaps[static_cast<size_t>(gap)];
+  if (count != UINT32_MAX) ++count;
 }
 
 void Recording::CheckForFault(Result result) {

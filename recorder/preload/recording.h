@@ -40,6 +40,8 @@ class Recording {
   uint32_t allocation_count();
   // `before` is that count from before the call. Another thread may have the address again by now.
   void Free(Handle address, uint32_t before);
+  // To the end of the live allocation that holds the address. Zero if there is none.
+  uint64_t BytesFrom(Handle address);
 
   void NameKernel(Handle handle, const char* name, KnownKernel::Kind kind);
   void NameFunctionOfKernel(Handle function, Handle kernel);
@@ -49,9 +51,17 @@ class Recording {
   // The launches up to this number have finished.
   void Finish(uint64_t number);
   void FinishStream(Handle stream, uint64_t number);
+  // Every launch up to this one is known to have finished, in whichever stream.
+  uint64_t FinishedUpTo();
 
   // Takes the result of every call.
   void CheckForFault(Result result);
+
+  // A kernel's entry stays as it is, and so does a launch's while it is being made.
+  const RecordingFile& file() const { return *file_; }
+  CheckTable& checks() { return file_->checks; }
+  void NoteGap(Gap gap);
+  void NoteUnchecked(uint32_t kernel) { file_->checks.unchecked_kernels[kernel] = 1; }
 
  private:
   static Recording* Create();
@@ -65,6 +75,7 @@ class Recording {
   AllocationTable allocations_;
   KernelCatalog catalog_;
   uint32_t kernel_count_;
+  uint64_t finished_up_to_;
 };
 
 }  // namespace jdbg::recorder

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "client/debug/backend/remote_server.h"
 #include "client/debug/backend/setup.h"
+#include "client/lib/faults/check_finding.h"
 #include "client/lib/faults/launch_finder.h"
 #include "client/lib/mi/record.h"
 #include "client/lib/target/board_tool.h"
@@ -230,11 +231,14 @@ class LiveBackend final : public Backend {
   void End() override {
     debugger_->End();
     debugger_->Wait().IgnoreError();
-    if (!server_) return;
-    // Without its debugger, the server quits by itself.
-    server_->session().WaitFor(absl::Seconds(1));
-    server_->session().End();
-    server_->session().Wait().IgnoreError();
+    if (server_) {
+      // Without its debugger, the server quits by itself.
+      server_->session().WaitFor(absl::Seconds(1));
+      server_->session().End();
+      server_->session().Wait().IgnoreError();
+    }
+    for (const std::string& note : faults::DescribeLimits(program()->exit().check_limits()))
+      board_.job().Warn(note);
   }
 
  private:

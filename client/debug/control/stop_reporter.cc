@@ -20,6 +20,7 @@
 #include "client/debug/inspect/encoder.h"
 #include "client/debug/inspect/live_gpu.h"
 #include "client/debug/inspect/queries.h"
+#include "client/lib/faults/check_finding.h"
 #include "client/lib/faults/explanation_view.h"
 #include "client/lib/faults/fault_explainer.h"
 #include "client/lib/faults/gpu_state.h"
@@ -151,6 +152,9 @@ void StopReporter::Report(const Stop& stop, bool needs_place) {
     const absl::StatusOr<v1::Explanation> explained = Explain(stop);
     output.Warn(explained.status());
     if (explained.ok()) Present(explanation.emplace(*explained));
+  } else if (stop.reason == Stop::Reason::kSignal && stop.signal == "SIGTRAP") {
+    explanation = ExplainFinding();
+    if (explanation) Present(*explanation);
   }
   v1::Stopped::Reason reason = ReasonOf(stop);
   if (stop.breakpoint != 0 && stop.breakpoint == entry_breakpoint_) {
@@ -220,13 +224,22 @@ absl::StatusOr<v1::Explanation> StopReporter::Explain(const Stop& stop) {
   return explanation;
 }
 
+// That is how the recorder's checks stop the program.
+std::optional<v1::Explanation> StopReporter::ExplainFinding() {
+  v1::Explanation explanation;
+  core_.backend().AddLaunch(core_.run().pid(), faults::SourceFinder(core_.sources().map()),
+                            explanation);
+  return faults::IsCheckFinding(explanation.fault()) ? std::optional(explanation) : std::nullopt;
+}
+
 void StopReporter::Present(const v1::Explanation& explanation) {
   Output& output = core_.output();
   const auto format = [&](const Painter& paint) {
     return "\n" + faults::FormatExplanation(explanation, paint) + "\n";
   };
   if (output.shows_stops()) output.Show(format(Painter(false)), format(output.paint()));
-  output.Warn(FocusOn(explanation.fault()));
+  output.Warn(faults::IsCheckFinding(explanation.fault()) ? SelectApiCaller()
+                                                          : FocusOn(explanation.fault()));
 }
 
 absl::Status StopReporter::FocusOn(const v1::Fault& fault) {
@@ -247,7 +260,9 @@ absl::Status StopReporter::FocusOn(const v1::Fault& fault) {
 // The stop itself is deep in the driver, under the runtime and what nvcc wrote to launch a kernel.
 absl::Status StopReporter::SelectApiCaller() {
   constexpr int kFramesSearched = 40;
-  static const LazyRE2 kToolkit = {R"(/include/(?:crt/|cuda_runtime)|\.stub\.c$)", RE2::Latin1};
+  static const LazyRE2 kToolkit = {
+      R"(/include/(?:crt/|cuda_runtime)|\.stub\.c$|^(?:\.\.?/)+(?:nptl|sysdeps|signal)/)",
+      RE2::Latin1};
   ASSIGN_OR_RETURN(const std::vector<Frame> frames, Backtrace(core_.channel(), kFramesSearched));
   for (int i = 1; i < std::ssize(frames); ++i) {
     if (frames[i].source && !RE2::PartialMatch(frames[i].source->file, *kToolkit) &&

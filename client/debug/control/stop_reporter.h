@@ -44,6 +44,7 @@ class StopReporter {
   void WriteLogMessage(const std::string& message);
   void Report(const Stop& stop, bool needs_place);
   absl::StatusOr<v1::Explanation> Explain(const Stop& stop);
+  std::optional<v1::Explanation> ExplainFinding();
   absl::Status FocusOn(const v1::Fault& fault);
   absl::Status SelectApiCaller();
   absl::Status ShowFrame(int64_t level);

@@ -53,6 +53,8 @@ absl::Status RefuseIdleFlags(const DebugFlags& flags, const Invocation& call, co
         {"--build-on", starts_nothing && !launch.build_on().empty()},
         {"--dump", !flags.dump.empty()},
         {"--python", starts_nothing && !launch.python().empty()},
+        {"--guard", starts_nothing && launch.guard()},
+        {"--catch", starts_nothing && launch.catch_nan()},
         {"--env", starts_nothing && !launch.environment().empty()},
         {"an argument after --", starts_nothing && !call.trailing.empty()},
         {"PROGRAM", is_replay && !launch.program().empty()},
@@ -138,6 +140,7 @@ void AddDebugCommands(CommandLine& line) {
   debug.footer(
       "With no --ex, it runs to the first kernel. The program's own arguments follow --.\n");
   AddLaunchOptions(debug, flags.launch);
+  AddCheckOptions(debug, flags.launch);
   AddSessionOptions(debug, request);
   flags.console.AddTo(debug);
   debug

@@ -107,6 +107,19 @@ void AddEnvironmentOptions(CLI::App& app, StringField& setup, StringMap& environ
       ->type_name("NAME=VALUE");
 }
 
+void AddGuardFlag(CLI::App& app, const std::function<void()>& guard) {
+  app.add_flag_callback("--guard", guard,
+                        "Catch a kernel's overrun or use after free, at full speed");
+}
+
+void AddCatchOption(CLI::App& app, const std::function<void()>& catch_nan) {
+  app.add_option_function<std::string>(
+         "--catch", [catch_nan](const std::string&) { catch_nan(); },
+         "Stop at the first launch that writes a NaN or Inf")
+      ->type_name("nan")
+      ->check(CLI::IsMember({"nan"}).description(""));
+}
+
 void AddLaunchOptions(CLI::App& app, v1::StartRequest::Launch& launch) {
   launch.set_deploy_only_if_outdated(true);
   app.add_option("PROGRAM", *launch.mutable_program(), kProgramHelp);
@@ -120,11 +133,23 @@ void AddLaunchOptions(CLI::App& app, v1::StartRequest::Launch& launch) {
       ->type_name("FOLDER");
 }
 
-void AddVerdictOptions(CLI::App& app, v1::VerdictOptions& options, const char* timeout_help) {
+void AddReportOptions(CLI::App& app, v1::VerdictOptions& options, const char* timeout_help) {
   app.add_option_function<double>(
          "--timeout", [&options](double seconds) { options.set_timeout_seconds(seconds); },
          timeout_help)
       ->type_name("SECONDS");
+  AddRepeatable(app, "--sanitizer-option", "OPTION", *options.mutable_sanitizer_options(),
+                "Pass this to the sanitizer, as in --sanitizer-option=--leak-check=full");
+  app.add_option("--junit", *options.mutable_junit(), "Write the verdicts as JUnit XML")
+      ->type_name("FILE");
+  app.add_option("--results", *options.mutable_results(),
+                 "Where the reports and fetched files go; else jdbg-results")
+      ->type_name("FOLDER");
+  AddRepeatable(app, "--fetch", "GLOB", *options.mutable_fetch(),
+                "Bring these files back, from the program's folder or the tests' build folder");
+}
+
+void AddVerdictOptions(CLI::App& app, v1::VerdictOptions& options, const char* timeout_help) {
   AddChoice(
       app, "--dump", {"small", "full", "off"}, *options.mutable_dump(),
       "What to catch of a fault: full has the GPU's memory too; off leaves the program alone");
@@ -136,13 +161,7 @@ void AddVerdictOptions(CLI::App& app, v1::VerdictOptions& options, const char* t
          "Run this many times, or until the first failure")
       ->type_name("N")
       ->check(CLI::Range(1, 1'000'000).description(""));
-  app.add_option("--junit", *options.mutable_junit(), "Write the verdicts as JUnit XML")
-      ->type_name("FILE");
-  app.add_option("--results", *options.mutable_results(),
-                 "Where the reports and fetched files go; else jdbg-results")
-      ->type_name("FOLDER");
-  AddRepeatable(app, "--fetch", "GLOB", *options.mutable_fetch(),
-                "Bring these files back, from the program's folder or the tests' build folder");
+  AddReportOptions(app, options, timeout_help);
 }
 
 absl::Status CheckVerdictFlags(const v1::VerdictOptions& options) {

@@ -38,6 +38,14 @@ void AddBuildOptions(CLI::App& app, std::string& profile, std::string& build_on)
 void AddProjectOptions(CLI::App& app, v1::BuildOptions& options);
 void AddBoardOptions(CLI::App& app, StringMap& settings);
 void AddEnvironmentOptions(CLI::App& app, StringField& setup, StringMap& environment);
+void AddCatchOption(CLI::App& app, const std::function<void()>& catch_nan);
+void AddGuardFlag(CLI::App& app, const std::function<void()>& guard);
+// For a launch, and for a request to test.
+template <typename Request>
+void AddCheckOptions(CLI::App& app, Request& request) {
+  AddGuardFlag(app, [&request] { request.set_guard(true); });
+  AddCatchOption(app, [&request] { request.set_catch_nan(true); });
+}
 // The program's own arguments are not among them.
 void AddLaunchOptions(CLI::App& app, v1::StartRequest::Launch& launch);
 
@@ -52,7 +60,9 @@ void AddSessionOptions(CLI::App& app, Request& request) {
       ->type_name("SECONDS");
 }
 
-// What `run` and `test` share.
+// What `run`, `check` and `test` share.
+void AddReportOptions(CLI::App& app, v1::VerdictOptions& options, const char* timeout_help);
+// Those, and what `run` and `test` share.
 void AddVerdictOptions(CLI::App& app, v1::VerdictOptions& options, const char* timeout_help);
 absl::Status CheckVerdictFlags(const v1::VerdictOptions& options);
 

@@ -74,7 +74,7 @@ absl::StatusOr<int> RunCommand(const RunFlags& flags, const Invocation& call) {
   *request.mutable_launch()->mutable_arguments() = {words.begin() + 1, words.end()};
 
   // A signal between two runs must still leave a report.
-  const bool repeats = options.repeat() > 1;
+  const bool repeats = options.repeat() > 1 || request.check();
   const SignalWatcher signals = repeats ? CancelOnSignal(call.job) : SignalWatcher({}, nullptr);
   TerminalIo io({.output_fd = call.json ? STDERR_FILENO : STDOUT_FILENO,
                  .repeats = repeats,
@@ -95,26 +95,44 @@ absl::Status SpareLinkCommand(const std::string& target, const Invocation& call)
   return KeepSpareLink(transport);
 }
 
-}  // namespace
-
-void AddRunCommands(CommandLine& line) {
+// What `run` and `check` share.
+CLI::App& AddProgramCommand(CommandLine& line, const char* name, const char* help,
+                            RunFlags& flags) {
   using enum CommandLine::Takes;
-  auto& flags = line.NewFlags<RunFlags>();
   v1::RunRequest& request = flags.request;
-  CLI::App& run =
-      line.Add(line.root(), "run", "Run a program on the board", kTarget | kJson | kTrailing,
-               std::bind_front(RunCommand, std::cref(flags)));
-  run.footer("The program's own arguments follow --.\n");
-  AddLaunchOptions(run, *request.mutable_launch());
-  AddSessionOptions(run, request);
-  AddVerdictOptions(run, *request.mutable_options(),
-                    "After this long, show where the program is, end it, and exit 124");
-  run.add_option("--bundle", *request.mutable_bundle(),
+  CLI::App& app = line.Add(line.root(), name, help, kTarget | kJson | kTrailing,
+                           std::bind_front(RunCommand, std::cref(flags)));
+  app.footer("The program's own arguments follow --.\n");
+  AddLaunchOptions(app, *request.mutable_launch());
+  AddSessionOptions(app, request);
+  app.add_option("--bundle", *request.mutable_bundle(),
                  "Where a failure's bundle goes; else in ~/.jdbg/crashes")
       ->type_name("FILE");
   AddChoiceFlag(
-      run, "--tty,!--no-tty", [&flags](bool has_one) { flags.terminal = has_one; },
+      app, "--tty,!--no-tty", [&flags](bool has_one) { flags.terminal = has_one; },
       "Give the program a terminal; by default, if jdbg has one");
+  return app;
+}
+
+void AddCheckCommand(CommandLine& line) {
+  auto& flags = line.NewFlags<RunFlags>();
+  v1::RunRequest& request = flags.request;
+  request.set_check(true);
+  CLI::App& check = AddProgramCommand(
+      line, "check", "Run a program under every checker: overruns, races and unset memory", flags);
+  AddCatchOption(check, [&request] { request.mutable_launch()->set_catch_nan(true); });
+  AddReportOptions(check, *request.mutable_options(), "End each checker's run after this long");
+}
+
+}  // namespace
+
+void AddRunCommands(CommandLine& line) {
+  auto& flags = line.NewFlags<RunFlags>();
+  CLI::App& run = AddProgramCommand(line, "run", "Run a program on the board", flags);
+  AddCheckOptions(run, *flags.request.mutable_launch());
+  AddVerdictOptions(run, *flags.request.mutable_options(),
+                    "After this long, show where the program is, end it, and exit 124");
+  AddCheckCommand(line);
 
   // jdbg's own processes use the rest. With no group, they are left out of the help.
   run.add_option("--suite", flags.suite)->group("");

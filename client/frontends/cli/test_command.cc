@@ -116,6 +116,7 @@ void AddTestCommands(CommandLine& line) {
           "How many tests a board runs at once; else 1")
       ->type_name("N")
       ->check(CLI::Range(1, 8).description(""));
+  AddCheckOptions(test, request);
   AddVerdictOptions(test, *request.mutable_options(), "For a test that has no TIMEOUT; else 1500");
   const auto add_selector = [&](const char* names, std::string* pattern, const char* help) {
     test.add_option(names, *pattern, help)->type_name("REGEX");

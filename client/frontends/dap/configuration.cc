@@ -90,6 +90,8 @@ absl::Status ReadLaunch(const Json& object, Keys& keys, v1::StartRequest::Launch
   *launch.mutable_setup() = ToField(keys.List("setup"));
   launch.set_python(keys.Text("python"));
   launch.set_no_recorder(object.contains("recorder") && !keys.Flag("recorder"));
+  launch.set_guard(keys.Flag("guard"));
+  launch.set_catch_nan(keys.Flag("catchNan"));
   launch.set_child(keys.Text("child"));
   launch.set_debugger_on(keys.Text("debuggerOn"));
   if (object.contains("deploy")) launch.set_deploy(keys.Flag("deploy"));

@@ -59,7 +59,7 @@ bool TerminalIo::Disconnect() {
 absl::Status TerminalIo::Rewind() {
   if (piped_input_ && piped_input_->size() > kMaxRepeatedInputBytes) {
     return absl::OutOfRangeError(
-        "--repeat keeps at most 64 MiB of piped input\nGive the input as a file, with <.");
+        "--repeat and check keep at most 64 MiB of piped input\nGive the input as a file, with <.");
   }
   if (input_start_ >= 0) lseek(STDIN_FILENO, input_start_, SEEK_SET);
   return absl::OkStatus();

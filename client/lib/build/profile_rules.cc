@@ -36,6 +36,12 @@ ProfileRules::ProfileRules(const BuildSettings& settings, const Platform& platfo
   rules_.set_notes_file(folder / "jdbg-overridden.txt");
 }
 
+std::string ProfileRules::Identity() const {
+  // Raise it when agent/compilers gives a compiler other flags.
+  constexpr int kRevision = 2;
+  return absl::StrCat(kRevision, is_on_, rules_.needs_dwarf_4());
+}
+
 std::string ProfileRules::CmakeScript() const {
   if (!is_on_) return "";
   return absl::StrCat("set(JDBG_HELD_CMAKE_BUILD_TYPE ",

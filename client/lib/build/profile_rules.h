@@ -20,6 +20,9 @@ class ProfileRules {
 
   v1::CompilerRules& rules() { return rules_; }
 
+  // Objects from other rules have other flags than the build knows of, and must be built again.
+  std::string Identity() const;
+
   // For a toolchain file.
   std::string CmakeScript() const;
 

@@ -29,8 +29,7 @@ class Writer {
     if (!platform_.sysroot.empty()) RETURN_IF_ERROR(WrapCompilers());
     RETURN_IF_ERROR(WriteNvcc());
     RETURN_IF_ERROR(WriteCmakeFile());
-    // Objects from before its rules, or from others, have other flags than the build knows of.
-    out_.identity += absl::StrCat(out_.rules.rules().needs_dwarf_4());
+    out_.identity += out_.rules.Identity();
     SetEnvironments();
     if (!platform_.cpu.is_host()) SetCrossRules();
     return absl::OkStatus();

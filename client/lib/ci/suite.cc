@@ -115,7 +115,7 @@ class Suite {
                       std::move(built),
                       deploy,
                       DescribeLeftOut(options_.project.root, sources.left_out),
-                      ChooseCatch(plan_.dump(), plan_.sanitizer()),
+                      plan_.has_catch_faults() ? std::optional(plan_.catch_faults()) : std::nullopt,
                       ToEnvironment(plan_.environment())};
   }
 

@@ -196,7 +196,7 @@ class Step {
     // The suite holds the board under the same name, unless it has lost it.
     ASSIGN_OR_RETURN(launch.lease,
                      MakeLeaseRequest(*agent_, {.wait_seconds = 0}, "test " + test.name(), {}));
-    absl::StatusOr<JudgedRun> run = Judge(*agent_, number, test, launch);
+    absl::StatusOr<JudgedRun> run = JudgeTest(*agent_, number, test, launch);
     if (absl::IsNotFound(run.status()) && launch.program.is_absolute() && IsFile(launch.program)) {
       return WithNextStep(run.status(),
                           "What a test builds on the host is not sent. Make the program part of "
@@ -210,19 +210,19 @@ class Step {
     ASSIGN_OR_RETURN(const Fd lock, LockFile(suite_.path() / "host.lock", LOCK_EX));
     ASSIGN_OR_RETURN(const auto host, ConnectForStep(plan_, kLocalTarget, job_));
     RETURN_IF_ERROR(AddTestEnvironment(test, host->login_environment(), launch));
-    ASSIGN_OR_RETURN(JudgedRun run, Judge(*host, number, test, launch));
+    ASSIGN_OR_RETURN(JudgedRun run, JudgeTest(*host, number, test, launch));
     run.result.add_notes("It ran on the host, because its command is a compiler or a build tool.");
     return run;
   }
 
-  absl::StatusOr<JudgedRun> Judge(AgentClient& agent, uint32_t number, const suite::Test& test,
-                                  const Launch& launch) {
+  absl::StatusOr<JudgedRun> JudgeTest(AgentClient& agent, uint32_t number, const suite::Test& test,
+                                      const Launch& launch) {
     RunOptions options;
     options.timeout.set_seconds(test.timeout_seconds());
     options.timeout.set_seconds_after_match(test.seconds_after_match());
     *options.timeout.mutable_patterns() = test.timeout_patterns();
-    if (number != 0 && !test.runs_on_host())
-      options.catch_faults = ChooseCatch(plan_.dump(), plan_.sanitizer());
+    if (number != 0 && !test.runs_on_host() && plan_.has_catch_faults())
+      options.catch_faults = plan_.catch_faults();
     return RunAndJudge(agent, launch, options,
                        {.sources = faults::SourceFinder(
                             SourceMap({plan_.source_roots().begin(), plan_.source_roots().end()})),

@@ -5,11 +5,14 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "base/files.h"
 #include "base/shell.h"
 #include "base/text.h"
+#include "client/lib/faults/check_finding.h"
 #include "client/lib/faults/dump_explainer.h"
+#include "client/lib/faults/finding_list.h"
 #include "client/lib/faults/host_view.h"
 #include "client/lib/symbols/names.h"
 #include "proto/fields.h"
@@ -52,23 +55,26 @@ class GpuPage : public Page {
   }
 
   void AddCulprit(const v1::Fault& fault) {
-    AddThread(fault);
+    if (fault.has_thread() || !fault.thread_evidence().empty()) AddThread(fault);
+    if (fault.has_bad_value()) Row("Value", FormatBadValue(fault.bad_value()));
     if (fault.has_access()) {
       const v1::MemoryAccess& access = fault.access();
       Row("Access", absl::StrCat(access.operation(), " of ", Count(access.bytes(), "byte"), " at ",
                                  access.space(), " address ", access.address()));
       Row("", access.problem());
     }
-    if (fault.has_allocation())
-      Row("Allocation", fault.allocation().address() + ": " + fault.allocation().description());
+    if (fault.has_allocation()) Row("Allocation", FormatAllocation(fault.allocation()));
   }
 
   void AddFindings(const v1::Explanation& explanation) {
     const auto& findings = explanation.findings();
     for (int i = 0; i < std::min(findings.size(), kMaxFindingsShown); ++i) {
       const v1::SanitizerFinding& finding = findings[i];
-      Heading(Style::kRed, "Sanitizer: " + FormatTitle(finding));
+      const std::string checkers = absl::StrJoin(finding.checkers(), ", ");
+      Heading(Style::kRed,
+              absl::StrCat(checkers.empty() ? "Sanitizer" : checkers, ": ", FormatTitle(finding)));
       for (const std::string& detail : finding.details()) Line(detail);
+      if (finding.has_allocation()) Row("Allocation", FormatAllocation(finding.allocation()));
       if (finding.has_location())
         AddSource(finding.location(), finding.has_source() ? &finding.source() : nullptr);
       if (finding.frames_size() > 1 || !finding.has_location())
@@ -159,11 +165,16 @@ std::string FormatFirstThread(const v1::ThreadGroup& group) {
                       FormatIndex(group.first_thread()));
 }
 
+std::string FormatAllocation(const v1::Allocation& allocation) {
+  return allocation.address() + ": " + allocation.description();
+}
+
 std::string FormatTitle(const v1::Fault& fault) {
-  const std::string kind =
+  std::string kind =
       absl::AsciiStrToLower(absl::StrReplaceAll(v1::Fault::Kind_Name(fault.kind()), {{"_", " "}}));
-  return absl::StrCat(fault.kind() == v1::Fault::OTHER ? "exception" : kind,
-                      fault.kernel().empty() ? "" : " in ", Shorten(fault.kernel()));
+  if (fault.kind() == v1::Fault::OTHER) kind = "exception";
+  if (fault.kind() == v1::Fault::NAN_OR_INF) kind = "NaN or Inf";
+  return absl::StrCat(kind, fault.kernel().empty() ? "" : " in ", Shorten(fault.kernel()));
 }
 
 std::string FormatTitle(const v1::SanitizerFinding& finding) {
@@ -180,13 +191,17 @@ std::string FormatCulprit(const v1::Fault& fault) {
 
 std::string FormatExplanation(const v1::Explanation& explanation, const Painter& paint) {
   GpuPage page(paint);
-  if (explanation.has_fault()) {
-    page.AddFault(explanation.fault(), explanation.device());
-  } else if (!explanation.device().empty()) {
-    page.AddKernels(explanation);
+  if (IsFaultListed(explanation)) {
+    AddRefusals(explanation, page);
+  } else {
+    if (explanation.has_fault()) {
+      page.AddFault(explanation.fault(), explanation.device());
+    } else if (!explanation.device().empty()) {
+      page.AddKernels(explanation);
+    }
+    AddLaunches(explanation, page);
+    if (!explanation.thread_groups().empty()) page.AddGroups(explanation);
   }
-  AddLaunches(explanation, page);
-  if (!explanation.thread_groups().empty()) page.AddGroups(explanation);
   page.AddFindings(explanation);
   AddCpuCrash(explanation, page);
   AddCpuThreads(explanation, page);

@@ -24,6 +24,9 @@ std::string FormatTitle(const v1::SanitizerFinding& finding);
 std::string FormatPlace(const v1::ThreadGroup& group);
 std::string FormatFirstThread(const v1::ThreadGroup& group);
 
+// "0x7f00: 4,000 bytes, allocated at main.cu:7"
+std::string FormatAllocation(const v1::Allocation& allocation);
+
 }  // namespace jdbg::faults
 
 #endif  // JDBG_CLIENT_LIB_FAULTS_EXPLANATION_VIEW_H_

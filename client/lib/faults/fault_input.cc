@@ -39,6 +39,7 @@ v1::Explanation Merge(v1::Explanation fresh, const v1::Explanation& stored) {
     if (!line.empty()) fresh.mutable_thread_groups(i)->set_source_line(line);
   }
   if (!fresh.has_fault() && stored.has_fault()) *fresh.mutable_fault() = stored.fault();
+  *fresh.mutable_findings() = stored.findings();
   *fresh.mutable_refused_launches() = stored.refused_launches();
   *fresh.mutable_cpu_threads() = stored.cpu_threads();
   if (stored.has_cpu_crash()) *fresh.mutable_cpu_crash() = stored.cpu_crash();
@@ -111,12 +112,11 @@ absl::Status FaultInput::Unpack(const Path& compressed, const std::string& name)
   return absl::OkStatus();
 }
 
-absl::Status FaultInput::ReadRecording(const Path& compressed) {
+absl::StatusOr<recorder::Reader> ReadRecording(const Path& compressed) {
   ASSIGN_OR_RETURN(const UnnamedFile file, UnnamedFile::Create());
   RETURN_IF_ERROR(DecompressFile(compressed, file.path(), sizeof(recorder::RecordingFile)));
   ASSIGN_OR_RETURN(const std::string bytes, ReadFile(file.path()));
-  ASSIGN_OR_RETURN(recording_, recorder::Reader::Parse(bytes));
-  return absl::OkStatus();
+  return recorder::Reader::Parse(bytes);
 }
 
 // A dump that is lost leaves the rest of the bundle of use.
@@ -127,9 +127,13 @@ void FaultInput::AdoptBundle(v1::Bundle bundle, const BundleParts& parts) {
       parts.Find(name).empty() ? absl::OkStatus() : Unpack(parts.Find(name), name);
   if (!unpacked.ok()) bundle.add_notes(AsNote(unpacked));
   is_gpu_dump_ &= unpacked.ok();
-  const Path recording = parts.Find(kBundleRecording);
-  if (!recording.empty() && !ReadRecording(recording).ok())
-    bundle.add_notes("The recording of the launches is damaged.");
+  if (const Path file = parts.Find(kBundleRecording); !file.empty()) {
+    if (absl::StatusOr<recorder::Reader> recording = ReadRecording(file); recording.ok()) {
+      recording_ = *std::move(recording);
+    } else {
+      bundle.add_notes("The recording of the launches is damaged.");
+    }
+  }
   bundle_ = std::move(bundle);
 }
 

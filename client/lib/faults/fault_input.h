@@ -13,6 +13,8 @@
 
 namespace jdbg::faults {
 
+absl::StatusOr<recorder::Reader> ReadRecording(const Path& compressed);
+
 // A file that the user wants explained: a dump, a dump compressed with zstd, or a bundle.
 class FaultInput {
  public:
@@ -36,7 +38,6 @@ class FaultInput {
 
  private:
   absl::Status Unpack(const Path& compressed, const std::string& name);
-  absl::Status ReadRecording(const Path& compressed);
   void AdoptBundle(v1::Bundle bundle, const BundleParts& parts);
 
   std::string name_;

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/text.h"
+#include "client/lib/faults/check_finding.h"
 #include "client/lib/faults/host_frames.h"
 #include "client/lib/symbols/names.h"
 
@@ -107,7 +108,9 @@ void AddLaunch(const std::string& what, const v1::HostLaunch& launch, Page& page
 void AddInFlight(const v1::Explanation& explanation, Page& page) {
   const auto& launches = explanation.launches_in_flight();
   if (launches.empty()) return;
-  page.Heading(Style::kBold, launches.size() == 1
+  page.Heading(Style::kBold, IsCheckFinding(explanation.fault())
+                                 ? "The launches that may have done it, oldest first"
+                             : launches.size() == 1
                                  ? "The launch that was in flight"
                                  : "The launches that were in flight, oldest first");
   for (const v1::HostLaunch& launch : launches) {
@@ -120,6 +123,8 @@ void AddInFlight(const v1::Explanation& explanation, Page& page) {
     for (const std::string& line : FormatArguments(launch)) page.Line("    " + line);
   }
 }
+
+}  // namespace
 
 void AddRefusals(const v1::Explanation& explanation, Page& page) {
   const auto& refusals = explanation.refused_launches();
@@ -138,8 +143,6 @@ void AddRefusals(const v1::Explanation& explanation, Page& page) {
                                            " more; --json has all"));
   }
 }
-
-}  // namespace
 
 std::vector<const v1::HostLaunch*> ListLaunches(const v1::Explanation& explanation) {
   std::vector<const v1::HostLaunch*> launches;

@@ -16,7 +16,9 @@ std::vector<const v1::HostLaunch*> ListLaunches(const v1::Explanation& explanati
 // "refused launch of blur(float*)"
 std::string FormatTitle(const v1::RefusedLaunch& refusal);
 
+// With the refused ones.
 void AddLaunches(const v1::Explanation& explanation, Page& page);
+void AddRefusals(const v1::Explanation& explanation, Page& page);
 void AddCpuCrash(const v1::Explanation& explanation, Page& page);
 void AddCpuThreads(const v1::Explanation& explanation, Page& page);
 

@@ -46,17 +46,6 @@ std::string FormatNumber(TypeKind kind, absl::string_view bytes) {
 
 }  // namespace
 
-const AllocationEntry* KernelArguments::Find(uint64_t address, uint64_t slack) const {
-  const AllocationEntry* found = nullptr;
-  for (const AllocationEntry& entry : recording_.file().allocations) {
-    if (entry.kind == MemoryKind::kNone || entry.made_after >= number_ || address < entry.address ||
-        address - entry.address >= entry.bytes + slack)
-      continue;
-    if (found == nullptr || entry.order > found->order) found = &entry;
-  }
-  return found;
-}
-
 v1::Allocation KernelArguments::Describe(const AllocationEntry& entry) const {
   v1::Allocation allocation;
   allocation.set_bytes(entry.bytes);
@@ -66,9 +55,9 @@ v1::Allocation KernelArguments::Describe(const AllocationEntry& entry) const {
     frames_.ResolveCall(frames);
   };
   add(entry.made, *allocation.mutable_frames());
-  const char* const kind = entry.kind == MemoryKind::kManaged  ? " of managed memory"
-                           : entry.kind == MemoryKind::kPinned ? " of pinned host memory"
-                                                               : "";
+  const char* const kind = entry.kind == MemoryKind::kDevice    ? ""
+                           : entry.kind == MemoryKind::kManaged ? " of managed memory"
+                                                                : " of pinned host memory";
   std::string& text = *allocation.mutable_description();
   text = absl::StrCat(GroupedBytes(entry.bytes), kind, ", allocated", AtPlace(allocation.frames()));
   if (entry.freed_after < number_) {

@@ -21,11 +21,12 @@ class KernelArguments {
   void AddTo(const recorder::LaunchEntry& entry, v1::HostLaunch& launch) const;
   // Once the fault has its launch.
   void AddAllocation(v1::Fault& fault) const;
+  v1::Allocation Describe(const recorder::AllocationEntry& entry) const;
 
  private:
-  // The latest that holds the address, or ends up to `slack` bytes before it.
-  const recorder::AllocationEntry* Find(uint64_t address, uint64_t slack = 0) const;
-  v1::Allocation Describe(const recorder::AllocationEntry& entry) const;
+  const recorder::AllocationEntry* Find(uint64_t address, uint64_t slack = 0) const {
+    return recording_.FindAllocation(address, number_, slack);
+  }
   // Returns whether it points to anything known.
   bool DescribePointer(uint64_t address, v1::KernelArgument& argument) const;
   void AddOther(const v1::KernelArgument& argument, absl::string_view bytes,

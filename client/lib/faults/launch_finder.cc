@@ -1,13 +1,16 @@
 #include "client/lib/faults/launch_finder.h"
 
 #include <algorithm>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "base/bytes.h"
+#include "client/lib/faults/check_finding.h"
 #include "client/lib/faults/fault_explainer.h"
 #include "client/lib/faults/host_view.h"
 #include "client/lib/faults/kernel_arguments.h"
 #include "client/lib/symbols/names.h"
+#include "recorder/signature.h"
 
 namespace jdbg::faults {
 namespace {
@@ -66,26 +69,34 @@ LaunchFinder::Candidates LaunchFinder::GroupByPlace(const Candidates& all) {
   return groups;
 }
 
-LaunchFinder::Candidates LaunchFinder::Match(const v1::KernelLaunch& wanted,
-                                             absl::string_view arguments) {
-  const auto fits = [&](const LaunchEntry* entry) {
-    return HasNameAndShape(*entry, wanted) && HasArguments(*entry, arguments);
-  };
+LaunchFinder::Candidates LaunchFinder::FindAll(
+    absl::FunctionRef<bool(const LaunchEntry&)> is_in_time,
+    absl::FunctionRef<bool(const LaunchEntry&)> fits) const {
   std::multimap<uint64_t, const LaunchEntry*> nodes;
   for (const LaunchEntry* node : recording_.Nodes()) {
-    if (fits(node) && nodes.count(node->executable) < kMaxInFlight)
+    if (fits(*node) && nodes.count(node->executable) < kMaxInFlight)
       nodes.emplace(node->executable, node);
   }
   Candidates found;
   for (const LaunchEntry* launch : launches_) {
-    if (recording_.HasFinished(*launch)) continue;
+    if (!is_in_time(*launch)) continue;
     if (launch->kernel != recorder::kWholeGraph) {
-      if (fits(launch)) found.push_back({launch, launch});
+      if (fits(*launch)) found.push_back({launch, launch});
       continue;
     }
     const auto [first, last] = nodes.equal_range(launch->executable);
     for (auto node = first; node != last; ++node) found.push_back({launch, node->second});
   }
+  return found;
+}
+
+LaunchFinder::Candidates LaunchFinder::Match(const v1::KernelLaunch& wanted,
+                                             absl::string_view arguments) {
+  Candidates found =
+      FindAll([&](const LaunchEntry& launch) { return !HasFinished(recording_.file(), launch); },
+              [&](const LaunchEntry& kernel) {
+                return HasNameAndShape(kernel, wanted) && HasArguments(kernel, arguments);
+              });
   // One whose name is known says more than one that only has the shape.
   const auto has_name = [](const Candidate& one) { return one.kernel->kernel != 0; };
   if (!wanted.kernel().empty() && std::ranges::any_of(found, has_name))
@@ -96,7 +107,7 @@ LaunchFinder::Candidates LaunchFinder::Match(const v1::KernelLaunch& wanted,
 LaunchFinder::Candidates LaunchFinder::InFlight() const {
   Candidates all;
   for (const LaunchEntry* launch : launches_) {
-    if (!recording_.HasFinished(*launch)) all.push_back({launch, launch});
+    if (!HasFinished(recording_.file(), *launch)) all.push_back({launch, launch});
   }
   return GroupByPlace(all);
 }
@@ -167,9 +178,60 @@ void LaunchFinder::AddToFault(absl::string_view arguments, v1::Explanation& expl
       .AddAllocation(fault);
 }
 
+bool LaunchFinder::MayWrite(const LaunchEntry& entry, uint64_t start, uint64_t bytes) const {
+  const recorder::KernelEntry& kernel = recording_.KernelOf(entry);
+  std::set<size_t> only_read;
+  uint32_t count = 0;
+  recorder::ForEachParameterType(Demangle(recording_.NameOf(entry)), [&](std::string_view type) {
+    if (count < kernel.parameter_count && recorder::FindPointee(type).ends_with(" const"))
+      only_read.insert(kernel.parameters[count].offset);
+    ++count;
+  });
+  // The recording may lack the argument.
+  if (kernel.parameter_count < std::max(count, 1U) ||
+      entry.argument_bytes >= recorder::kMaxArgumentBytes)
+    return true;
+  const absl::string_view arguments = recorder::Reader::ArgumentsOf(entry);
+  for (size_t at = 0; at < arguments.size(); at += sizeof(uint64_t)) {
+    if (Load<uint64_t>(arguments, at) - start <= bytes && !only_read.contains(at)) return true;
+  }
+  return false;
+}
+
+void LaunchFinder::AddFinding(const recorder::Finding& finding, v1::Explanation& explanation) {
+  v1::Fault& fault = *explanation.mutable_fault();
+  const bool is_write = finding.kind < recorder::FindingKind::kNan;
+  uint64_t first = finding.first_launch;
+  if (const recorder::AllocationEntry* const entry =
+          is_write ? recording_.FindAllocation(finding.allocation, UINT64_MAX) : nullptr) {
+    const bool is_freed = finding.kind == recorder::FindingKind::kWriteAfterFree;
+    first = std::max(first, (is_freed ? entry->freed_after : entry->made_after) + 1);
+    const uint64_t number = is_freed ? UINT64_MAX : entry->made_after + 1;
+    *fault.mutable_allocation() =
+        KernelArguments(recording_, frames_, host_memory_, number).Describe(*entry);
+  }
+  const Candidates found = GroupByPlace(FindAll(
+      [&](const LaunchEntry& launch) {
+        return launch.number >= first && launch.number <= finding.last_launch;
+      },
+      [&](const LaunchEntry& kernel) {
+        return !is_write || MayWrite(kernel, finding.allocation, fault.allocation().bytes());
+      }));
+  if (found.size() == 1) {
+    *fault.mutable_launch() = Describe(found.front());
+  } else {
+    AddInFlight(found, explanation);
+  }
+  DescribeFinding(finding, fault);
+}
+
 void LaunchFinder::AddLaunches(const std::vector<std::string>& arguments,
                                v1::Explanation& explanation) {
   const auto arguments_of = [&](size_t i) { return i < arguments.size() ? arguments[i] : ""; };
+  const recorder::Finding& finding = recording_.file().checks.finding;
+  if (finding.kind != recorder::FindingKind::kNone &&
+      (!explanation.has_fault() || IsCheckFinding(explanation.fault())))
+    return AddFinding(finding, explanation);
   // Taking such a dump ends the kernels, which the program may see as an error.
   const bool is_dump_of_hang = !explanation.device().empty() && explanation.has_cpu_crash();
   const uint32_t error = is_dump_of_hang ? 0 : recording_.file().header.fault;

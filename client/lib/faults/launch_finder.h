@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "client/lib/faults/host_frames.h"
 #include "recorder/reader.h"
 
@@ -17,6 +18,7 @@ class LaunchFinder {
                HostFrames& frames);
 
   // Adds the launch of the fault, or else of each running kernel, or else those in flight.
+  // With no fault, a finding of the recorder's checks becomes one.
   // `arguments` has the GPU's copy of those of the fault's kernel, or else of each running kernel.
   // It may be empty.
   void AddLaunches(const std::vector<std::string>& arguments, v1::Explanation& explanation);
@@ -30,14 +32,19 @@ class LaunchFinder {
   };
   using Candidates = std::vector<Candidate>;
 
+  // Each launch, and for one of a graph each node, that `fits`.
+  Candidates FindAll(absl::FunctionRef<bool(const recorder::LaunchEntry& launch)> is_in_time,
+                     absl::FunctionRef<bool(const recorder::LaunchEntry& kernel)> fits) const;
   // One for each place from which such a launch was made. Unset parts of `wanted` match anything.
   Candidates Match(const v1::KernelLaunch& wanted, absl::string_view arguments);
   bool HasNameAndShape(const recorder::LaunchEntry& entry, const v1::KernelLaunch& wanted);
   bool HasArguments(const recorder::LaunchEntry& entry, absl::string_view arguments) const;
+  bool MayWrite(const recorder::LaunchEntry& entry, uint64_t start, uint64_t bytes) const;
   Candidates InFlight() const;
   static Candidates GroupByPlace(const Candidates& all);
   v1::HostLaunch Describe(const Candidate& candidate);
   void AddToFault(absl::string_view arguments, v1::Explanation& explanation);
+  void AddFinding(const recorder::Finding& finding, v1::Explanation& explanation);
   void AddInFlight(const Candidates& candidates, v1::Explanation& explanation);
 
   const recorder::Reader recording_;

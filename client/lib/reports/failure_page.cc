@@ -86,10 +86,13 @@ std::string ThreadGroups(const v1::Explanation& explanation) {
 std::string Findings(const v1::Explanation& explanation) {
   std::string markup;
   for (const v1::SanitizerFinding& finding : explanation.findings()) {
+    std::vector<std::string> details(finding.details().begin(), finding.details().end());
+    if (finding.has_allocation())
+      details.push_back("Allocation " + faults::FormatAllocation(finding.allocation()));
     markup += Section(faults::FormatTitle(finding),
                       Source(finding.source(), finding.location().line()) +
-                          Tag("pre", absl::StrJoin(finding.details(), "\n")) +
-                          Calls(finding.frames()) + Calls(finding.launch_frames()));
+                          Tag("pre", absl::StrJoin(details, "\n")) + Calls(finding.frames()) +
+                          Calls(finding.launch_frames()));
   }
   return markup;
 }

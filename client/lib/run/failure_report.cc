@@ -9,11 +9,12 @@
 #include "client/lib/faults/bundle.h"
 #include "client/lib/faults/explanation_view.h"
 #include "client/lib/faults/fault_input.h"
+#include "client/lib/faults/finding_list.h"
 #include "client/lib/faults/host_frames.h"
 #include "client/lib/faults/host_view.h"
 #include "client/lib/faults/refusal.h"
-#include "client/lib/faults/sanitizer_log.h"
 #include "client/lib/run/board_symbols.h"
+#include "client/lib/run/sanitizer_findings.h"
 #include "client/lib/symbols/disassembler.h"
 #include "client/lib/target/board_tool.h"
 #include "proto/fields.h"
@@ -68,7 +69,8 @@ absl::StatusOr<faults::BundleParts> FetchParts(AgentClient& agent, const RunResu
   for (const auto& [on_board, name] : {std::pair{evidence.gpu_dump(), faults::kBundleGpuDump},
                                        {evidence.cpu_core(), faults::kBundleCpuCore},
                                        {evidence.recording(), faults::kBundleRecording}}) {
-    if (on_board.empty()) continue;
+    // The findings have all that a sanitizer's recording tells.
+    if (on_board.empty() || evidence.has_sanitizer_log()) continue;
     ASSIGN_OR_RETURN(const Path copy, parts.Add(name));
     RETURN_IF_ERROR(
         WithNextStep(agent.DownloadTo(on_board, copy),
@@ -109,6 +111,7 @@ absl::Status Report(AgentClient& agent, const RunResult& result, const FailureOp
     ASSIGN_OR_RETURN(*bundle.mutable_explanation(),
                      input.Explain(options.sources, options.symbols));
   }
+  if (options.checked) faults::ListFault(*bundle.mutable_explanation());
   HideSecrets(secrets, bundle);
   diagnosis.explanation = bundle.explanation();
   diagnosis.gpu_faulted |= bundle.explanation().has_fault();
@@ -160,14 +163,10 @@ absl::StatusOr<Diagnosis> Diagnose(AgentClient& agent, const Launch& launch,
                                    const RunResult& result, const FailureOptions& options,
                                    const Secrets& secrets) {
   const v1::Evidence& evidence = result.evidence.value_or(v1::Evidence());
-  const faults::SanitizerReport sanitizer =
-      faults::ReadSanitizerLog(evidence.sanitizer_log(), options.sources);
-  if (!sanitizer.failure.empty() && !result.timed_out && !result.was_cancelled) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("the sanitizer does not work on '", agent.target().name(),
-                     "': ", secrets.Hide(sanitizer.failure),
-                     "\n`jdbg doctor` checks the groups and libraries that it needs."));
-  }
+  const absl::StatusOr<faults::SanitizerReport> read =
+      options.checked ? *options.checked : ReadFindings(agent, result, options);
+  if (!read.ok()) return absl::Status(read.status().code(), secrets.Hide(read.status().message()));
+  const faults::SanitizerReport& sanitizer = *read;
   v1::Bundle bundle =
       MakeBundle(evidence, sanitizer, DescribeRun(agent.target().name(), launch, result));
   AddRefusals(agent, evidence, options, *bundle.mutable_explanation());

@@ -1,9 +1,11 @@
 #ifndef JDBG_CLIENT_LIB_RUN_FAILURE_REPORT_H_
 #define JDBG_CLIENT_LIB_RUN_FAILURE_REPORT_H_
 
+#include <optional>
 #include <string>
 
 #include "base/secrets.h"
+#include "client/lib/faults/sanitizer_log.h"
 #include "client/lib/faults/source_finder.h"
 #include "client/lib/run/runner.h"
 #include "client/lib/symbols/symbol_store.h"
@@ -19,6 +21,8 @@ struct FailureOptions {
   bool is_bundle_private = false;
   // Arguments and variables of other programs, whose secrets this one may show too.
   std::vector<std::string> other_words;
+  // From `jdbg check`: what the sanitizers have found, in runs of their own.
+  std::optional<faults::SanitizerReport> checked;
 };
 
 struct Diagnosis {

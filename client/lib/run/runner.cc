@@ -77,16 +77,6 @@ class RunningProgram {
 
 }  // namespace
 
-std::optional<v1::StartSession::Catch> ChooseCatch(const std::string& dump,
-                                                   const std::string& sanitizer) {
-  if (dump == "off" && sanitizer.empty()) return std::nullopt;
-  v1::StartSession::Catch wanted;
-  wanted.set_sanitizer(sanitizer);
-  wanted.set_full_dump(dump == "full");
-  wanted.set_accepts_unseen_faults(dump == "off");
-  return wanted;
-}
-
 absl::StatusOr<RunResult> RunProgram(AgentClient& agent, const Launch& launch,
                                      const RunOptions& options, ProgramIo& io) {
   RunResult result;
@@ -140,6 +130,7 @@ absl::StatusOr<RunResult> RunProgram(AgentClient& agent, const Launch& launch,
   result.signal = exit.signal;
   result.unchecked_reason = run.exit().unchecked_reason();
   result.out_of_memory = run.exit().out_of_memory();
+  result.check_limits = run.exit().check_limits();
   result.timed_out = run.timed_out();
   result.had_strays = run.exit().had_strays();
   result.was_cancelled = run.was_cancelled();

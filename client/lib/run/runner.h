@@ -22,10 +22,6 @@ struct RunOptions {
   std::optional<v1::SessionSummary> kept;
 };
 
-// From the values of --dump and --sanitize.
-std::optional<v1::StartSession::Catch> ChooseCatch(const std::string& dump,
-                                                   const std::string& sanitizer);
-
 struct RunResult {
   // For jdbg to exit with, unless the GPU faulted.
   int code = 0;
@@ -43,6 +39,7 @@ struct RunResult {
   // As `Exit` has them.
   std::string unchecked_reason;
   std::string out_of_memory;
+  v1::CheckLimits check_limits;
   // The last megabyte or more of output and errors together.
   std::string last_output;
   google::protobuf::RepeatedPtrField<v1::Change> changes;

@@ -9,6 +9,7 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "base/text.h"
+#include "client/lib/faults/check_finding.h"
 #include "client/lib/faults/explanation_view.h"
 #include "client/lib/faults/host_view.h"
 #include "proto/fields.h"
@@ -134,6 +135,11 @@ absl::StatusOr<JudgedRun> RunAndJudge(AgentClient& agent, const Launch& launch,
                                       const RunOptions& run, const FailureOptions& failure,
                                       ProgramIo& io) {
   ASSIGN_OR_RETURN(const RunResult ran, RunProgram(agent, launch, run, io));
+  return Judge(agent, launch, ran, failure);
+}
+
+absl::StatusOr<JudgedRun> Judge(AgentClient& agent, const Launch& launch, const RunResult& ran,
+                                const FailureOptions& failure) {
   Secrets secrets({CurrentEnvironment(), agent.login_environment(), launch.variables});
   secrets.AddFromWords(launch.arguments);
   secrets.AddFromWords(failure.other_words);
@@ -150,6 +156,7 @@ absl::StatusOr<JudgedRun> RunAndJudge(AgentClient& agent, const Launch& launch,
     result.add_notes("The processes that it left running were ended with it.");
   if (!ran.out_of_memory.empty() && ran.code == 0)
     result.add_notes("The board ran out of memory: " + ran.out_of_memory);
+  for (const std::string& note : faults::DescribeLimits(ran.check_limits)) result.add_notes(note);
   Decide(ran, diagnosis, result);
   if (const std::string expected = ValueOf(launch.variables, "JDBG_EXPECT_FAULT");
       !expected.empty())

@@ -21,6 +21,10 @@ absl::StatusOr<JudgedRun> RunAndJudge(AgentClient& agent, const Launch& launch,
                                       const RunOptions& run, const FailureOptions& failure,
                                       ProgramIo& io);
 
+// The second half of that.
+absl::StatusOr<JudgedRun> Judge(AgentClient& agent, const Launch& launch, const RunResult& ran,
+                                const FailureOptions& failure);
+
 // The last step of a verdict, after a test's properties have had their say: a pass becomes
 // UNCHECKED.
 void MarkIfUnchecked(const std::string& unchecked_reason, v1::TestResult& result);

@@ -1,0 +1,54 @@
+#ifndef JDBG_RECORDER_PRELOAD_HOOK_H_
+#define JDBG_RECORDER_PRELOAD_HOOK_H_
+
+// With no check on, a hook calls `real` exactly once, with the arguments as they came, and returns
+// its result. An argument that is only passed on is a Word, so that one hook serves every version
+// of a function.
+
+#include "recorder/preload/checks.h"
+#include "recorder/preload/driver.h"
+#include "recorder/preload/driver_calls.h"
+#include "recorder/preload/recording.h"
+
+namespace jdbg::recorder {
+
+using Word = uintptr_t;
+
+struct Real {
+  static constexpr Handle kLegacyStream = 1;
+  static constexpr Handle kPerThreadStream = 2;
+
+  template <typename... Arguments>
+  Result operator()(Arguments... arguments) const {
+    return reinterpret_cast<Result (*)(Arguments...)>(function)(arguments...);
+  }
+
+  // It means the same to every variant of a function.
+  Handle ExplicitStream(Handle stream) const {
+    if (stream != 0) return stream;
+    return is_per_thread ? kPerThreadStream : kLegacyStream;
+  }
+
+  // Not zero while the stream's work becomes a graph's nodes, and does not run.
+  uint64_t FindCapture(Handle stream) const {
+    stream = ExplicitStream(stream);
+    if (open_captures <= 0 || stream == kLegacyStream) return 0;
+    int status = 0;
+    uint64_t id = 0;
+    return driver::get_capture(stream, &status, &id) == 0 && status != 0 ? id + 1 : 0;
+  }
+
+  // Each is null if it is off.
+  Guard* guard() const { return checks == nullptr ? nullptr : checks->guard(); }
+  NanCatcher* nan_catcher() const { return checks == nullptr ? nullptr : checks->nan_catcher(); }
+
+  void* function;
+  // In this variant, stream zero is the thread's own.
+  bool is_per_thread;
+  Recording& recording;
+  Checks* checks;
+};
+
+}  // namespace jdbg::recorder
+
+#endif  // JDBG_RECORDER_PRELOAD_HOOK_H_
