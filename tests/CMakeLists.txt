@@ -11,6 +11,7 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 add_subdirectory(programs)
 add_subdirectory(crasher)
 add_subdirectory(driver)
+add_subdirectory(memory_driver)
 add_subdirectory(signals)
 # So that the compiler and lint see it. Its own project needs nvcc.
 add_library(example OBJECT ${PROJECT_SOURCE_DIR}/examples/pipeline/main.cc)

@@ -145,7 +145,8 @@ void FaultCatcher::StopListening() {
 void FaultCatcher::KeepRecording() {
   const bool has_faulted = evidence_.gpu_faulted() || !evidence_.gpu_errors().empty();
   // It tells whose a bad address is.
-  const bool is_wanted = sanitized_ ? absl::StrContains(evidence_.sanitizer_log(), " Address 0x")
+  static const LazyRE2 kAddress = {"(Address|Access to) 0x", RE2::Latin1};
+  const bool is_wanted = sanitized_ ? RE2::PartialMatch(evidence_.sanitizer_log(), *kAddress)
                                     : has_faulted || is_taking_snapshot_;
   if (!is_wanted) return;
   const Path file = recordings_.Find(dumps_.dump().empty() ? gpu_process_ : dumps_.writer());

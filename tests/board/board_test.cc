@@ -78,6 +78,14 @@ TEST_F(Board, TheRecorderFindsLaunchesCrashesAndHangs) {
                     ".*4,000 bytes, allocated at [^\n]*, freed at .*int = -1000"));
   EXPECT_THAT(launch("threads").err, HasSubstr(MarkedLine("tests/driver/launcher.cc", "work")));
 
+  UseProject("tests/memory_driver");
+  ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"run", "--guard", "memory_bugs", "--", "mapped", "write"}).err,
+              ContainsRegex("buffer overrun in put.*" +
+                            MarkedLine("tests/memory_driver/memory_bugs.cc", "write")));
+  EXPECT_THAT(Jdbg({"run", "--catch", "nan", "memory_bugs", "--", "device", "nan"}).err,
+              HasSubstr("NaN in element 700"));
+
   UseProject("tests/signals");
   ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));
   for (const char* way : {"_exit", "abort", "child"})

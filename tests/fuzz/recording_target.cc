@@ -23,6 +23,7 @@ void ForEachStart(RecordingFile& file, const Visit& visit) {
   start(file.allocations, 3);
   start(file.frames, 8);
   start(file.text, 128);
+  visit(&file.checks.finding, sizeof file.checks.finding);
 }
 
 bool ReadAsRecording(absl::string_view bytes) {

@@ -79,7 +79,7 @@ v1::SanitizerFinding AsFinding(const v1::Explanation& explanation) {
 
 void AddAllocations(const recorder::Reader& recording, HostFrames& frames,
                     std::vector<v1::SanitizerFinding>& findings) {
-  static const LazyRE2 kAddress = {"Address 0x([[:xdigit:]]+)"};
+  static const LazyRE2 kAddress = {"(?:Address|Access to) 0x([[:xdigit:]]+)"};
   static const LazyRE2 kNearest = {"nearest allocation at 0x([[:xdigit:]]+)"};
   const uint64_t last = recording.file().header.launch_count;
   const std::vector<v1::AddressRange> no_host_memory;

@@ -1,0 +1,38 @@
+#ifndef JDBG_TESTS_MEMORY_DRIVER_DRIVER_H_
+#define JDBG_TESTS_MEMORY_DRIVER_DRIVER_H_
+
+// A stand-in for the CUDA driver of a 4 GB board, whose memory is the CPU's. It runs two kernels,
+// which fault where nothing is mapped. With FAKE_CUDA_OLD set, it can make no holes, and its CPU
+// and GPU take turns with managed memory.
+
+#include <cstddef>
+#include <cstdint>
+
+using Handle = uintptr_t;
+
+// put(float* data, long index, float value) and get(const float* data, long index).
+inline constexpr const char* kPut = "_Z3putPflf";
+inline constexpr const char* kGet = "_Z3getPKfl";
+
+extern "C" {
+int cuModuleGetFunction(Handle* function, Handle module, const char* name);
+int cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                   Handle stream, void** parameters, void** extra);
+int cuMemAlloc_v2(Handle* address, size_t bytes);
+int cuMemAllocAsync(Handle* address, size_t bytes, Handle stream);
+int cuMemAllocManaged(Handle* address, size_t bytes, unsigned flags);
+int cuMemAllocPitch_v2(Handle* address, size_t* pitch, size_t width, size_t height,
+                       unsigned element);
+int cuMemHostAlloc(Handle* address, size_t bytes, unsigned flags);
+int cuMemFree_v2(Handle address);
+int cuMemFreeAsync(Handle address, Handle stream);
+int cuMemFreeHost(Handle address);
+int cuCtxSynchronize();
+int cuDevicePrimaryCtxReset_v2(int device);
+
+// Of the board's memory.
+size_t BytesInUse();
+}
+
+#endif  // JDBG_TESTS_MEMORY_DRIVER_DRIVER_H_

@@ -1,0 +1,98 @@
+// Usage: memory_bugs KIND BUG. Tests find its lines by their comments.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "driver.h"
+
+namespace {
+
+void Launch(const char* kernel, Handle data, long index, float value = 1) {
+  Handle function = 0;
+  void* parameters[] = {&data, &index, &value};
+  cuModuleGetFunction(&function, 0, kernel);
+  cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, 0, parameters, nullptr);
+}
+
+Handle Allocate(const std::string& kind, size_t bytes) {
+  Handle data = 0;
+  size_t pitch = 0;
+  if (kind == "device") cuMemAlloc_v2(&data, bytes);                              // device
+  if (kind == "pitched") cuMemAllocPitch_v2(&data, &pitch, 400, bytes / 512, 4);  // pitched
+  if (kind == "async") cuMemAllocAsync(&data, bytes, 0);                          // async
+  if (kind == "mapped") cuMemHostAlloc(&data, bytes, 2);                          // mapped
+  if (kind == "managed") cuMemAllocManaged(&data, bytes, 1);                      // managed
+  return data;
+}
+
+int Free(const std::string& kind, Handle data) {
+  if (kind == "async") return cuMemFreeAsync(data, 0);
+  return kind == "mapped" ? cuMemFreeHost(data) : cuMemFree_v2(data);
+}
+
+// Allocates and frees at random, and prints the most megabytes that were in use beyond its own.
+int Churn(const std::string& kind) {
+  std::mt19937 random(18);  // NOLINT: the same run each time.
+  std::vector<std::pair<Handle, size_t>> live;
+  size_t own = 0;
+  size_t extra = 0;
+  for (int step = 0; step < 6000; ++step) {
+    if (live.size() < 1500 && (live.empty() || random() % 3 != 0)) {
+      const size_t bytes = 4 * (1 + random() % (size_t{1} << random() % 21));
+      const Handle data = Allocate(kind, bytes);
+      if (data == 0 || data % 512 != 0) return 1;
+      Launch(kPut, data, 0);
+      Launch(kPut, data, static_cast<long>(bytes / 4 - 1));
+      live.emplace_back(data, bytes);
+      own += bytes;
+    } else {
+      std::swap(live[random() % live.size()], live.back());
+      if (Free(kind, live.back().first) != 0) return 2;
+      own -= live.back().second;
+      live.pop_back();
+    }
+    extra = std::max(extra, std::max(BytesInUse(), own) - own);
+  }
+  cuDevicePrimaryCtxReset_v2(0);
+  printf("%zu\n", extra >> 20);
+  return BytesInUse() == 0 ? cuCtxSynchronize() : 3;
+}
+
+void WriteNumbers(const std::string& bug, Handle data) {
+  static float unknown = 0;
+  *reinterpret_cast<float*>(data + 8) = NAN;  // NOLINT
+  Launch(kPut, data, 2, NAN);
+  Launch(kPut, reinterpret_cast<Handle>(&unknown), 0, NAN);
+  if (bug == "nan") Launch(kPut, data + 40, 700, NAN);  // nan
+  if (bug == "inf") Launch(kPut, data, 2, -INFINITY);   // inf
+  puts("launched");
+}
+
+}  // namespace
+
+int main(int /*count*/, char** words) {
+  const std::string kind = words[1];
+  const std::string bug = words[2];
+  if (bug == "churn") return Churn(kind);
+  const long count = kind == "pitched" ? 1024 : 1000;
+  const Handle data = Allocate(kind, count * 4);
+  const Handle other = Allocate("device", 4000);
+  Launch(kPut, data, 0);
+  cuCtxSynchronize();
+  if (bug == "nan" || bug == "inf" || bug == "old") WriteNumbers(bug, data);
+  if (bug == "twice") return Free(kind, data) == 0 && Free(kind, data) == 1 ? 0 : 1;
+  if (bug == "read") Launch(kGet, data, count + 200);              // read
+  if (bug == "write" || bug == "both") Launch(kPut, data, count);  // write
+  if (bug == "both") Launch(kPut, data, 5);                        // innocent
+  if (bug == "before") Launch(kPut, data, -2);                     // before
+  if (bug == "freed" || bug == "write") Launch(kGet, data, 0);
+  if (bug == "freed") Free(kind, data);
+  if (bug == "freed") Launch(kPut, data, 3);  // freed
+  if (bug == "write") Launch(kPut, other, 0);
+  if (bug != "before") cuCtxSynchronize();
+  puts("done");
+}
