@@ -31,7 +31,7 @@ constexpr const char* kManPageEnd = R"(.SH EXIT STATUS
 A test failed or crashed, a command of \fB\-\-batch\fR failed, or \fBdoctor\fR found an error.
 .TP
 .B 123
-The GPU faulted, or a sanitizer found something.
+The GPU faulted, or a checker found something.
 .TP
 .B 124
 A timeout ended the program.

@@ -105,7 +105,7 @@ class Investigation {
     const Suspects doubtful = Select(all_, IsDoubtful);
     const size_t valid = std::ranges::count_if(all_, IsValid);
     const bool is_sure = std::ranges::all_of(doubtful, &Suspect::is_certain);
-    if (doubtful.empty() || valid < (is_sure ? 1 : doubtful.size())) return std::nullopt;
+    if (doubtful.empty() || valid == 0) return std::nullopt;
     // Lanes that skipped the instruction have any values there.
     if (!is_sure && doubtful.size() > 1) return std::nullopt;
     const Suspects invalid = Select(doubtful, IsInvalid);

@@ -329,11 +329,7 @@ std::optional<uint32_t> DumpState::ReadArgument(const Warp& warp, uint32_t offse
   return Load<uint32_t>(bytes, offset);
 }
 
-bool DumpState::IsMappedOnHost(uint64_t address) const {
-  return std::ranges::any_of(mapped_, [&](const v1::AddressRange& range) {
-    return address >= range.start() && address < range.end();
-  });
-}
+bool DumpState::IsMappedOnHost(uint64_t address) const { return IsInAny(mapped_, address); }
 
 // Some GPUs can use any host memory, so an address that the dump does not list may still be valid.
 AddressFacts DumpState::ClassifyGlobal(const Grid& grid, uint64_t address) const {
@@ -352,9 +348,7 @@ AddressFacts DumpState::ClassifyGlobal(const Grid& grid, uint64_t address) const
     nearest = Distance(address, start, end);
     facts.whereabouts = Beside(address, start, end, absl::StrCat(what, Hex(start)));
   };
-  for (const v1::AddressRange& range : allocated_) {
-    if (address >= range.start() && address < range.end()) return {.verdict = Verdict::kValid};
-  }
+  if (IsInAny(allocated_, address)) return {.verdict = Verdict::kValid};
   for (const Part part : {Part::kGlobalMemory, Part::kManagedMemory}) {
     for (const Section& memory : file_.All(part)) {
       if (address - memory.address < memory.size) return {.verdict = Verdict::kValid};

@@ -23,4 +23,10 @@ absl::StatusOr<CodePlace> GpuState::CodeAt(uint64_t pc) {
   return CodePlace{&code, *position};
 }
 
+bool IsInAny(const std::vector<v1::AddressRange>& ranges, uint64_t address) {
+  return std::ranges::any_of(ranges, [&](const v1::AddressRange& range) {
+    return address >= range.start() && address < range.end();
+  });
+}
+
 }  // namespace jdbg::faults

@@ -99,6 +99,8 @@ class GpuState {
   std::map<const Cubin::Function*, sass::FlowGraph> functions_;
 };
 
+bool IsInAny(const std::vector<v1::AddressRange>& ranges, uint64_t address);
+
 }  // namespace jdbg::faults
 
 #endif  // JDBG_CLIENT_LIB_FAULTS_GPU_STATE_H_

@@ -1,13 +1,12 @@
 #include "client/lib/faults/kernel_arguments.h"
 
-#include <algorithm>
-
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "base/bytes.h"
 #include "base/text.h"
 #include "client/lib/symbols/names.h"
 #include "recorder/signature.h"
+#include "client/lib/faults/gpu_state.h"
 
 namespace jdbg::faults {
 namespace {
@@ -72,9 +71,7 @@ bool KernelArguments::DescribePointer(uint64_t address, v1::KernelArgument& argu
   // A pointer to the end is as common as one into the middle.
   const AllocationEntry* entry = Find(address);
   if (entry == nullptr) entry = Find(address, 1);
-  const bool is_on_host = std::ranges::any_of(host_memory_, [&](const v1::AddressRange& range) {
-    return address >= range.start() && address < range.end();
-  });
+  const bool is_on_host = IsInAny(host_memory_, address);
   // The program may have got a freed address back from malloc.
   if (entry != nullptr && !(is_on_host && entry->freed_after < number_)) {
     *argument.mutable_allocation() = Describe(*entry);

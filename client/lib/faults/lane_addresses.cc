@@ -1,4 +1,5 @@
 #include "client/lib/faults/lane_addresses.h"
+#include "client/lib/symbols/names.h"
 
 #include <algorithm>
 
@@ -31,6 +32,11 @@ absl::StatusOr<AddressFinder> AddressFinder::Create(GpuState& gpu, const Warp& w
   return finder;
 }
 
+bool AddressFinder::IsInKernel(uint64_t pc) const {
+  const Cubin::Function* const function = gpu_.CubinAt(pc)->FunctionAt(pc);
+  return function != nullptr && Demangle(function->symbol) == warp_.launch->kernel();
+}
+
 AddressFinder::History AddressFinder::Retrace(const Group& group, sass::Trust trust) {
   History history;
   for (size_t depth = 0; depth < group.stops.size() && depth <= kMaxCallsFollowed; ++depth) {
@@ -39,7 +45,8 @@ AddressFinder::History AddressFinder::Retrace(const Group& group, sass::Trust tr
     const bool is_faulting_function = stop->code == code_;
     const sass::Way& way = stop->code->WayBetween(
         is_faulting_function ? std::optional(position_) : std::nullopt, stop->position);
-    const bool is_in_kernel = depth + 1 == group.stops.size();
+    // The driver cannot always unwind optimised code, so a function may seem to have no caller.
+    const bool is_in_kernel = depth + 1 == group.stops.size() && IsInKernel(group.stops[depth]);
     if (!way.exists && is_faulting_function && is_in_kernel) return {.may_have_run = false};
     if (!way.exists) break;
     history.written |= ListWrites(*stop->code, way, trust);

@@ -57,6 +57,7 @@ class AddressFinder {
 
   AddressFinder(GpuState& gpu, const Warp& warp) : gpu_(gpu), warp_(warp) {}
 
+  bool IsInKernel(uint64_t pc) const;
   History Retrace(const Group& group, sass::Trust trust);
   sass::ThreadFacts FactsOf(Group& group, size_t member);
 
