@@ -1,5 +1,4 @@
 #include "client/lib/faults/lane_addresses.h"
-#include "client/lib/symbols/names.h"
 
 #include <algorithm>
 
@@ -34,7 +33,7 @@ absl::StatusOr<AddressFinder> AddressFinder::Create(GpuState& gpu, const Warp& w
 
 bool AddressFinder::IsInKernel(uint64_t pc) const {
   const Cubin::Function* const function = gpu_.CubinAt(pc)->FunctionAt(pc);
-  return function != nullptr && Demangle(function->symbol) == warp_.launch->kernel();
+  return function != nullptr && function->is_kernel;
 }
 
 AddressFinder::History AddressFinder::Retrace(const Group& group, sass::Trust trust) {

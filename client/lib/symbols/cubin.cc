@@ -37,6 +37,7 @@ absl::StatusOr<std::unique_ptr<Cubin>> Cubin::Parse(std::string bytes, Origin or
   const std::vector<ElfImage::Symbol> symbols = cubin->elf_->Symbols();
   if (origin == Origin::kFile) cubin->RelocateDebugSections(symbols);
 
+  constexpr int kEntryFlag = 0x10;
   for (const auto& [name, entry] : symbols) {
     if (GELF_ST_TYPE(entry.st_info) != STT_FUNC || entry.st_shndx >= sections.size()) continue;
     const ElfImage::Section& section = sections[entry.st_shndx];
@@ -45,7 +46,8 @@ absl::StatusOr<std::unique_ptr<Cubin>> Cubin::Parse(std::string bytes, Origin or
         .address = cubin->AddressOf(entry),
         .code = Slice(section.bytes, entry.st_value - section.header.sh_addr, entry.st_size),
         .section_address = section.header.sh_addr + cubin->shifts_[entry.st_shndx],
-        .alignment = section.header.sh_addralign};
+        .alignment = section.header.sh_addralign,
+        .is_kernel = (entry.st_other & kEntryFlag) != 0};
     // The driver loads a function when it is first used, and until then leaves it at zero.
     if (function.section_address != 0 && !function.code.empty())
       cubin->functions_.push_back(function);

@@ -30,6 +30,7 @@ class Cubin {
     // Of the kernel or function whose section it shares. Tools count offsets from there.
     uint64_t section_address = 0;
     uint64_t alignment = 0;
+    bool is_kernel = false;
   };
 
   static absl::StatusOr<std::unique_ptr<Cubin>> Parse(std::string bytes, Origin origin);
