@@ -85,8 +85,8 @@ int cuMemAlloc_v2(Handle* address, size_t bytes) {
 }
 
 int cuMemAllocAsync(Handle* address, size_t bytes, Handle) { return cuMemAlloc_v2(address, bytes); }
-int cuMemAllocManaged(Handle* at, size_t bytes, unsigned) { return cuMemAlloc_v2(at, bytes); }
-int cuMemHostAlloc(Handle* at, size_t bytes, unsigned) { return cuMemAlloc_v2(at, bytes); }
+int cuMemAllocManaged(Handle* address, size_t bytes, unsigned) { return cuMemAlloc_v2(address, bytes); }
+int cuMemHostAlloc(Handle* address, size_t bytes, unsigned) { return cuMemAlloc_v2(address, bytes); }
 
 int cuMemAllocPitch_v2(Handle* address, size_t* pitch, size_t width, size_t height, unsigned) {
   *pitch = (width + 511) / 512 * 512;

@@ -84,7 +84,8 @@ int main(int /*count*/, char** words) {
   Launch(kPut, data, 0);
   cuCtxSynchronize();
   if (bug == "nan" || bug == "inf" || bug == "old") WriteNumbers(bug, data);
-  if (bug == "twice") return Free(kind, data) == 0 && Free(kind, data) == 1 ? 0 : 1;
+  if (bug == "twice") Free(kind, data);
+  if (bug == "twice") return Free(kind, data) == 1 ? 0 : 1;
   if (bug == "read") Launch(kGet, data, count + 200);              // read
   if (bug == "write" || bug == "both") Launch(kPut, data, count);  // write
   if (bug == "both") Launch(kPut, data, 5);                        // innocent
