@@ -7,6 +7,7 @@
 
 #include "agent/board/service_setup.h"
 #include "agent/compilers/compiler_call.h"
+#include "agent/compilers/variant.h"
 #include "agent/files/tree_switch.h"
 #include "agent/server/board_service.h"
 #include "agent/server/home.h"
@@ -80,6 +81,15 @@ absl::Status RunInBuild(const std::vector<std::string>& arguments) {
   std::exit(code);
 }
 
+absl::Status AnswerVariantRequest() {
+  ASSIGN_OR_RETURN(const std::string input, ReadUpTo(STDIN_FILENO, SIZE_MAX));
+  v1::VariantRequest request;
+  if (!request.ParseFromString(input)) return UsageError();
+  return WriteAll(STDOUT_FILENO, BuildVariant(request).SerializeAsString())
+             ? absl::OkStatus()
+             : ErrnoError("write the answer");
+}
+
 absl::Status Main(const std::vector<std::string>& arguments) {
   const std::string command = arguments.empty() ? "" : arguments.front();
   if (command == "keep") return RunKeeper();
@@ -87,6 +97,7 @@ absl::Status Main(const std::vector<std::string>& arguments) {
   if (command == "resume-switch" && arguments.size() == 2)
     return RunSwitchGuard(DeployFolder(arguments[1]));
   if (command == "build" || command == "compile") return RunInBuild(arguments);
+  if (command == "variant") return AnswerVariantRequest();
   if (command == "save-environment" && arguments.size() == 2) return SaveEnvironment(arguments[1]);
   if (command == "idle") {
     while (true) pause();

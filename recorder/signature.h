@@ -28,6 +28,30 @@ bool ForEachParameterType(std::string_view name, const Visit& visit) {
   return true;
 }
 
+// Whether this symbol is of a function of that name, as in "blur" or "filters::blur".
+inline bool HasName(std::string_view symbol, std::string_view name) {
+  if (!symbol.starts_with("_Z")) return symbol == name;
+  const bool is_nested = symbol.starts_with("_ZN");
+  symbol.remove_prefix(is_nested ? 3 : 2);
+  std::array<std::string_view, 16> parts;
+  size_t count = 0;
+  while (count < (is_nested ? parts.size() : 1)) {
+    if (symbol.starts_with('L')) symbol.remove_prefix(1);
+    size_t size = 0;
+    for (; !symbol.empty() && symbol[0] >= '0' && symbol[0] <= '9'; symbol.remove_prefix(1))
+      size = size * 10 + (symbol[0] - '0');
+    if (size == 0 || size > symbol.size()) break;
+    parts[count++] = {symbol.data(), size};
+    symbol.remove_prefix(size);
+  }
+  while (count != 0 && name.ends_with(parts[--count])) {
+    name.remove_suffix(parts[count].size());
+    if (!name.ends_with("::")) return name.empty();
+    name.remove_suffix(2);
+  }
+  return false;
+}
+
 struct PlainType {
   enum class Kind { kOther, kPointer, kSigned, kUnsigned, kReal };
 

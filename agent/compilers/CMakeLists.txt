@@ -1,3 +1,5 @@
 add_subdirectory(hook)
-jdbg_library(agent_compilers SOURCES compiler_call.cc flag_rewriter.cc object_reuse.cc
-             USES proto compiler_hook_embedded)
+add_subdirectory(overlay)
+jdbg_library(agent_compilers
+  SOURCES compiler_call.cc flag_rewriter.cc nvcc_calls.cc object_reuse.cc variant.cc variant_compiler.cc
+  USES proto compiler_hook_embedded overlay_embedded)

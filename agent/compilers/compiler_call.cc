@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "agent/compilers/flag_rewriter.h"
+#include "agent/compilers/nvcc_calls.h"
 #include "agent/compilers/object_reuse.h"
 #include "base/environment.h"
 #include "base/status.h"
@@ -34,12 +35,16 @@ absl::StatusOr<UnnamedFile> Hold(absl::string_view bytes) {
   return file;
 }
 
-void NoteOverridden(const v1::CompilerRules& rules, const CompilerCall& call) {
+// CMake tries the compiler.
+bool IsTrial(const CompilerCall& call) {
   static const LazyRE2 kTrial = {R"(/CMakeFiles/(CMakeTmp|CMakeScratch|\d[^/]*/Compiler))",
                                  RE2::Latin1};
-  const bool is_trial = RE2::PartialMatch(std::filesystem::current_path().native(), *kTrial) ||
-                        std::ranges::count(call.arguments, "__cmake_determine_cuda") > 0;
-  if (call.overridden.empty() || is_trial) return;
+  return RE2::PartialMatch(std::filesystem::current_path().native(), *kTrial) ||
+         std::ranges::count(call.arguments, "__cmake_determine_cuda") > 0;
+}
+
+void NoteOverridden(const v1::CompilerRules& rules, const CompilerCall& call) {
+  if (call.overridden.empty() || IsTrial(call)) return;
   const absl::StatusOr<Fd> notes = OpenFile(rules.notes_file(), O_WRONLY | O_CREAT | O_APPEND);
   for (const std::string& note : call.overridden) {
     if (!notes.ok() || !WriteAll(notes->get(), note + "\n")) return;
@@ -94,6 +99,7 @@ absl::Status RunCompiler(const std::vector<std::string>& words) {
     call.arguments.emplace_back(kErrorsAtExitFlag);
   if (rules.has_reuse() && ReuseObject(rules.reuse(), call)) return absl::OkStatus();
   if (rules.offers_objects()) OfferObject(call);
+  if (call.program.filename() == "nvcc" && !IsTrial(call)) NoteNvccCall(rules.calls_folder(), call);
   std::signal(SIGPIPE, SIG_DFL);
   // clang takes its language from its name.
   std::string name = call.program == words[0] ? words[1] : call.program.string();

@@ -1,6 +1,7 @@
 #include "agent/server/files_service.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -94,6 +95,8 @@ class FilesService final : public v1::Files::Service {
       context->set_compression_algorithm(GRPC_COMPRESS_DEFLATE);
     return Handle([&] {
       ASSIGN_OR_RETURN(Fd file, OpenFile(request->path(), O_RDONLY));
+      if (request->offset() != 0)
+        lseek(file.get(), static_cast<off_t>(request->offset()), SEEK_SET);
       v1::ReadResponse response;
       std::error_code unknown;
       response.set_size(std::filesystem::file_size(request->path(), unknown));

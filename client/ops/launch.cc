@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include <unistd.h>
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/environment.h"
@@ -29,6 +31,19 @@ namespace {
 absl::Status RefuseChecksWithoutRecorder() {
   return absl::InvalidArgumentError(
       "--guard and --catch need the recorder, which --dump off leaves out\nLeave out --dump off.");
+}
+
+std::optional<BuildRecord> FindOwnBuild(const v1::DeployedProgram& program) {
+  const v1::Provenance& built = program.provenance();
+  const Path folder = Path(built.calls_folder()).lexically_normal();
+  // The board has named it, and this machine will run the commands in it.
+  const bool is_own_folder = absl::StrContains(folder.string(), "/.jdbg/build/") &&
+                             Lstat(folder.parent_path()).st_uid == geteuid();
+  if (!program.is_own() || built.profile().empty() || folder.empty() ||
+      program.purpose() != v1::Manifest::PURPOSE_PROGRAMS ||
+      (!built.is_built_on_board() && !is_own_folder))
+    return std::nullopt;
+  return BuildRecord{folder, built.is_built_on_board(), built.profile() != "release"};
 }
 
 absl::Status AddChecks(const v1::StartRequest::Launch& request, Environment& variables) {
@@ -125,6 +140,7 @@ absl::StatusOr<Launch> PrepareLaunch(const Workspace& workspace, AgentClient& ag
   if (!settings.program.empty()) {
     ASSIGN_OR_RETURN(const BoardProgram program, ResolveUpToDate(workspace, agent, choice));
     launch.pin = program.pin;
+    if (program.earlier) launch.build = FindOwnBuild(*program.earlier);
     launch.program = program.path;
     launch.folder = program.folder;
   }

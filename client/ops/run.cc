@@ -32,6 +32,7 @@
 #include "client/lib/target/remote_session.h"
 #include "client/lib/target/transport.h"
 #include "client/ops/report_writer.h"
+#include "client/ops/trace.h"
 #include "proto/fields.h"
 
 namespace jdbg::ops {
@@ -96,12 +97,32 @@ absl::StatusOr<JudgedRun> RunRepeatedly(
   }
 }
 
+absl::Status FetchFiles(AgentClient& agent, const Launch& launch, const v1::VerdictOptions& wanted,
+                        ReportWriter& writer) {
+  const reports::ResultsFolder& results = writer.results();
+  ASSIGN_OR_RETURN(
+      const std::vector<Path> files,
+      reports::FetchMatches(agent, launch.folder, ToVector(wanted.fetch()), results.files()));
+  results.NoteFetched(files, writer.report());
+  if (!files.empty()) {
+    agent.job().Tell(
+        absl::StrCat("fetched ", Count(files.size(), "file"), " into ", results.files().string()));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status RunAndReport(const Workspace& workspace, const v1::RunRequest& request,
                           const LaunchChoice& choice, const RunPeer& peer, ReportWriter& writer) {
   const v1::VerdictOptions& wanted = request.options();
   const Job& job = workspace.job;
+  std::optional<Trace> trace;
+  if (request.has_trace()) {
+    ASSIGN_OR_RETURN(trace,
+                     Trace::Plan(workspace, request.trace(), SourceRootsOf(workspace, choice)));
+  }
   RETURN_IF_ERROR(DeployIfWanted(workspace, request.launch(), choice));
-  const bool needs_hold = wanted.repeat() > 1 || request.check() || !wanted.fetch().empty();
+  const bool needs_hold =
+      wanted.repeat() > 1 || trace || request.check() || !wanted.fetch().empty();
   ASSIGN_OR_RETURN(Transport transport, workspace.Reach(workspace.ChosenTarget()));
   transport.UseSpareLinks(peer.leaves_spare_link && !needs_hold);
   ASSIGN_OR_RETURN(const auto agent, AgentClient::Connect(transport));
@@ -110,6 +131,7 @@ absl::Status RunAndReport(const Workspace& workspace, const v1::RunRequest& requ
                               "run " + launch.program.filename().string(), {}, launch));
   ASSIGN_OR_RETURN(const std::unique_ptr<RemoteSession> hold,
                    needs_hold ? HoldBetweenRuns(*agent, launch) : nullptr);
+  if (trace) RETURN_IF_ERROR(trace->Prepare(*agent, hold->opened().scratch_folder(), launch));
 
   v1::TestReport& report = writer.report();
   const reports::ResultsFolder& results = writer.results();
@@ -132,16 +154,11 @@ absl::Status RunAndReport(const Workspace& workspace, const v1::RunRequest& requ
   MarkIfUnchecked(run.unchecked_reason, run.result);
   *report.add_tests() = run.result;
   report.set_exit_code(run.result.exit_code());
-  if (run.was_cancelled) return absl::OkStatus();
-
-  ASSIGN_OR_RETURN(
-      const std::vector<Path> files,
-      reports::FetchMatches(*agent, launch.folder, ToVector(wanted.fetch()), results.files()));
-  results.NoteFetched(files, report);
-  if (!files.empty())
-    job.Tell(
-        absl::StrCat("fetched ", Count(files.size(), "file"), " into ", results.files().string()));
-  return absl::OkStatus();
+  // Ctrl-C is how a camera's program ends.
+  if (trace && !job.is_cancelled()) {
+    ASSIGN_OR_RETURN(*report.mutable_trace(), trace->Collect(*agent));
+  }
+  return run.was_cancelled ? absl::OkStatus() : FetchFiles(*agent, launch, wanted, writer);
 }
 
 }  // namespace

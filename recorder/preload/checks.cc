@@ -17,15 +17,17 @@ Checks* Checks::Get(Recording& recording) {
   static constinit std::atomic<Recording*> given = nullptr;
   given.store(&recording, std::memory_order_relaxed);
   pthread_once(&checks_once, [] {
-    const char* const wanted = std::getenv(kChecksVariable);
-    if (wanted == nullptr || *wanted == '\0') return;
+    const char* wanted = std::getenv(kChecksVariable);
+    if (wanted == nullptr && std::getenv(kTraceVariable) == nullptr) return;
+    if (wanted == nullptr) wanted = "";
     auto* const checks = static_cast<Checks*>(MapMemory(sizeof(Checks)));
     if (checks == nullptr) return;
     checks->has_guard_ = std::strstr(wanted, kGuardCheck) != nullptr;
     checks->has_nan_catcher_ = std::strstr(wanted, kNanCheck) != nullptr;
     checks->guard_.Start(*given, checks->context_);
     checks->nan_catcher_.Start(*given, checks->context_);
-    given.load()->checks().is_on = 1;
+    checks->has_tracer_ = checks->tracer_.Start(*given, checks->context_);
+    given.load()->checks().is_on = checks->has_guard_ || checks->has_nan_catcher_;
     own_checks = checks;
     RunAfterFork([] {
       checks_once = PTHREAD_ONCE_INIT;
@@ -46,11 +48,13 @@ void Checks::LookAtExit() {
 }
 
 void Checks::Look(bool is_last) {
+  if (has_tracer_) tracer_.Collect(is_last);
   if (has_nan_catcher_) nan_catcher_.Poll(is_last);
   if (has_guard_) guard_.Scan(is_last);
 }
 
 void Checks::Forget() {
+  tracer_.Forget();
   nan_catcher_.Forget();
   guard_.Forget();
   context_.Forget();

@@ -105,6 +105,10 @@ inline constinit Function<Handle, size_t> unmap("cuMemUnmap");
 
 inline constinit Function<Handle*, const char*> load_module("cuModuleLoadData");
 inline constinit Function<Handle*, Handle, const char*> get_function("cuModuleGetFunction");
+inline constinit Function<Handle*, Handle> get_function_of_kernel("cuKernelGetFunction");
+inline constinit Function<Handle*, Handle> get_module("cuFuncGetModule");
+inline constinit Function<Handle*, size_t*, Handle, const char*> get_variable(
+    "cuModuleGetGlobal_v2");
 inline constinit Function<Handle, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t, uint32_t,
                           uint32_t, Handle, void**, void**>
     launch("cuLaunchKernel");

@@ -1,4 +1,5 @@
 #include "recorder/preload/driver_hooks.h"
+#include "recorder/preload/launch_stop.h"
 
 #include <pthread.h>
 
@@ -9,6 +10,12 @@ namespace {
 Handle StreamKey(const Real& real, Handle stream) {
   stream = real.ExplicitStream(stream);
   return stream == Real::kPerThreadStream ? pthread_self() : stream;
+}
+
+void PrepareTrace(const Real& real, Handle function) {
+  if (real.tracer() == nullptr) return;
+  real.checks->LookAtExit();
+  real.tracer()->BeforeLaunch(function);
 }
 
 // Returns whether the NaN catcher waits for the launch's result.
@@ -37,6 +44,7 @@ Result AfterWait(const Real& real, Result result) {
 
 template <typename Launch>
 Result RecordLaunch(const Real& real, KernelCall call, const Launch& launch) {
+  PrepareTrace(real, call.function);
   if (const uint64_t capture = real.FindCapture(call.config.stream); capture != 0) {
     const Result result = launch();
     call.config.stream = capture;
@@ -46,6 +54,7 @@ Result RecordLaunch(const Real& real, KernelCall call, const Launch& launch) {
   const Handle stream = real.ExplicitStream(call.config.stream);
   call.config.stream = StreamKey(real, stream);
   const uint64_t number = real.recording.BeginLaunch(call);
+  StopIfAsked(real.recording.file(), number);
   const bool is_scanned =
       real.checks != nullptr && CheckLaunch(real, number, call.parameters, stream);
   const Result result = launch();
@@ -103,7 +112,9 @@ Result OnAddNode(const Real& real, Word node, Handle graph, Word after, Word cou
                  const NodeConfig* config) {
   const Result result = real(node, graph, after, count, config);
   if (result != 0) return result;
-  real.recording.AddNode({config->function != 0 ? config->function : config->kernel,
+  const Handle function = config->function != 0 ? config->function : config->kernel;
+  PrepareTrace(real, function);
+  real.recording.AddNode({function,
                           {config->grid, config->block, config->shared_bytes},
                           config->parameters,
                           config->extra},
@@ -156,6 +167,7 @@ Result OnGetFunctionOfKernel(const Real& real, Handle* function, Handle kernel) 
 
 Result OnUnload(const Real& real, Word module) {
   real.recording.UnloadKernels();
+  if (real.tracer() != nullptr) real.tracer()->ForgetKernels();
   return real(module);
 }
 

@@ -57,6 +57,10 @@ class Wrappers<kHook, kCount> {
     const Result result =
         kHook({reals_[slot], slot % 2 == 1, *recording, Checks::Get(*recording)}, arguments...);
     is_in_hook = false;
+    // The driver may free the samples' memory with the broken context, unseen by any hook.
+    if (Checks* const checks = Checks::Get(*recording);
+        IsKernelFault(result) && checks != nullptr && checks->tracer() != nullptr)
+      checks->tracer()->Collect(/*is_last=*/true);
     recording->CheckForFault(result);
     return result;
   }

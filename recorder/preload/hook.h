@@ -40,6 +40,7 @@ struct Real {
 
   // Each is null if it is off.
   Guard* guard() const { return checks == nullptr ? nullptr : checks->guard(); }
+  Tracer* tracer() const { return checks == nullptr ? nullptr : checks->tracer(); }
   NanCatcher* nan_catcher() const { return checks == nullptr ? nullptr : checks->nan_catcher(); }
 
   void* function;

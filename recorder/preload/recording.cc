@@ -269,6 +269,12 @@ void Recording::UnloadKernels() {
   catalog_.ForgetUnnamed();
 }
 
+KnownKernel Recording::LookUpKernel(Handle function) {
+  const Lock lock(mutex_);
+  const KnownKernel* const known = catalog_.FindOrAdd(function);
+  return known == nullptr ? KnownKernel{} : *known;
+}
+
 uint64_t Recording::launch_count() {
   const Lock lock(mutex_);
   return file_->header.launch_count;

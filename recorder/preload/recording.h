@@ -46,6 +46,7 @@ class Recording {
   void NameKernel(Handle handle, const char* name, KnownKernel::Kind kind);
   void NameFunctionOfKernel(Handle function, Handle kernel);
   void UnloadKernels();
+  KnownKernel LookUpKernel(Handle function);
 
   uint64_t launch_count();
   // The launches up to this number have finished.

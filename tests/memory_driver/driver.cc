@@ -20,6 +20,7 @@ constexpr Handle kContext = 7;
 size_t in_use = 0;
 int fault = 0;
 bool is_active = true;
+uint64_t* trace_control = nullptr;
 // Events up to this one have happened. As on a busy GPU, none does until it is waited for.
 Handle last_event = 0;
 Handle finished_event = 0;
@@ -48,6 +49,22 @@ bool IsMapped(const void* address) {
   return is_readable;
 }
 
+// What a probe of `index` and `value` does in each thread. See client/lib/probes/prelude.cuh.
+void SaveSamples(unsigned blocks, unsigned threads, long index, float value) {
+  static uint64_t grid = 0;
+  uint64_t* const control = trace_control;
+  ++grid;
+  for (unsigned i = blocks * threads; control != nullptr && i-- > 0;) {
+    if (control[0]++ >= control[1]) continue;
+    uint64_t* const row = static_cast<uint64_t*>(At(control[3])) + (control[0] - 1) * control[2];
+    row[1] = i / threads;
+    row[2] = grid;
+    row[3] = index;
+    memcpy(&row[4], &value, sizeof value);
+    __atomic_store_n(row, i % threads | uint64_t{031} << 32 | uint64_t{1} << 56, __ATOMIC_RELEASE);
+  }
+}
+
 template <typename Value>
 int Give(Value* place, Value value) {
   *place = value;
@@ -61,11 +78,15 @@ extern "C" {
 size_t BytesInUse() { return in_use; }
 
 int cuModuleGetFunction(Handle* function, Handle /*module*/, const char* name) {
-  return Give<Handle>(function, strcmp(name, kPut) == 0 ? 1 : 2);
+  return Give<Handle>(function, strcmp(name, kPut) == 0 ? 1 : strcmp(name, kGet) == 0 ? 2 : 0);
 }
 
-int cuLaunchKernel(Handle function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
-                   unsigned, Handle, void** parameters, void**) {
+int cuLaunchKernel(Handle function, unsigned grid_x, unsigned, unsigned, unsigned block_x, unsigned,
+                   unsigned, unsigned, Handle, void** parameters, void**) {
+  if (function == 0) return 0;
+  if (function == 1)
+    SaveSamples(grid_x, block_x, *static_cast<long*>(parameters[1]),
+                *static_cast<float*>(parameters[2]));
   float* const element = *static_cast<float**>(parameters[0]) + *static_cast<long*>(parameters[1]);
   is_active = true;
   if (!IsMapped(element)) fault = kIllegalAddress;
@@ -85,8 +106,12 @@ int cuMemAlloc_v2(Handle* address, size_t bytes) {
 }
 
 int cuMemAllocAsync(Handle* address, size_t bytes, Handle) { return cuMemAlloc_v2(address, bytes); }
-int cuMemAllocManaged(Handle* address, size_t bytes, unsigned) { return cuMemAlloc_v2(address, bytes); }
-int cuMemHostAlloc(Handle* address, size_t bytes, unsigned) { return cuMemAlloc_v2(address, bytes); }
+int cuMemAllocManaged(Handle* address, size_t bytes, unsigned) {
+  return cuMemAlloc_v2(address, bytes);
+}
+int cuMemHostAlloc(Handle* address, size_t bytes, unsigned) {
+  return cuMemAlloc_v2(address, bytes);
+}
 
 int cuMemAllocPitch_v2(Handle* address, size_t* pitch, size_t width, size_t height, unsigned) {
   *pitch = (width + 511) / 512 * 512;
@@ -148,6 +173,15 @@ int cuMemcpyDtoHAsync_v2(void* to, Handle from, size_t bytes, Handle) {
   return fault;
 }
 
+int cuFuncGetModule(Handle* module, Handle function) { return Give(module, function); }
+
+int cuModuleGetGlobal_v2(Handle* address, size_t*, Handle, const char*) {
+  return Give(address, reinterpret_cast<Handle>(&trace_control));
+}
+
+int cuMemHostGetDevicePointer_v2(Handle* on_gpu, Handle on_cpu, unsigned) {
+  return Give(on_gpu, on_cpu);
+}
 int cuMemHostRegister_v2(Handle, size_t, unsigned) { return 0; }
 int cuMemGetAllocationGranularity(size_t* page, const void*, int) { return Give(page, kPageBytes); }
 

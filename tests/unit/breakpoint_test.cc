@@ -31,6 +31,9 @@ TEST(BreakCommand, TurnsABlockAndThreadIntoACondition) {
   EXPECT_EQ(Rewritten("break add block 5 thread (7, 1) if a || b"),
             "break add | blockIdx.x == 5 && blockIdx.y == 0 && blockIdx.z == 0 && threadIdx.x == 7 "
             "&& threadIdx.y == 1 && threadIdx.z == 0 && (a || b)");
+  EXPECT_THAT(Rewritten("b a.cu:3 pixel 1500,900"),
+              testing::StartsWith(
+                  "b a.cu:3 | blockIdx.x * blockDim.x + threadIdx.x == 1500 && blockIdx.y *"));
   EXPECT_EQ(Rewritten("tb a.cu:3 thread 1,2,3"),
             "tb a.cu:3 | threadIdx.x == 1 && threadIdx.y == 2 && threadIdx.z == 3");
   EXPECT_EQ(Rewritten("b f(int, char) thread 2 if(x)"), "b f(int, char) thread 2 | (x)");

@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "base/files.h"
 #include "client/lib/faults/source_finder.h"
+#include "client/lib/probes/variant_builder.h"
 #include "client/lib/target/remote_session.h"
 #include "jdbg/v1/faults.pb.h"
 
@@ -121,6 +122,23 @@ class Backend {
   // See SpareDisassembler.
   virtual absl::StatusOr<std::string> Disassemble(absl::string_view /*code*/,
                                                   const std::string& /*gpu*/) {
+    return absl::NotFoundError("there is no board");
+  }
+
+  // Whether jdbg has built the program, with lines, and can give it a variant.
+  virtual bool can_build_variant() const { return false; }
+  // Any thread may call it.
+  virtual absl::StatusOr<probes::Variant> BuildVariant(
+      const Job& /*job*/, const std::vector<probes::Probe>& /*probes*/) {
+    return absl::FailedPreconditionError("jdbg has not built the program");
+  }
+
+  // On the board. Empty if the program has no recorder.
+  virtual Path recorder_folder() { return {}; }
+  virtual absl::StatusOr<std::string> ReadOnBoard(const Path& /*file*/, uint64_t /*offset*/) {
+    return absl::NotFoundError("there is no board");
+  }
+  virtual absl::Status WriteOnBoard(const Path& /*file*/, const std::string& /*text*/) {
     return absl::NotFoundError("there is no board");
   }
 

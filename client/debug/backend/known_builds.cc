@@ -3,8 +3,11 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "base/elf_image.h"
 #include "client/lib/symbols/fatbin.h"
+#include "recorder/reader.h"
 
 namespace jdbg::debug {
 namespace {
@@ -45,6 +48,18 @@ std::vector<KnownBuilds::Build> KnownBuilds::All() {
   all.reserve(builds_.size());
   for (const auto& [id, build] : builds_) all.push_back(build);
   return all;
+}
+
+bool KnownBuilds::NeedKnownLibrary() {
+  for (const auto& [id, build] : builds_) {
+    const absl::StatusOr<ElfImage> image = ElfImage::Open(build.file);
+    if (!image.ok()) continue;
+    for (const absl::string_view name : absl::StrSplit(image->BytesOf(".dynstr"), '\0')) {
+      if (absl::StartsWith(name, "lib") && recorder::IsKnownLibrary(absl::StrCat("/", name)))
+        return true;
+    }
+  }
+  return false;
 }
 
 bool KnownBuilds::LacksGpuLinesOf(const std::string& source) {

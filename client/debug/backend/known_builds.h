@@ -27,6 +27,8 @@ class KnownBuilds {
 
   // Whether there is GPU code, and none of it has lines of this source file.
   bool LacksGpuLinesOf(const std::string& source);
+  // Whether one is linked to a large library of NVIDIA's or the like.
+  bool NeedKnownLibrary();
   // Whether this file of the host's has been saved since the newest of them was built.
   bool AreOlderThan(const Path& source);
 

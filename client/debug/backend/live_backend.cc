@@ -4,18 +4,21 @@
 #include <csignal>
 #include <future>
 
+#include <fcntl.h>
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/log.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "base/unnamed_file.h"
 #include "client/debug/backend/remote_server.h"
 #include "client/debug/backend/setup.h"
 #include "client/lib/faults/check_finding.h"
 #include "client/lib/faults/launch_finder.h"
 #include "client/lib/mi/record.h"
 #include "client/lib/target/board_tool.h"
+#include "recorder/variant_format.h"
 
 namespace jdbg::debug {
 namespace {
@@ -213,6 +216,38 @@ class LiveBackend final : public Backend {
     return true;
   }
 
+  bool can_build_variant() const override {
+    return launch_.build && launch_.build->has_gpu_lines && launch_.loads_recorder;
+  }
+
+  absl::StatusOr<probes::Variant> BuildVariant(const Job& job,
+                                               const std::vector<probes::Probe>& probes) override {
+    if (!launch_.build || recorder_folder().empty())
+      return absl::FailedPreconditionError("the recorder cannot be loaded");
+    return probes::BuildVariant(board_, job, *launch_.build, probes,
+                                Path(program()->opened().scratch_folder()) /
+                                    absl::StrCat(recorder::kVariantPrefix, ++variants_, "."));
+  }
+
+  Path recorder_folder() override { return program()->opened().recorder_folder(); }
+
+  absl::StatusOr<std::string> ReadOnBoard(const Path& file, uint64_t offset) override {
+    std::string bytes;
+    const auto append = [&](const v1::ReadResponse& part) {
+      bytes += part.content();
+      return absl::OkStatus();
+    };
+    RETURN_IF_ERROR(board_.Download(file, append, 0, offset));
+    return bytes;
+  }
+
+  absl::Status WriteOnBoard(const Path& file, const std::string& text) override {
+    ASSIGN_OR_RETURN(const UnnamedFile copy, UnnamedFile::Create());
+    ASSIGN_OR_RETURN(const Fd writer, OpenFile(copy.path(), O_WRONLY));
+    if (!WriteAll(writer.get(), text)) return ErrnoError("write to the temporary folder");
+    return board_.Upload(copy.path(), file);
+  }
+
   bool runs_script() const override { return !launch_.interpreter.empty(); }
 
   bool CatchesTermination(int pid) override {
@@ -387,6 +422,7 @@ class LiveBackend final : public Backend {
   AgentClient& board_;
   Launch launch_;
   BoardFile loaded_build_;
+  int variants_ = 0;
   bool is_ending_ = false;
   // The end of what each has written to its errors.
   std::string debugger_errors_;

@@ -37,6 +37,12 @@ struct CommandSpec {
     // Its argument is a count; or else a location to run to.
     kTakesCount = 1 << 14,
     kTakesGoal = 1 << 15,
+    // Its argument is the location of a breakpoint.
+    kTakesPlace = 1 << 16,
+    // It needs the symbols of the libraries in this thread's backtrace, in any thread's, or of all.
+    kReadsStack = 1 << 17,
+    kReadsStacks = 1 << 18,
+    kSearchesSymbols = 1 << 19,
   };
   // Gets the text after the command's words.
   using Handler = absl::Status (*)(CommandContext&, const std::string&);

@@ -45,12 +45,23 @@ void LogCommand(const std::vector<std::string>& lines) {
 
 absl::Status ChangeBreakpoints(Core& core, const std::vector<std::string>& lines) {
   absl::Status status;
-  if (const std::optional<BreakCommand> command = BreakCommand::Parse(lines.front())) {
+  // Its own breakpoints are not the user's to change.
+  core.far_thread().End();
+  core.libraries().LoadAll();
+  std::optional<BreakCommand> command = BreakCommand::Parse(lines.front());
+  const auto [spec, arguments] = FindCommand(lines.front());
+  if (!command && spec.Has(CommandSpec::kTakesPlace) &&
+      core.compiled().Relocate(arguments, false) != arguments)
+    command = BreakCommand{std::string(absl::StripAsciiWhitespace(lines.front()))};
+  if (command) {
     status = core.breakpoints().Set(*command).status();
   } else if (status = core.channel().Type(lines); !status.ok()) {
     status = core.breakpoints().ForceCondition(lines.front(), status);
   }
+  status.Update(core.compiled().ReviewChanges());
   core.advisor().ReviewNew();
+  // It may be paused only for this.
+  if (core.run().state() == RunControl::State::kUndecided) core.PrepareToResume(/*is_step=*/false);
   return status;
 }
 
@@ -91,10 +102,36 @@ absl::Status TypeAndWait(CommandContext& context, const std::vector<std::string>
   absl::Status status = core.channel().Type(lines);
   while (!status.ok() && spec.Has(CommandSpec::kEvaluates) && run.UndoCallThatLateInterruptHit())
     status = core.channel().Type(lines);
+  if (core.libraries().MayHaveCaused(status) && core.libraries().LoadAll())
+    status = core.channel().Type(lines);
   RETURN_IF_ERROR(status);
   if (spec.Has(CommandSpec::kKills) && run.has_left_process()) run.NoteKill();
   if (!run.is_running()) core.advisor().ReviewNew();
   return was_running || arguments.ends_with('&') ? absl::OkStatus() : AwaitStopOfCommand(context);
+}
+
+// May change `line`. Returns the command's outcome if there is no more to do.
+std::optional<absl::Status> Prepare(CommandContext& context, const CommandSpec& spec,
+                                    const std::string& arguments, std::string& line) {
+  Core& core = context.core;
+  if (core.run().is_running()) return std::nullopt;
+  if (spec.Has(CommandSpec::kReadsStack | CommandSpec::kReadsStacks)) {
+    const bool reads_all = spec.Has(CommandSpec::kReadsStacks);
+    if (reads_all) core.libraries().LoadSmall();
+    core.libraries().LoadForStack(reads_all);
+  }
+  if (spec.Has(CommandSpec::kSearchesSymbols)) core.libraries().LoadAll();
+  if (!spec.Has(CommandSpec::kResumes)) return std::nullopt;
+  const std::string operand(absl::StripAsciiWhitespace(absl::StripSuffix(arguments, "&")));
+  const bool has_goal = spec.Has(CommandSpec::kTakesGoal) && !operand.empty();
+  if (has_goal) {
+    line = absl::StrCat(CommandText(line).word, " ", core.compiled().Relocate(operand, false),
+                        line.ends_with('&') ? " &" : "");
+  }
+  const Motion motion = spec.motion.value_or(Motion::kStepInstruction);
+  core.PrepareToResume(motion != Motion::kRun && motion != Motion::kContinue);
+  if (has_goal || !context.stops.StepOffProbe(motion)) return std::nullopt;
+  return context.stops.WaitForReportedStop();
 }
 
 // One at a time, so that each can be restarted after a log point.
@@ -154,6 +191,7 @@ absl::Status RunInDebugger(CommandContext& context, std::vector<std::string> lin
           "This session did not start the program, so it cannot start it again. Use `continue`.");
     }
     RETURN_IF_ERROR(LoadNewBuild(core));
+    RETURN_IF_ERROR(core.compiled().Prepare());
   }
   if (spec.Has(CommandSpec::kDetaches) && IsInsideCall(core.channel())) {
     return absl::FailedPreconditionError(
@@ -161,6 +199,8 @@ absl::Status RunInDebugger(CommandContext& context, std::vector<std::string> lin
         "returns. Use `continue` to finish the call first, or `quit`.");
   }
   if (spec.Has(CommandSpec::kResumes)) context.is_at_start = false;
+  if (const std::optional<absl::Status> done = Prepare(context, spec, arguments, lines.front()))
+    return *done;
 
   absl::Status status = spec.Has(CommandSpec::kChangesBreakpoints)
                             ? core.run().WhilePaused([&] { return ChangeBreakpoints(core, lines); })

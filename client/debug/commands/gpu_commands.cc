@@ -13,7 +13,9 @@
 #include "base/files.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "client/debug/control/break_command.h"
 #include "client/debug/inspect/array_reader.h"
+#include "client/debug/inspect/decode.h"
 #include "client/debug/inspect/gpu_views.h"
 #include "client/debug/inspect/types.h"
 #include "client/lib/arrays/array.h"
@@ -35,9 +37,14 @@ gpu block EXPRESSION   The same for this block
 gpu array EXPRESSION [--size N[,N...]] [--pitch BYTES] [--type TYPE] [--save FILE]
                        The range, NaNs and infinities of an array or of what a pointer points to.
                        TYPE is NumPy's, as in float32. FILE ends with .npy or .png
+gpu pixel X[,Y[,Z]]    Move the focus to the thread that has this index in the whole grid
+break LOCATION pixel X[,Y[,Z]]
+                       Stop in that thread
 catch launch [off]     Stop at the start of each kernel
+catch launch KERNEL [N]
+                       Stop at each launch of that kernel, or at its Nth
 catch api-error [off]  Stop where a call of CUDA's fails
-run-to-kernel          Start the program, and stop at its first kernel
+run-to-kernel          Start the program, and stop at the first kernel of your own
 logpoint LOCATION [if CONDITION] "MESSAGE"
                        Print the message there, with the value of each {EXPRESSION}, and go on
 )";
@@ -233,8 +240,39 @@ absl::Status RefuseGpuCommand(CommandContext& /*context*/, const std::string& /*
 }
 
 absl::Status CatchLaunch(CommandContext& context, const std::string& arguments) {
-  if (!arguments.empty() && arguments != "off") return Usage("catch launch [off]");
-  return BreakOnLaunch(context.core, arguments.empty());
+  static const LazyRE2 kForm = {R"(([A-Za-z_][\w:]{0,400})(?:\s+([1-9]\d{0,8}))?)"};
+  Core& core = context.core;
+  if (arguments.empty()) return BreakOnLaunch(core, true);
+  std::string kernel;
+  std::string count;
+  if (!RE2::FullMatch(arguments, *kForm, &kernel, &count))
+    return Usage("catch launch [off], or catch launch KERNEL [N]");
+  if (arguments != "off") return core.launch_stops().Catch(kernel, std::atoi(count.c_str()));
+  RETURN_IF_ERROR(core.launch_stops().Catch("", 0));
+  return core.subject().is_cuda ? BreakOnLaunch(core, false) : absl::OkStatus();
+}
+
+absl::Status FocusOnPixel(CommandContext& context, const std::string& arguments) {
+  Core& core = context.core;
+  const std::optional<BreakCommand> command = BreakCommand::Parse("break pixel " + arguments);
+  const std::optional<ThreadChoice> choice =
+      command ? ThreadChoice::Of(command->condition) : std::nullopt;
+  if (!choice) return Usage("gpu pixel X[,Y[,Z]]");
+  RETURN_IF_ERROR(CheckStopped(core));
+  RETURN_IF_ERROR(core.RequireCuda());
+  ASSIGN_OR_RETURN(const mi::Value kernels, core.channel().Call("-cuda-info-kernels"));
+  for (const mi::Value& row : kernels["InfoCudaKernelsTable"]["body"].items) {
+    if (row["current"].text != "*") continue;
+    const Dim3 size = DecodeDim3(row["blockDim"]).value_or(Dim3());
+    const std::string place =
+        absl::StrCat("block ", FormatIndex(choice->Block({}, size).value_or(Dim3())), " thread ",
+                     FormatIndex(choice->Thread(size)));
+    if (core.channel().Type({"cuda " + place}).ok()) return absl::OkStatus();
+    return absl::FailedPreconditionError(
+        absl::StrCat("That is ", place, ", which is not on the GPU now. `break LOCATION pixel ",
+                     arguments, "` stops in it."));
+  }
+  return absl::FailedPreconditionError("The focus is in no kernel.");
 }
 
 absl::Status CatchApiError(CommandContext& context, const std::string& arguments) {
@@ -243,7 +281,7 @@ absl::Status CatchApiError(CommandContext& context, const std::string& arguments
 }
 
 absl::Status BreakOnLaunch(Core& core, bool is_on) {
-  return SetCudaOption(core, is_on ? "break_on_launch application" : "break_on_launch none");
+  return core.run().WhilePaused([&] { return core.launch_stops().CatchEach(is_on); });
 }
 
 absl::Status BreakOnApiError(Core& core, bool is_on) {

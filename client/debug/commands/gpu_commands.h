@@ -17,6 +17,7 @@ absl::Status ShowGpuBlock(CommandContext& context, const std::string& arguments)
 absl::Status ShowGpuArray(CommandContext& context, const std::string& arguments);
 absl::Status ShowGpuHelp(CommandContext& context, const std::string& arguments);
 absl::Status RefuseGpuCommand(CommandContext& context, const std::string& arguments);
+absl::Status FocusOnPixel(CommandContext& context, const std::string& arguments);
 absl::Status CatchLaunch(CommandContext& context, const std::string& arguments);
 absl::Status CatchApiError(CommandContext& context, const std::string& arguments);
 

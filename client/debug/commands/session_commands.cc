@@ -70,6 +70,7 @@ absl::Status RunToKernel(CommandContext& context, const std::string& arguments) 
   if (!arguments.empty()) return Usage("run-to-kernel");
   Core& core = context.core;
   const bool has_kernels = core.subject().can_stop_in_kernels;
+  if (has_kernels) core.launch_stops().SkipLibraries();
   RETURN_IF_ERROR(has_kernels ? BreakOnLaunch(core, true)
                               : WithNextStep(core.channel().Call("-break-insert -t main").status(),
                                              "Set a breakpoint, then type `run`."));

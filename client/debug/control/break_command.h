@@ -8,6 +8,7 @@ namespace jdbg::debug {
 
 // `break` or `tbreak` with a condition, or for one GPU thread:
 //   break LOCATION [block X[,Y[,Z]]] [thread X[,Y[,Z]]] [if CONDITION]
+//   break LOCATION pixel X[,Y[,Z]] [if CONDITION]
 // `thread N` alone keeps gdb's meaning, a CPU thread.
 struct BreakCommand {
   // Nothing for any other line.

@@ -61,7 +61,8 @@ void BreakpointAdvisor::ReviewStop(const Stop& stop) {
   }
   if (stop.reason != Stop::Reason::kExited) return;
   for (const BreakpointState& state : store_.All()) {
-    if (!state.is_enabled || state.hits > 0) continue;
+    const bool logs_on_gpu = state.is_compiled && !state.log_message.empty();
+    if (!state.is_enabled || state.hits > 0 || state.has_found_thread || logs_on_gpu) continue;
     const std::string staleness = Staleness(state);
     output_.Warn(absl::StrCat(Title(state), " never stopped: ", WhyNeverStopped(state),
                               staleness.empty() ? "" : " Also, ", staleness, "\n"));

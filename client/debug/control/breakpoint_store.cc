@@ -65,6 +65,7 @@ bool BreakpointStore::Add(const mi::Record& record) {
     Absorb(record.results["BreakpointTable"]["body"].items);
     hit_.clear();
   } else if (record.Is(RecordKind::kNotify, "breakpoint-deleted")) {
+    counts_.erase(record.results["id"].AsInt().value_or(0));
     const auto gone = states_.extract(record.results["id"].AsInt().value_or(0));
     if (gone && gone.mapped().request) deleted_.push_back(gone.mapped());
   } else if (record.kind == RecordKind::kLog) {
@@ -101,6 +102,11 @@ void BreakpointStore::Absorb(const std::vector<mi::Value>& rows) {
     state->location = row["original-location"].text;
     state->is_enabled = row["enabled"].text == "y";
     state->has_condition = row.Has("cond");
+    state->condition = row["cond"].text;
+    state->is_temporary = row["disp"].text == "del";
+    state->ignores = row["ignore"].AsInt().value_or(0);
+    state->script.clear();
+    for (const mi::Value& line : row["script"].items) state->script.push_back(line.text);
     state->hits = row["times"].AsInt().value_or(0);
     ReadLogMessage(row["script"], *state);
     state->has_commands = !row["script"].items.empty() && state->log_message.empty();

@@ -25,8 +25,13 @@ struct BreakpointState {
   // As it was typed.
   std::string location;
   bool is_enabled = true;
+  bool is_temporary = false;
   bool has_condition = false;
+  // As the debugger has it.
+  std::string condition;
+  int ignores = 0;
   bool has_commands = false;
+  std::vector<std::string> script;
   // Where the debugger has put it, if anywhere. For a kernel that is not loaded yet, that is the
   // CPU's code that launches it.
   std::optional<SourceLocation> place;
@@ -38,6 +43,13 @@ struct BreakpointState {
   // It has been in code that could reach it.
   bool was_armed = false;
   bool had_invalid_condition = false;
+
+  // Its condition or its message is in the GPU's code.
+  bool is_compiled = false;
+  // It was set at a line that has a probe, and so under the line's second name.
+  bool is_beside_probe = false;
+  // jdbg has found its thread, which the debugger does not count as a hit.
+  bool has_found_thread = false;
 
   // It prints this and does not stop. Each {expression} is replaced by its value.
   std::string log_message;
@@ -69,6 +81,7 @@ class BreakpointStore {
   std::optional<BreakpointState> Find(int number) const;
   // The highest number that there has been, of any kind of breakpoint.
   int newest() const { return newest_; }
+  bool has_any_kind() const { return !counts_.empty(); }
   // Those of any kind that have asked for a stop since the program last resumed. The debugger names
   // only one for a stop, though several may share its address.
   const std::vector<int>& hit() const { return hit_; }

@@ -4,8 +4,10 @@
 #include <map>
 #include <optional>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/probe_names.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "client/debug/inspect/queries.h"
@@ -68,6 +70,46 @@ int TakeSame(const v1::SetBreakpointsRequest::Wanted& wanted,
 }  // namespace
 
 absl::StatusOr<int> Breakpoints::Set(const BreakCommand& command, const std::string& log_message) {
+  const size_t space = std::min(command.start.find(' '), command.start.size());
+  const std::string location =
+      relocator_(std::string(absl::StripAsciiWhitespace(command.start.substr(space))),
+                 !command.condition.empty() || !log_message.empty());
+  ASSIGN_OR_RETURN(const int number, Create({command.start.substr(0, space) +
+                                                 (location.empty() ? "" : " ") + location,
+                                             command.condition}));
+  store_.states().at(number).is_beside_probe = absl::StrContains(location, kProbedLineSuffix);
+  if (!log_message.empty()) {
+    SetScript(number, ScriptOfLogPoint(log_message));
+    store_.states().at(number).log_message = log_message;
+    NoteLogPoints();
+  }
+  return number;
+}
+
+void Breakpoints::SetScript(int number, const std::vector<std::string>& script) {
+  std::string request = absl::StrCat("-break-commands ", number);
+  for (const std::string& line : script) absl::StrAppend(&request, " ", mi::Quote(line));
+  channel_.Post(request);
+}
+
+absl::Status Breakpoints::SetAgain(const BreakpointState& state, const std::string& condition) {
+  store_.states().erase(state.number);
+  channel_.Capture(absl::StrCat("delete ", state.number)).IgnoreError();
+  ASSIGN_OR_RETURN(const int number,
+                   Set({(state.is_temporary ? "tbreak " : "break ") + state.location, condition},
+                       state.log_message));
+  BreakpointState& fresh = store_.states().at(number);
+  fresh.request = state.request;
+  fresh.has_commands = state.has_commands;
+  if (state.has_commands) SetScript(number, state.script);
+  if (state.ignores != 0)
+    channel_.Capture(absl::StrCat("ignore ", number, " ", state.ignores)).IgnoreError();
+  if (!state.is_enabled) channel_.Capture(absl::StrCat("disable ", number)).IgnoreError();
+  output_.Show(absl::StrCat("Breakpoint ", state.number, " is now number ", number, ".\n"));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<int> Breakpoints::Create(const BreakCommand& command) {
   const auto attempt = [&](const std::string& options) {
     const std::string line = absl::StrCat(
         command.start, options, command.condition.empty() ? "" : " if ", command.condition);
@@ -108,14 +150,6 @@ absl::StatusOr<int> Breakpoints::Set(const BreakCommand& command, const std::str
   const int number = store_.newest();
   if (number == before || !store_.states().contains(number))
     return absl::FailedPreconditionError("The debugger set no breakpoint there.");
-  if (!log_message.empty()) {
-    std::string request = absl::StrCat("-break-commands ", number);
-    for (const std::string& line : ScriptOfLogPoint(log_message))
-      absl::StrAppend(&request, " ", mi::Quote(line));
-    channel_.Post(request);
-    store_.states().at(number).log_message = log_message;
-    NoteLogPoints();
-  }
   for (const std::string& line : SplitLines(reply.printed)) output_.Add(DebuggerText{line + "\n"});
   return number;
 }
@@ -136,7 +170,7 @@ absl::Status Breakpoints::ForceCondition(const std::string& line, const absl::St
 }
 
 absl::StatusOr<v1::SetBreakpointsResponse> Breakpoints::Replace(
-    const v1::SetBreakpointsRequest& request) {
+    const v1::SetBreakpointsRequest& request, const std::function<void()>& before_change) {
   if (request.breakpoints_size() > kMaxPerFile) {
     return absl::InvalidArgumentError(
         absl::StrCat("that is more than ", kMaxPerFile, " breakpoints\nRemove some."));
@@ -157,6 +191,7 @@ absl::StatusOr<v1::SetBreakpointsResponse> Breakpoints::Replace(
 
   const bool has_new = std::ranges::count(numbers, absl::StatusOr<int>(0)) > 0;
   const auto apply = [&] {
+    before_change();
     for (const int number : unwanted) {
       states.erase(number);
       channel_.Capture(absl::StrCat("delete ", number)).IgnoreError();

@@ -1,6 +1,7 @@
 #ifndef JDBG_CLIENT_DEBUG_CONTROL_BREAKPOINTS_H_
 #define JDBG_CLIENT_DEBUG_CONTROL_BREAKPOINTS_H_
 
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -30,14 +31,21 @@ class Breakpoints {
         output_(output),
         source_roots_(std::move(source_roots)) {}
 
-  // These two need the program stopped.
+  // It may give a better location, for a breakpoint with or without a condition or a message.
+  using Relocator = std::function<std::string(const std::string& location, bool is_selective)>;
+  void SetRelocator(Relocator relocator) { relocator_ = std::move(relocator); }
+
+  // These three need the program stopped.
   // Returns its number. One whose location is not known yet waits for a library that has it.
   absl::StatusOr<int> Set(const BreakCommand& command, const std::string& log_message = "");
+  // The debugger cannot move one, so this replaces it with another, and tells of the new number.
+  absl::Status SetAgain(const BreakpointState& state, const std::string& condition);
   // For a `condition` command that the debugger has refused.
   absl::Status ForceCondition(const std::string& line, const absl::Status& refusal);
 
   // An editor names all the breakpoints of a file at once. Those that have not changed stay.
-  absl::StatusOr<v1::SetBreakpointsResponse> Replace(const v1::SetBreakpointsRequest& request);
+  absl::StatusOr<v1::SetBreakpointsResponse> Replace(const v1::SetBreakpointsRequest& request,
+                                                     const std::function<void()>& before_change);
   // Those of Replace that are no longer as they were last reported.
   std::vector<v1::Breakpoint> TakeChanges();
 
@@ -73,6 +81,8 @@ class Breakpoints {
  private:
   using Wanted = v1::SetBreakpointsRequest::Wanted;
 
+  absl::StatusOr<int> Create(const BreakCommand& command);
+  void SetScript(int number, const std::vector<std::string>& script);
   absl::StatusOr<int> Insert(const std::string& file,
                              const absl::StatusOr<std::string>& name_in_build,
                              const Wanted& wanted);
@@ -83,6 +93,7 @@ class Breakpoints {
   RunControl& run_;
   Output& output_;
   const std::vector<Path> source_roots_;
+  Relocator relocator_;
 };
 
 }  // namespace jdbg::debug

@@ -54,6 +54,7 @@ Core::Core(const SessionPlan& plan, MessageLoop& loop, EventQueue& events, Outpu
               plan.jdbg_home.empty() ? std::nullopt : std::optional(SymbolStore(plan.jdbg_home))),
       breakpoints_(store_, channel_, run_, output_, plan.source_roots),
       advisor_(store_, channel_, builds_, sources_, output_, subject().can_stop_in_kernels) {
+  breakpoints_.SetRelocator(std::bind_front(&CompiledBreakpoints::Relocate, &compiled_));
   output_.HideRootFolder(backend_->root_folder());
   const Subject::Kind kind = subject().kind;
   if (kind == Subject::Kind::kAttach || kind == Subject::Kind::kChild) output_.Hold();
@@ -62,6 +63,13 @@ Core::Core(const SessionPlan& plan, MessageLoop& loop, EventQueue& events, Outpu
     run_.Adopt(RunControl::State::kRunning);
     is_shown_running_ = true;
   }
+}
+
+void Core::PrepareToResume(bool is_step) {
+  libraries_.BeforeResume();
+  if (is_step) return;
+  far_thread_.Begin();
+  slow_conditions_.Begin();
 }
 
 void Core::ShowRunning(bool is_running) {
@@ -143,6 +151,9 @@ void Core::OnRecord(const mi::Record& record) {
 
   if (record.Is(Kind::kNotify, "library-loaded")) {
     builds_.Add(backend_->program_folder() / record.results["target-name"].text);
+    libraries_.OnLoaded(record.results["host-name"].text);
+  } else if (record.Is(Kind::kNotify, "thread-group-exited")) {
+    libraries_.OnExit();
   } else if (record.Is(Kind::kNotify, "cmd-param-changed") &&
              record.results["param"].text == "startup-with-shell" &&
              record.results["value"].text == "off") {

@@ -18,10 +18,15 @@
 #include "client/debug/control/breakpoint_advisor.h"
 #include "client/debug/control/breakpoint_store.h"
 #include "client/debug/control/breakpoints.h"
+#include "client/debug/control/compiled_breakpoints.h"
 #include "client/debug/control/event_queue.h"
+#include "client/debug/control/far_thread.h"
+#include "client/debug/control/launch_stops.h"
+#include "client/debug/control/library_symbols.h"
 #include "client/debug/control/message_loop.h"
 #include "client/debug/control/output.h"
 #include "client/debug/control/run_control.h"
+#include "client/debug/control/slow_conditions.h"
 #include "client/debug/control/text_filter.h"
 #include "client/debug/inspect/inspector.h"
 #include "client/debug/inspect/sources.h"
@@ -52,7 +57,16 @@ class Core final : private mi::Transport {
   KnownBuilds& builds() { return builds_; }
   RunControl& run() { return run_; }
   Breakpoints& breakpoints() { return breakpoints_; }
+  BreakpointStore& store() { return store_; }
   BreakpointAdvisor& advisor() { return advisor_; }
+  CompiledBreakpoints& compiled() { return compiled_; }
+  LaunchStops& launch_stops() { return launch_stops_; }
+  FarThread& far_thread() { return far_thread_; }
+  SlowConditions& slow_conditions() { return slow_conditions_; }
+  LibrarySymbols& libraries() { return libraries_; }
+
+  // Before the user's command lets the program go.
+  void PrepareToResume(bool is_step);
 
   // Set once the debugger is gone. OK if it quit, or was told to.
   const std::optional<absl::Status>& end() const { return end_; }
@@ -98,6 +112,11 @@ class Core final : private mi::Transport {
   BreakpointStore store_;
   Breakpoints breakpoints_;
   BreakpointAdvisor advisor_;
+  CompiledBreakpoints compiled_{*this};
+  LaunchStops launch_stops_{*this};
+  FarThread far_thread_{*this};
+  SlowConditions slow_conditions_{*this};
+  LibrarySymbols libraries_{*this};
 
   std::optional<absl::Status> end_;
   std::atomic<bool> is_shown_running_ = false;

@@ -35,7 +35,8 @@ void RunControl::OnRecord(const mi::Record& record) {
     output_.Release();
   } else if (is_running() && record.kind == Kind::kConsole) {
     const bool begins_stop = record.text.starts_with('\n') || record.text.starts_with("[Switching");
-    const bool may_be_hidden = expects_log_points_ || interrupts_in_flight_ > 0;
+    const bool may_be_hidden =
+        expects_log_points_ || !stoppers_.empty() || interrupts_in_flight_ > 0;
     if ((begins_stop && may_be_hidden) || (step_ && step_->is_returning())) output_.Hold();
   }
 }

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "absl/status/status.h"
@@ -81,6 +82,10 @@ class RunControl {
   // Has the text of each stop held back until it is decided.
   void ExpectLogPoints(bool expects) { expects_log_points_ = expects; }
   bool expects_log_points() const { return expects_log_points_; }
+  // The same, for any part that makes stops of its own.
+  void ExpectOwnStops(const void* part, bool expects) {
+    expects ? void(stoppers_.insert(part)) : void(stoppers_.erase(part));
+  }
 
  private:
   void OnRunning();
@@ -101,6 +106,7 @@ class RunControl {
   bool wants_pause_ = false;
   bool is_going_on_ = false;
   bool expects_log_points_ = false;
+  std::set<const void*> stoppers_;
   // An interrupt that another stop overtakes is still delivered, after the next resume.
   int interrupts_in_flight_ = 0;
   absl::Time resumed_at_;

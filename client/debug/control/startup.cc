@@ -162,6 +162,7 @@ absl::Status LoadNewBuild(Core& core) {
     core.channel().Capture("kill").IgnoreError();
     core.run().AcceptStop();
   }
+  core.compiled().ForgetVariant();
   core.builds().Clear();
   core.builds().Add(build->file);
   return CallEach(core, build->requests);

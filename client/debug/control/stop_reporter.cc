@@ -8,11 +8,11 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
 #include "base/files.h"
 #include "base/status.h"
 #include "base/subprocess.h"
 #include "client/debug/control/breakpoints.h"
+#include "client/debug/control/log_message.h"
 #include "client/debug/control/message_loop.h"
 #include "client/debug/control/output.h"
 #include "client/debug/control/run_control.h"
@@ -93,20 +93,28 @@ absl::Status StopReporter::WaitForReportedStop() {
 void StopReporter::Decide() {
   RunControl& run = core_.run();
   const uint64_t moves = run.moves();
-  const Breakpoints::Hits hits = core_.breakpoints().TakeHits(run.stop().breakpoint);
+  Stop stop = run.stop();
+  const bool was_looking = core_.far_thread().is_active();
+  const bool is_on_the_way = core_.launch_stops().Handle(stop) || core_.far_thread().Handle(stop);
+  // Its hits were those of jdbg's own breakpoint.
+  if (was_looking && !core_.far_thread().is_active()) core_.store().ForgetHits();
+  const Breakpoints::Hits hits = core_.breakpoints().TakeHits(stop.breakpoint);
   const bool is_log_point = !hits.log_messages.empty() && hits.stopper == 0;
   // The user's pause may share an interrupt with jdbg's own.
   const bool is_pause = run.stop().is_interrupt() && run.wants_pause();
-  const bool is_hidden = is_log_point || (run.is_own_stop() && !is_pause);
+  const bool is_hidden = is_log_point || is_on_the_way || (run.is_own_stop() && !is_pause);
   // An editor shows a pause by itself.
   if (is_pause && !core_.output().shows_stops()) core_.output().Drop();
-  if (!is_hidden) core_.output().Release();
+  if (!is_hidden) {
+    core_.compiled().BeforeReport(stop);
+    core_.output().Release();
+  }
   for (const std::string& message : hits.log_messages) WriteLogMessage(message);
   // They run after the debugger has told of the stop, and may resume the program.
   if (hits.has_commands && run.moves() == moves) core_.channel().Sync().IgnoreError();
   if (run.moves() != moves) return;
   if (is_hidden && run.GoOn()) return;
-  Stop stop = run.stop();
+  if (is_hidden) stop = run.stop();
   if (!is_hidden && stop.breakpoint != 0 && stop.breakpoint != hits.stopper) {
     stop.breakpoint = hits.stopper;
     core_.output().Show(
@@ -120,19 +128,14 @@ void StopReporter::Decide() {
 }
 
 void StopReporter::WriteLogMessage(const std::string& message) {
-  static const LazyRE2 kPiece = {R"(((?:[^{]|\{\{)*)\{([^{}][^}]*)\})", RE2::Latin1};
-  const auto literal = [](const std::string& text) {
-    return absl::StrReplaceAll(text, {{"{{", "{"}, {"}}", "}"}});
-  };
-  std::string line;
-  re2::StringPiece rest(message);
-  for (std::string before, expression; RE2::Consume(&rest, *kPiece, &before, &expression);) {
+  const LogMessage parsed = LogMessage::Parse(message);
+  std::vector<std::string> values;
+  for (const std::string& expression : parsed.expressions) {
     const Breakpoints::QuietLogPoints quiet(core_.breakpoints(), expression);
     const absl::StatusOr<std::string> value = EvaluateToText(core_.channel(), expression);
-    absl::StrAppend(&line, literal(before),
-                    value.value_or(absl::StrCat("<", value.status().message(), ">")));
+    values.push_back(value.value_or(absl::StrCat("<", value.status().message(), ">")));
   }
-  core_.output().Show(absl::StrCat(line, literal(std::string(rest)), "\n"));
+  core_.output().Show(parsed.Format(values));
 }
 
 void StopReporter::Report(const Stop& stop, bool needs_place) {
@@ -141,21 +144,19 @@ void StopReporter::Report(const Stop& stop, bool needs_place) {
   const bool has_left_process = run.has_left_process();
   const uint64_t moves = run.moves();
   output.Release();
+  core_.far_thread().End();
+  core_.slow_conditions().End();
+  const bool is_in_launch_call = core_.launch_stops().BeforeReport(stop);
+  needs_place |= LoadSymbols(stop);
   if (!has_left_process) core_.advisor().ReviewStop(stop);
   // At the console, the command fails with it.
   if (!output.shows_stops()) output.Warn(core_.backend().TakeKnownFailure());
   if (needs_place && output.shows_stops()) output.Warn(ShowFrame(0));
-  if (stop.reason == Stop::Reason::kApiError) output.Warn(SelectApiCaller());
+  if (stop.reason == Stop::Reason::kApiError || is_in_launch_call) output.Warn(SelectApiCaller());
 
-  std::optional<v1::Explanation> explanation;
-  if (IsGpuFault(stop)) {
-    const absl::StatusOr<v1::Explanation> explained = Explain(stop);
-    output.Warn(explained.status());
-    if (explained.ok()) Present(explanation.emplace(*explained));
-  } else if (stop.reason == Stop::Reason::kSignal && stop.signal == "SIGTRAP") {
-    explanation = ExplainFinding();
-    if (explanation) Present(*explanation);
-  }
+  const std::optional<v1::Explanation> explanation =
+      is_in_launch_call ? std::nullopt : ExplainStop(stop);
+  if (explanation) Present(*explanation);
   v1::Stopped::Reason reason = ReasonOf(stop);
   if (stop.breakpoint != 0 && stop.breakpoint == entry_breakpoint_) {
     reason = v1::Stopped::ENTRY;
@@ -188,6 +189,50 @@ void StopReporter::Report(const Stop& stop, bool needs_place) {
       stopped.set_description(stop.signal);
   }
   core_.Send(std::move(event));
+}
+
+bool StopReporter::LoadSymbols(const Stop& stop) {
+  if (stop.reason == Stop::Reason::kExited || stop.gpu_thread) return false;
+  const bool has_small = core_.libraries().LoadSmall();
+  return (core_.libraries().LoadForStack() || has_small) && stop.frame &&
+         stop.frame->function == "??";
+}
+
+std::optional<v1::Explanation> StopReporter::ExplainStop(const Stop& stop) {
+  if (!IsGpuFault(stop)) {
+    const bool may_be_finding = stop.reason == Stop::Reason::kSignal && stop.signal == "SIGTRAP";
+    return may_be_finding ? ExplainFinding() : std::nullopt;
+  }
+  const absl::StatusOr<v1::Explanation> explained = Explain(stop);
+  core_.output().Warn(explained.status());
+  if (!explained.ok()) return std::nullopt;
+  const std::optional<std::string> doubt =
+      core_.slow_conditions().DoubtException(explained->fault());
+  if (!doubt) return *explained;
+  core_.output().Warn(*doubt);
+  return std::nullopt;
+}
+
+bool StopReporter::StepOffProbe(Motion motion) {
+  const std::optional<SourceLocation> probe = core_.compiled().probe_of_stop();
+  RunControl& run = core_.run();
+  if (!probe || (motion != Motion::kStepOver && motion != Motion::kStepInto) || run.is_running())
+    return false;
+  const MessageLoop::Shield shield(core_.loop());
+  run.ExpectOwnStops(this, true);
+  const absl::Status status = run.Resume(motion);
+  core_.output().Hold();
+  if (status.ok()) run.WaitForStop().IgnoreError();
+  run.ExpectOwnStops(this, false);
+  const Stop& stop = run.stop();
+  const bool is_in_line = run.state() == RunControl::State::kUndecided &&
+                          stop.reason == Stop::Reason::kStep && stop.frame && stop.frame->source &&
+                          stop.frame->source->line == probe->line;
+  if (!is_in_line) return status.ok();
+  core_.output().Drop();
+  core_.compiled().BeforeReport(stop);
+  run.AcceptStop();
+  return false;
 }
 
 void StopReporter::ReportFocus() {

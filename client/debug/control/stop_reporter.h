@@ -34,6 +34,10 @@ class StopReporter {
                        const std::optional<v1::Explanation>& explanation = {});
   void ReportFocus();
 
+  // At a compiled condition, a step would end in the same line. So call this first, which takes
+  // that step unseen. Returns true if it has gone further, and so was the user's own step.
+  bool StepOffProbe(Motion motion);
+
   Stop::Reason last_reason() const { return last_reason_; }
   // Of the latest stop, if that was for a GPU fault.
   const std::optional<v1::Fault>& fault() const { return fault_; }
@@ -43,6 +47,9 @@ class StopReporter {
   void Decide();
   void WriteLogMessage(const std::string& message);
   void Report(const Stop& stop, bool needs_place);
+  // Returns whether the stop's place has got its name only now.
+  bool LoadSymbols(const Stop& stop);
+  std::optional<v1::Explanation> ExplainStop(const Stop& stop);
   absl::StatusOr<v1::Explanation> Explain(const Stop& stop);
   std::optional<v1::Explanation> ExplainFinding();
   absl::Status FocusOn(const v1::Fault& fault);

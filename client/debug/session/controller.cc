@@ -92,7 +92,13 @@ absl::StatusOr<v1::SetBreakpointsResponse> Controller::SetBreakpoints(
     const v1::SetBreakpointsRequest& request) {
   v1::SetBreakpointsRequest here = request;
   if (!request.file().empty()) here.set_file(plan_.folder / request.file());
-  absl::StatusOr<v1::SetBreakpointsResponse> response = core_.breakpoints().Replace(here);
+  absl::StatusOr<v1::SetBreakpointsResponse> response = core_.breakpoints().Replace(here, [&] {
+    core_.far_thread().End();
+    core_.libraries().LoadAll();
+  });
+  // It may be paused only for this.
+  if (core_.run().state() == RunControl::State::kUndecided)
+    core_.PrepareToResume(/*is_step=*/false);
   if (!core_.run().is_running()) core_.advisor().ReviewNew();
   return response;
 }
@@ -124,7 +130,8 @@ absl::Status Controller::Resume(const v1::ResumeRequest& request) {
   context_.is_at_start = false;
   const ThreadRef thread = Decode(request.thread(), core_.inspector().focus().thread);
   if (motion != Motion::kContinue) RETURN_IF_ERROR(core_.inspector().Select({thread}));
-  return core_.run().Resume(motion, thread);
+  core_.PrepareToResume(motion != Motion::kContinue);
+  return stops_.StepOffProbe(motion) ? absl::OkStatus() : core_.run().Resume(motion, thread);
 }
 
 absl::Status Controller::Focus(const v1::ThreadId& thread) {

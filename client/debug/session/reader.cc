@@ -85,6 +85,9 @@ absl::StatusOr<v1::Stack> Reader::GetStack(const v1::StackRequest& request) {
 }
 
 absl::StatusOr<v1::Stack> Reader::ReadStack(const v1::StackRequest& request) {
+  if (const ThreadRef thread = Decode(request.thread(), inspector_.focus().thread);
+      !thread.gpu && core_.libraries().has_unread() && inspector_.Select({thread}).ok())
+    core_.libraries().LoadForStack();
   ASSIGN_OR_RETURN(const std::vector<Frame> frames,
                    inspector_.Stack(Decode(request.thread(), inspector_.focus().thread),
                                     Bounded(request.start()), PageSize(request.count())));
@@ -133,6 +136,10 @@ absl::StatusOr<v1::Variable> Reader::Evaluate(const v1::EvaluateRequest& request
   const Breakpoints::QuietLogPoints quiet(core_.breakpoints(), request.expression());
   ASSIGN_OR_RETURN(const auto values, inspector_.Evaluate(FrameOf(request, inspector_.focus()),
                                                           {request.expression()}));
+  // A hover may be over any word.
+  if (!request.has_no_side_effects() && core_.libraries().MayHaveCaused(values.front().status()) &&
+      core_.libraries().LoadAll())
+    return Evaluate(request);
   RETURN_IF_ERROR(values.front().status());
   return Encode(*values.front());
 }

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstdint>
 #include <functional>
+#include <iostream>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,6 +23,7 @@
 #include "client/lib/ci/suite_folder.h"
 #include "client/lib/ci/suite_step.h"
 #include "client/lib/job/job.h"
+#include "client/lib/probes/trace_report.h"
 #include "client/lib/target/launch.h"
 #include "client/lib/target/spare_link.h"
 #include "client/lib/target/transport.h"
@@ -86,6 +88,8 @@ absl::StatusOr<int> RunCommand(const RunFlags& flags, const Invocation& call) {
   if (!request.has_grace_seconds() && peer.terminal && IsAtTerminal())
     request.set_grace_seconds(kInteractiveGraceSeconds);
   ASSIGN_OR_RETURN(const v1::TestReport report, ops::Run(call.caller(), request, peer));
+  if (report.has_trace() && !call.json) std::cout << probes::FormatTrace(report.trace());
+  if (!report.trace().saved().empty()) call.job.Tell("saved " + report.trace().saved());
   return ShowVerdicts(call, report);
 }
 
@@ -124,6 +128,46 @@ void AddCheckCommand(CommandLine& line) {
   AddReportOptions(check, *request.mutable_options(), "End each checker's run after this long");
 }
 
+void AddTraceCommand(CommandLine& line) {
+  auto& flags = line.NewFlags<RunFlags>();
+  v1::RunRequest::Trace& request = *flags.request.mutable_trace();
+  CLI::App& trace = AddProgramCommand(
+      line, "trace", "Show values from every GPU thread that passes a line, with no stop", flags);
+  trace
+      .add_option_function<std::vector<std::string>>(
+          "EXPRESSION",
+          [&request](const auto& given) { *request.mutable_expressions() = ToField(given); },
+          "Up to 8, each a number or a pointer, as they are before the line runs")
+      ->type_name("");
+  trace.add_option("--at", *request.mutable_at(), "A line of GPU code")
+      ->type_name("FILE:LINE")
+      ->required();
+  trace.add_option("--if", *request.mutable_condition(), "Only the threads where this holds")
+      ->type_name("CONDITION");
+  trace.add_option("--save", *request.mutable_save(), "Write every sample to a .csv or .npy file")
+      ->type_name("FILE");
+  trace
+      .add_option_function<uint32_t>(
+          "--rows", [&request](uint32_t rows) { request.set_rows(rows); },
+          "Show this many samples; else 10")
+      ->type_name("N")
+      ->check(CLI::Range(0, 100'000).description(""));
+  trace
+      .add_option_function<uint32_t>(
+          "--max-samples", [&request](uint32_t count) { request.set_max_samples(count); },
+          "Keep this many; else 4194304")
+      ->type_name("N")
+      ->check(CLI::Range(1, 100'000'000).description(""));
+  trace
+      .add_option_function<double>(
+          "--timeout",
+          [&flags](double seconds) {
+            flags.request.mutable_options()->set_timeout_seconds(seconds);
+          },
+          "End the program after this long, and show the samples so far")
+      ->type_name("SECONDS");
+}
+
 }  // namespace
 
 void AddRunCommands(CommandLine& line) {
@@ -133,6 +177,7 @@ void AddRunCommands(CommandLine& line) {
   AddVerdictOptions(run, *flags.request.mutable_options(),
                     "After this long, show where the program is, end it, and exit 124");
   AddCheckCommand(line);
+  AddTraceCommand(line);
 
   // jdbg's own processes use the rest. With no group, they are left out of the help.
   run.add_option("--suite", flags.suite)->group("");

@@ -14,15 +14,9 @@ namespace {
 using Pixel = std::array<uint8_t, 4>;
 
 std::string ToNpy(const Array& array) {
-  constexpr absl::string_view kStart("\x93NUMPY\x01\x00", 8);
-  constexpr size_t kAlignment = 64;
-  std::string header = absl::StrCat("{'descr': '<", std::string(1, array.type.kind),
-                                    array.type.bytes, "', 'fortran_order': False, 'shape': (",
-                                    absl::StrJoin(array.shape, ", "), ",)}");
-  header.append(kAlignment - 1 - (kStart.size() + 2 + header.size()) % kAlignment, ' ') += '\n';
-  const std::string length = {static_cast<char>(header.size()),
-                              static_cast<char>(header.size() >> 8)};
-  return absl::StrCat(kStart, length, header, array.bytes);
+  return NpyHeader(absl::StrCat("'<", std::string(1, array.type.kind), array.type.bytes, "'"),
+                   array.shape) +
+         array.bytes;
 }
 
 std::vector<Pixel> ToPixels(const Array& array, size_t channels) {
@@ -70,6 +64,17 @@ absl::StatusOr<std::string> ToPng(const Array& array) {
 }
 
 }  // namespace
+
+std::string NpyHeader(const std::string& type, const std::vector<uint64_t>& shape) {
+  constexpr absl::string_view kStart("\x93NUMPY\x01\x00", 8);
+  constexpr size_t kAlignment = 64;
+  std::string header = absl::StrCat("{'descr': ", type, ", 'fortran_order': False, 'shape': (",
+                                    absl::StrJoin(shape, ", "), ",)}");
+  header.append(kAlignment - 1 - (kStart.size() + 2 + header.size()) % kAlignment, ' ') += '\n';
+  const std::string length = {static_cast<char>(header.size()),
+                              static_cast<char>(header.size() >> 8)};
+  return absl::StrCat(kStart, length, header);
+}
 
 absl::Status CheckFileName(const Path& file) {
   if (file.extension() == ".npy" || file.extension() == ".png") return absl::OkStatus();

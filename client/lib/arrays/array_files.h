@@ -11,6 +11,8 @@ namespace jdbg::arrays {
 // magenta, and an infinity red.
 absl::Status Save(const Array& array, const Path& file);
 
+// What comes before the numbers in a .npy. `type` is as Python writes it.
+std::string NpyHeader(const std::string& type, const std::vector<uint64_t>& shape);
 // Whether Save knows the file's ending.
 absl::Status CheckFileName(const Path& file);
 

@@ -140,7 +140,7 @@ absl::Status BoardBuild::RunCommand(const std::string& command, const std::strin
                                     Environment environment) const {
   const CommandRebuild rebuild(project_,
                                project_.root / (".jdbg/last-build-on-" + request_.platform.target),
-                               site_.name + rules().CmakeScript() + identity);
+                               site_.name + rules().Identity() + rules().CmakeScript() + identity);
   RETURN_IF_ERROR(rebuild.Begin(environment));
   AddCompilerFlags(project_.build.profile, request_.platform.sm, environment);
   environment["NVCC"] = "nvcc";
@@ -151,17 +151,17 @@ absl::Status BoardBuild::RunCommand(const std::string& command, const std::strin
 }
 
 absl::Status BoardBuild::RunCmake(const Environment& environment) const {
-  std::vector<std::string> words = {
-      "/bin/sh",
-      "-c",
-      kScript,
-      "sh",
-      cmake_source_,
-      folder_,
-      request_.for_tests ? "" : absl::StrCat("/", kInstallFolder),
-      absl::StrCat("# ", DigestOfPresets(project_.root), "\n", rules().CmakeScript()),
-      absl::StrJoin(project_.build.only, " "),
-      site_.data_stamp};
+  std::vector<std::string> words = {"/bin/sh",
+                                    "-c",
+                                    kScript,
+                                    "sh",
+                                    cmake_source_,
+                                    folder_,
+                                    request_.for_tests ? "" : absl::StrCat("/", kInstallFolder),
+                                    absl::StrCat("# ", DigestOfPresets(project_.root),
+                                                 rules().Identity(), "\n", rules().CmakeScript()),
+                                    absl::StrJoin(project_.build.only, " "),
+                                    site_.data_stamp};
   for (const std::string& option : CmakeOptions(request_)) words.push_back(option);
   return RunTool(words, environment);
 }

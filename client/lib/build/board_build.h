@@ -31,6 +31,8 @@ class BoardBuild {
   absl::StatusOr<Path> FetchMade(const Path& relative, bool is_in_build_folder,
                                  const Path& into) const;
 
+  ProfileRules rules() const;
+
  private:
   absl::Status SendSources();
   absl::Status RunTool(const std::vector<std::string>& words, const Environment& environment) const;
@@ -39,7 +41,6 @@ class BoardBuild {
   absl::Status RunCmake(const Environment& environment) const;
   absl::StatusOr<std::vector<Root>> FetchCmakeResults();
   absl::StatusOr<Path> Fetch(const Path& path, MirrorOptions options, const char* skip = "") const;
-  ProfileRules rules() const;
 
   AgentClient& agent_;
   const BuildRequest& request_;

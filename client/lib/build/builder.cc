@@ -135,6 +135,8 @@ class Builder {
     provenance.set_stamp(stamp.Finish(folder));
     if (project_.compiles()) provenance.set_profile(project_.build.profile);
     provenance.set_build_folder(folder);
+    const ProfileRules on_host(project_.build, request_.platform, site_.folder);
+    provenance.set_calls_folder((on_board_ ? on_board_->rules() : on_host).calls_folder());
     provenance.set_is_built_on_board(is_on_board_);
     v1::BuildReport& report = built_.report;
     report.set_architecture(request_.platform.architecture);

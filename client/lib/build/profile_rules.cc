@@ -34,6 +34,7 @@ ProfileRules::ProfileRules(const BuildSettings& settings, const Platform& platfo
   // cuda-gdb 11 names the wrong file from DWARF 5, and 10 cannot read it.
   rules_.set_needs_dwarf_4(!platform.cuda.empty() && IsOlder(platform.cuda, "12"));
   rules_.set_notes_file(folder / "jdbg-overridden.txt");
+  rules_.set_calls_folder(folder / "jdbg-nvcc-calls");
 }
 
 std::string ProfileRules::Identity() const {

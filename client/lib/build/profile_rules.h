@@ -34,6 +34,8 @@ class ProfileRules {
   Path notes_file() const { return rules_.notes_file(); }
   std::string Summarize(const std::string& notes) const;
 
+  Path calls_folder() const { return rules_.calls_folder(); }
+
  private:
   bool is_on_ = true;
   v1::CompilerRules rules_;

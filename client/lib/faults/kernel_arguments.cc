@@ -4,9 +4,9 @@
 #include "absl/strings/str_cat.h"
 #include "base/bytes.h"
 #include "base/text.h"
+#include "client/lib/faults/gpu_state.h"
 #include "client/lib/symbols/names.h"
 #include "recorder/signature.h"
-#include "client/lib/faults/gpu_state.h"
 
 namespace jdbg::faults {
 namespace {

@@ -6,7 +6,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "base/log.h"
+#include "base/probe_names.h"
 #include "base/status.h"
 #include "client/lib/mi/parser.h"
 #include "re2/re2.h"
@@ -57,6 +59,7 @@ void Channel::Feed(absl::string_view bytes) {
        bytes.remove_prefix(end + 1)) {
     partial_line_.append(bytes.data(), end);
     if (IsLogging()) LogFromDebugger(partial_line_);
+    absl::StrReplaceAll({{kProbedLineSuffix, ""}}, &partial_line_);
     Dispatch(std::exchange(partial_line_, ""));
   }
   partial_line_.append(bytes.data(), bytes.size());

@@ -2,8 +2,10 @@
 
 #include <dwarf.h>
 
+#include "absl/strings/strip.h"
 #include "base/bytes.h"
 #include "base/files.h"
+#include "base/probe_names.h"
 
 namespace jdbg {
 namespace {
@@ -71,9 +73,11 @@ class LineTable::Program {
     }
     for (std::string name = header.Text(); !name.empty(); name = header.Text()) {
       const Path& folder = folders[std::min<uint64_t>(header.Variable(), folders.size() - 1)];
-      table_.files_.push_back({.path = (folder / name).lexically_normal(),
-                               .modified = static_cast<int64_t>(header.Variable()),
-                               .size = header.Variable()});
+      table_.files_.push_back(
+          {.path = (folder / std::string(absl::StripSuffix(name, kProbedLineSuffix)))
+                       .lexically_normal(),
+           .modified = static_cast<int64_t>(header.Variable()),
+           .size = header.Variable()});
     }
     // Tables that were linked together each say where their names begin.
     names_base_ = header.Fixed<uint32_t>();

@@ -148,4 +148,18 @@ std::optional<Path> SourceMap::Find(const Path& build_path,
   return std::nullopt;
 }
 
+std::optional<Path> SourceMap::FindTyped(const Path& name) const {
+  std::set<Path> found;
+  for (const Path& root : roots_) {
+    if (IsFile(root / name)) return (root / name).lexically_normal();
+    const auto [tree, is_new] = trees_.try_emplace(root);
+    if (is_new) tree->second = SampleTree(root);
+    for (const Path& file : tree->second) {
+      const bool is_a_builds = absl::StrContains(file.native(), "/.jdbg/");
+      if (!is_a_builds && file.native().ends_with("/" + name.native())) found.insert(file);
+    }
+  }
+  return found.size() == 1 ? std::optional(*found.begin()) : std::nullopt;
+}
+
 }  // namespace jdbg

@@ -35,6 +35,9 @@ class SourceMap {
   std::optional<Path> Find(const Path& build_path,
                            const std::function<bool(const Path&)>& fits = nullptr) const;
 
+  // For a name that the user has typed: the one file under the roots whose path ends so.
+  std::optional<Path> FindTyped(const Path& name) const;
+
  private:
   bool IsTrusted(const Path& build_path, const Path& root, const Path& file,
                  const std::function<bool(const Path&)>& fits) const;

@@ -24,6 +24,7 @@
 #include "proto/fields.h"
 #include "proto/grpc_status.h"
 #include "proto/protocol.h"
+#include "recorder/variant_format.h"
 
 namespace jdbg {
 namespace {
@@ -184,6 +185,9 @@ class AgentClient::Connection : public std::enable_shared_from_this<Connection> 
     std::error_code unknown;
     const uint64_t size = std::filesystem::file_size(host_path, unknown);
     CallContext context("Write", job);
+    // GPU code with its debug information, which a user waits for.
+    if (Path(board_path).filename().string().starts_with(recorder::kVariantPrefix))
+      context.get()->set_compression_algorithm(GRPC_COMPRESS_DEFLATE);
     v1::WriteResponse response;
     const auto writer = files.Write(context.get(), &response);
     v1::WriteRequest part;
@@ -353,10 +357,12 @@ absl::StatusOr<std::vector<BoardFile>> AgentClient::Identify(
 
 absl::Status AgentClient::Download(
     const std::string& board_path,
-    const std::function<absl::Status(const v1::ReadResponse&)>& consume, uint64_t limit) {
+    const std::function<absl::Status(const v1::ReadResponse&)>& consume, uint64_t limit,
+    uint64_t offset) {
   v1::ReadRequest request;
   request.set_path(board_path);
   request.set_limit(limit);
+  request.set_offset(offset);
   uint64_t consumed = 0;
   return WithReconnect([&] {
     uint64_t to_skip = consumed;

@@ -92,7 +92,7 @@ class AgentClient {
   // Hands the file to `consume` part by part. A `limit` of zero means all of it.
   absl::Status Download(const std::string& board_path,
                         const std::function<absl::Status(const v1::ReadResponse&)>& consume,
-                        uint64_t limit = 0);
+                        uint64_t limit = 0, uint64_t offset = 0);
   absl::Status DownloadTo(const std::string& board_path, const Path& host_path,
                           int open_flag = O_TRUNC);
   absl::Status Upload(const Path& host_path, const std::string& board_path,

@@ -21,6 +21,14 @@ inline constexpr uint32_t kUnattendedGraceSeconds = 30;
 // Gets `waiting` and `granted` while a session starts, and `restored` once it is over.
 using LeaseListener = std::function<void(const v1::LeaseEvent&)>;
 
+// How jdbg has built a program, for a variant of it.
+struct BuildRecord {
+  // See `CompilerRules`.
+  Path calls_folder;
+  bool is_on_board = false;
+  bool has_gpu_lines = false;
+};
+
 // How to start a user's program on a board, with or without a debugger.
 struct Launch {
   // The agent's request for this launch, but for its subject.
@@ -53,6 +61,8 @@ struct Launch {
   std::vector<std::string> interpreter;
   // Set for a program that jdbg has deployed.
   std::optional<v1::BuildPin> pin;
+  // Set for one that this checkout has built.
+  std::optional<BuildRecord> build;
   std::vector<std::string> arguments;
   // On top of the environment of the login on the board.
   Environment variables;

@@ -1,0 +1,1 @@
+jdbg_preloaded_library(overlay overlay.cc)
