@@ -58,6 +58,30 @@ TEST_F(Explained, CpuBreakpointsThatNeverStop) {
               ExitsWith(1, HasSubstr("No breakpoints")));
 }
 
+TEST_F(Explained, ALargeLibrarysSymbolsAreReadWhenTheyAreNeeded) {
+  Write("work/deep.c",
+        "void Inner(void (*f)(void)) { f(); }\nvoid Outer(void (*f)(void)) { Inner(f); }");
+  Write("work/other.c", "int setting = 5;\nvoid Other(void) {}");
+  Write("work/late.c", "__attribute__((constructor)) void Late(void) {}");
+  Write("work/app.c", R"(#include <dlfcn.h>
+#include <signal.h>
+void Outer(void (*)(void)), Other(void);
+void Pause(void) { raise(SIGINT); }
+int main(void) { Other(); Outer(Pause); dlopen("libnpp_late.so", RTLD_NOW); })");
+  ASSERT_THAT(Shell("gcc -g -O2 -fno-inline -fno-optimize-sibling-calls -shared deep.c -o "
+                    "libtorch_deep.so && "
+                    "gcc -g -fPIC -shared other.c -o libcudnn_other.so && gcc -g -shared late.c -o "
+                    "libnpp_late.so && "
+                    "gcc -g app.c -o app -L. -ltorch_deep -lcudnn_other -Wl,-rpath,$PWD"),
+              ExitsWith(0));
+  EXPECT_THAT(Batch({"./app"},
+                    {"run", "bt", "info sharedlibrary", "print setting", "break Late", "continue"}),
+              Prints(ContainsRegex("in Inner .*in Outer .*in main .* No "
+                                   "+[^\n]*libcudnn_other.*[$]1 = 5\n.*Breakpoint 1, Late")));
+  EXPECT_THAT(Batch({"./app"}, {"break Late", "run", "continue"}),
+              Prints(HasSubstr("Breakpoint 1, Late")));
+}
+
 TEST_F(Explained, KernelBreakpointsBeforeTheLaunch) {
   Write("work/app.cu", kScalingKernel);
   const std::string nvcc = "${CUDACXX:-nvcc} -g -arch=sm_87 app.cu -o app";

@@ -136,6 +136,34 @@ TEST_F(Trace, WhatCannotBeTracedHasItsCause) {
   EXPECT_THAT(TraceAt("unused.cuh:2", {}), FailsWith({"no GPU code of that line"}));
 }
 
+TEST_F(Trace, ConditionsAreCompiledAtTheStartAndKeepTheirNumbers) {
+  PretendGpu("8.7");
+  Write("board/usr/lib/libcuda.so.1", "");
+  DeployWithMake(in_one_call_);
+  const Result result = Batch(
+      {"app"}, {"break put.cu:4 if isnan(value)", "break put.cuh:2 if vaule", "tbreak put pixel 4",
+                "break main.cu:6 if data", "run", "break put.cu:4", "condition 3 index == 1",
+                "info breakpoints", "delete 5 6", "run", "show environment JDBG_VARIANTS",
+                "delete 1", "run", "show environment JDBG_VARIANTS"});
+  EXPECT_THAT(result, Prints(ContainsRegex(
+                          "Compiling 3 breakpoints.*Breakpoint 3 is now number 6.*"
+                          "\n1 [^\n]*\n\tstop only if [^\n]* [|][|] .on the GPU: isnan.value.*"
+                          "\n5 [^\n]*PENDING[^\n]*put.cu.?:4.*\n6 [^\n]*put.cu.?:3.*"
+                          "JDBG_VARIANTS = .*JDBG_VARIANTS. not defined")));
+  EXPECT_THAT(result.err,
+              HasSubstr("Breakpoint 2 cannot run on the GPU: nvcc says error: identifier"));
+}
+
+TEST_F(Trace, ALogPointInAKernelPrintsItsSamples) {
+  PretendGpu("8.7");
+  Write("board/usr/lib/libcuda.so.1", "");
+  DeployWithMake(in_one_call_);
+  const Result result = Batch({"app"}, {R"(logpoint put.cu:4 "{index} gets {value}")", "run"});
+  EXPECT_THAT(result,
+              Prints(ContainsRegex("(7 gets 0.1\n){6}.*(1 gets nan\n){6}.*(2 gets -4\n){6}")));
+  EXPECT_THAT(result.err, Not(HasSubstr("never stopped")));
+}
+
 TEST_F(Trace, TheRecorderStopsAtTheNthLaunch) {
   DeployWithMake(in_one_call_);
   EXPECT_THAT(Batch({"app"}, {"catch launch put 3", "run", "print index", "continue"}),

@@ -93,7 +93,8 @@ std::string BreakpointAdvisor::WhyNeverStopped(const BreakpointState& state) con
 
 std::string BreakpointAdvisor::OtherPath(const BreakpointState& state) const {
   const std::optional<SourceLocation> asked = state.Asked();
-  if (state.place || !asked || !Path(asked->file).has_parent_path()) return "";
+  if (state.place || state.is_beside_probe || !asked || !Path(asked->file).has_parent_path())
+    return "";
   const std::string shorter = absl::StrCat(Path(asked->file).filename().string(), ":", asked->line);
   static const LazyRE2 kFile = {R"re(Line \d+ of "(.+)" )re", RE2::Latin1};
   std::string file;

@@ -101,8 +101,9 @@ void BreakpointStore::Absorb(const std::vector<mi::Value>& rows) {
     state->number = *number;
     state->location = row["original-location"].text;
     state->is_enabled = row["enabled"].text == "y";
-    state->has_condition = row.Has("cond");
-    state->condition = row["cond"].text;
+    // Until its code is loaded, the debugger does not tell the one that it was set with.
+    if (row.Has("cond") || !row.Has("pending")) state->condition = row["cond"].text;
+    state->has_condition = !state->condition.empty();
     state->is_temporary = row["disp"].text == "del";
     state->ignores = row["ignore"].AsInt().value_or(0);
     state->script.clear();

@@ -77,10 +77,13 @@ absl::StatusOr<int> Breakpoints::Set(const BreakCommand& command, const std::str
   ASSIGN_OR_RETURN(const int number, Create({command.start.substr(0, space) +
                                                  (location.empty() ? "" : " ") + location,
                                              command.condition}));
-  store_.states().at(number).is_beside_probe = absl::StrContains(location, kProbedLineSuffix);
+  BreakpointState& state = store_.states().at(number);
+  state.is_beside_probe = absl::StrContains(location, kProbedLineSuffix);
+  if (state.condition.empty()) state.condition = command.condition;
+  state.has_condition = !state.condition.empty();
   if (!log_message.empty()) {
     SetScript(number, ScriptOfLogPoint(log_message));
-    store_.states().at(number).log_message = log_message;
+    state.log_message = log_message;
     NoteLogPoints();
   }
   return number;

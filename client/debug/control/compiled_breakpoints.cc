@@ -19,14 +19,9 @@ namespace {
 
 using probes::Probe;
 
-// It is always true, and `info breakpoints` and `save breakpoints` still have the user's text. The
-// debugger may not understand that, as with a macro or isnan().
-std::string MarkAsCompiled(const std::string& condition) {
-  return absl::StrCat("1 || \"on the GPU: ", condition, "\"");
-}
-
 std::optional<std::string> FindCompiledCondition(const BreakpointState& state) {
-  static const LazyRE2 kMarked = {R"re(1 \|\| "on the GPU: (.*)")re", RE2::Latin1};
+  static const LazyRE2 kMarked = {R"re((?:1|threadIdx\.x >= 0) \|\| "on the GPU: (.*)")re",
+                                  RE2::Latin1};
   std::string condition;
   return RE2::FullMatch(state.condition, *kMarked, &condition) ? std::optional(condition)
                                                                : std::nullopt;
@@ -104,7 +99,8 @@ absl::Status CompiledBreakpoints::Prepare() {
         absl::StrCat("Compiling ", Count(probes.size(), "breakpoint"), " into the GPU's code.\n"));
     absl::StatusOr<probes::Variant> built = Build(probes);
     RETURN_IF_ERROR(core_.loop().CheckMaySend());
-    variant_ = built.value_or(probes::Variant{.places = {probes.size(), built.status()}});
+    variant_ =
+        built.ok() ? *std::move(built) : probes::Variant{.places = {probes.size(), built.status()}};
     probes_ = probes;
   }
   const MessageLoop::Shield shield(core_.loop());
@@ -141,6 +137,18 @@ void CompiledBreakpoints::SetCondition(int number, const std::string& condition)
       absl::StrCat("Breakpoint ", number, " is disabled: cuda-gdb does not take its condition.\n"));
 }
 
+// The debugger may not understand the condition, as with a macro or isnan(). So it gets one that
+// always holds, and still shows the user's in `info breakpoints` and `save breakpoints`.
+std::string CompiledBreakpoints::Mark(int number, const std::string& condition) {
+  // Until the kernel is loaded, its line may lead to the CPU's code, where the first is not valid.
+  for (const auto& [command, test] :
+       {std::pair{"condition -force ", "threadIdx.x >= 0"}, {"condition ", "1"}}) {
+    std::string marked = absl::StrCat(test, " || \"on the GPU: ", condition, "\"");
+    if (core_.channel().Capture(absl::StrCat(command, number, " ", marked)).ok()) return marked;
+  }
+  return condition;
+}
+
 void CompiledBreakpoints::Adopt(int number, const Probe& probe,
                                 const absl::StatusOr<probes::Statement>& place) {
   if (absl::IsNotFound(place.status())) return;
@@ -155,9 +163,8 @@ void CompiledBreakpoints::Adopt(int number, const Probe& probe,
   };
   // Else the debugger must still tell its stops from those of the CPU's code, or of another's.
   const bool is_alone = !place->may_run_on_cpu && std::ranges::none_of(probes_, shares_stop);
-  const bool is_marked = is_alone && !probe.condition.empty();
-  conditions_[number] = is_marked ? MarkAsCompiled(probe.condition) : probe.condition;
-  if (is_marked) SetCondition(number, conditions_[number]);
+  conditions_[number] =
+      is_alone && !probe.condition.empty() ? Mark(number, probe.condition) : probe.condition;
   core_.store().states().at(number).is_compiled = true;
 }
 

@@ -48,6 +48,7 @@ class CompiledBreakpoints {
   absl::StatusOr<probes::Variant> Build(const std::vector<probes::Probe>& probes);
   void Adopt(int number, const probes::Probe& probe,
              const absl::StatusOr<probes::Statement>& place);
+  std::string Mark(int number, const std::string& condition);
   void SetCondition(int number, const std::string& condition);
   void LeaveAllToDebugger();
   void CheckLoaded();
