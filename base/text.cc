@@ -1,12 +1,17 @@
 #include "base/text.h"
 
 #include <re2/re2.h>
+#include <algorithm>
 #include <cstring>
+#include <numeric>
+#include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "re2/re2.h"
 
 namespace jdbg {
 
@@ -71,6 +76,34 @@ std::string ValidUtf8(absl::string_view bytes) {
     if (rest.empty()) break;
     text += "\uFFFD";
   }
+  return text;
+}
+
+std::string NearestWord(const std::string& typed, const std::vector<std::string>& words) {
+  std::string nearest;
+  size_t least = typed.size() < 5 ? 2 : 3;
+  for (const std::string& word : words) {
+    // The edit distance, a row at a time.
+    std::vector<size_t> row(word.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    for (const char c : typed) {
+      size_t diagonal = row[0]++;
+      for (size_t i = 0; i < word.size(); ++i) {
+        const size_t cost = absl::ascii_tolower(c) == absl::ascii_tolower(word[i]) ? 0 : 1;
+        diagonal =
+            std::exchange(row[i + 1], std::min({diagonal + cost, row[i] + 1, row[i + 1] + 1}));
+      }
+    }
+    if (row.back() >= least) continue;
+    least = row.back();
+    nearest = word;
+  }
+  return nearest;
+}
+
+std::string WithoutColours(std::string text) {
+  static const LazyRE2 kCode = {R"(\x1b(?:\[[0-?]*[ -/]*[@-~]|\(B))", RE2::Latin1};
+  RE2::GlobalReplace(&text, *kCode, "");
   return text;
 }
 

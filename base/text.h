@@ -38,6 +38,12 @@ bool IsOlder(const std::string& version, const std::string& other);
 // "1 file", "2 files".
 std::string Count(uint64_t count, absl::string_view noun);
 
+// The one that `typed` is a misspelling of. Empty if none is near.
+std::string NearestWord(const std::string& typed, const std::vector<std::string>& words);
+
+// Without a terminal's codes for colours and the cursor.
+std::string WithoutColours(std::string text);
+
 }  // namespace jdbg
 
 #endif  // JDBG_BASE_TEXT_H_

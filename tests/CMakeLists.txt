@@ -69,7 +69,7 @@ gtest_discover_tests(board_tests TEST_FILTER -*.Slow* PROPERTIES ${on_board})
 gtest_discover_tests(board_tests TEST_FILTER *.Slow* PROPERTIES ${on_board} LABELS slow)
 
 # Clients that others wrote drive these, and they are written for Node.js.
-foreach(script api dap dap_misuse gdb peers vscode)
+foreach(script api dap dap_misuse gdb peers values vscode)
   add_test(NAME Editors.${script}
            COMMAND ${JDBG_DEV_CACHE}/node/bin/node --test-reporter=spec
                    ${CMAKE_CURRENT_SOURCE_DIR}/editors/${script}.test.mjs)
@@ -78,7 +78,8 @@ foreach(script api dap dap_misuse gdb peers vscode)
 endforeach()
 set_tests_properties(Editors.vscode PROPERTIES LABELS slow)
 
-foreach(script main_job project live_session sessions dap doctor faults verdicts record recorder)
+foreach(script main_job project live_session sessions dap doctor faults verdicts record recorder
+               checks probes values)
   add_test(NAME Gpu.${script}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gpu/${script}.sh $<TARGET_FILE:jdbg>)
   set_tests_properties(Gpu.${script} PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu LABELS needs-a-gpu)

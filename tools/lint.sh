@@ -78,6 +78,8 @@ case ${1:-} in
     scripts | xargs node_modules/.bin/prettier --log-level=warn --check
     scripts | xargs node_modules/.bin/eslint --max-warnings=0
     node_modules/.bin/tsc --project client/frontends/vscode --noEmit
+    sources '*.py' | xargs flake8 --max-line-length=100
+    sources '*.py' | xargs mypy --strict --no-warn-unused-ignores --cache-dir="$CACHE/mypy" --no-error-summary
     check_layers
     mkdir -p "$CACHE/tidy"
     sources '*.cc' | xargs dirname | sort -u | xargs -n 1 -P "$(nproc)" "$0" tidy

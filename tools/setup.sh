@@ -32,7 +32,7 @@ install_build_tools() {
 }
 
 install_lint_tools() {
-  install_packages git clang-format clang-tidy shellcheck
+  install_packages git clang-format clang-tidy shellcheck flake8 mypy python3-typeshed
   install_node_tools
 }
 
@@ -222,7 +222,7 @@ install_test_tools() {
   install_build_tools
   install_packages gdb git python3 python3-venv libncurses6 sqlite3 zstd openssh-client procps socat make cgdb tmux libxml2-utils groff-base libgtest-dev:arm64 \
     colcon python3-colcon-cmake python3-colcon-recursive-crawl \
-    mmdebstrap e2fsprogs systemd qemu-system-arm qemu-utils qemu-user-static
+    libeigen3-dev libopencv-core-dev mmdebstrap e2fsprogs systemd qemu-system-arm qemu-utils qemu-user-static
   register_emulators
   install_cuda_tools
   # Old JetPacks have a gdb of this age.

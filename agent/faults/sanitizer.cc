@@ -45,8 +45,9 @@ absl::StatusOr<std::vector<std::string>> FindSanitizer(const System& system,
         if (absl::StrContains(help->output, option) && std::ranges::none_of(own, is_same))
           words.insert(words.end(), {option, value});
       };
-      // The usual limit of 100 would be used up by the threads of the first bad line.
-      add("--print-limit", "2000");
+      // The usual limit of 100 would be used up by the threads of the first bad line. But
+      // initcheck takes 40 ms for each, and one unset buffer gives it a million.
+      add("--print-limit", tool == "initcheck" ? "200" : "2000");
       add("--strip-paths", "no");
       add("--target-processes", "all");
       // Else an overrun lands in the next allocation. It is a row of a 4K image of floats, twice.

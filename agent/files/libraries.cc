@@ -66,6 +66,7 @@ v1::IdentifyResponse IdentifyFiles(const v1::IdentifyRequest& request) {
     std::error_code missing;
     const Path real = std::filesystem::canonical(path, missing);
     const struct stat facts = Lstat(real);
+    file.set_is_folder(S_ISDIR(facts.st_mode));
     if (!S_ISREG(facts.st_mode)) continue;
     file.set_real_path(real);
     file.set_size(facts.st_size);

@@ -89,6 +89,7 @@ absl::Status SessionIo::AddTerminal(const v1::TerminalSize& size, bool pass_to_p
   termios modes{};
   tcgetattr(terminal_.get(), &modes);
   modes.c_iflag |= IUTF8;
+  if (size.no_echo()) modes.c_lflag &= ~tcflag_t{ECHO};
   tcsetattr(terminal_.get(), TCSANOW, &modes);
 
   inputs_.emplace(v1::STREAM_PROGRAM_INPUT, Fd(fcntl(master.get(), F_DUPFD_CLOEXEC, 0)));

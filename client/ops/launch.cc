@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "base/elf_image.h"
 #include "base/environment.h"
 #include "base/files.h"
 #include "base/log.h"
@@ -196,11 +197,14 @@ absl::Status AskForLeaseToDebug(const AgentClient& agent, const BoardOptions& bo
 absl::Status DeployIfWanted(const Workspace& workspace, const v1::StartRequest::Launch& request,
                             const LaunchChoice& choice) {
   const std::string& program = choice.settings.program;
+  const Path file = workspace.Resolve(program);
+  // A binary that has the name of a project's program may be an old build of it.
+  const bool is_ready_file = IsFile(file) && (Path(program).has_parent_path() ||
+                                              !workspace.project || !ElfImage::Open(file).ok());
   const bool is_wanted = request.has_deploy()
                              ? request.deploy()
                              : !request.deploy_only_if_outdated() && !AsBoardPath(program) &&
-                                   !IsFile(workspace.Resolve(program)) &&
-                                   ProjectToBuild(workspace, choice.build).ok();
+                                   !is_ready_file && ProjectToBuild(workspace, choice.build).ok();
   if (!is_wanted) return absl::OkStatus();
   ASSIGN_OR_RETURN(const v1::DeployReport report,
                    Deploy({workspace.folder, workspace.named_target, workspace.job}, choice.build));

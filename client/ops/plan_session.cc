@@ -4,10 +4,13 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
+#include "base/elf_image.h"
 #include "base/files.h"
 #include "base/status.h"
+#include "base/text.h"
 #include "client/debug/backend/placement.h"
 #include "client/lib/board/lease_messages.h"
+#include "client/lib/project/resources.h"
 #include "client/lib/symbols/symbol_store.h"
 #include "client/lib/target/launch.h"
 #include "client/lib/target/target_store.h"
@@ -22,7 +25,8 @@ namespace {
 debug::SessionPlan EmptyPlan(const Workspace& workspace) {
   return {.jdbg_home = workspace.home,
           .folder = workspace.folder,
-          .source_roots = workspace.source_roots};
+          .source_roots = workspace.source_roots,
+          .project_commands = workspace.project.value_or(Project()).debug_commands};
 }
 
 debug::PlacementRequest AskForPlacement(const Workspace& workspace, const std::string& debugger) {
@@ -54,10 +58,46 @@ absl::StatusOr<debug::DebuggerChoice> Place(const Workspace& workspace, const st
   return choice;
 }
 
+bool IsInProject(const Workspace& workspace, const Path& path) {
+  return workspace.project && (path / "").lexically_normal().string().starts_with(
+                                  (workspace.project->root / "").string());
+}
+
+// Another debugger's launch.json names the program as this machine's own build has it.
+void PreferProjectsProgram(const Workspace& workspace, std::string& program) {
+  if (!IsInProject(workspace, program) || !workspace.project->compiles()) return;
+  const absl::StatusOr<ElfImage> image = ElfImage::Open(program);
+  const std::optional<Cpu> cpu = image.ok() ? CpuOfElf(image->header().e_machine) : std::nullopt;
+  const absl::StatusOr<Cpu> boards = FindCpu(
+      workspace.targets().Load(workspace.ChosenTarget()).value_or(v1::Target()).architecture());
+  const bool is_for_this_machine = cpu && cpu->is_host() && boards.ok() && !boards->Runs(*cpu);
+  if (!is_for_this_machine && (IsFile(program) || Path(program).has_extension())) return;
+  const std::string name = Path(program).filename();
+  workspace.job.Tell(Printable(
+      absl::StrCat(program, is_for_this_machine ? " is built for this machine" : " does not exist",
+                   ", so the project's own ", name, " is debugged")));
+  program = name;
+}
+
+// The same goes for its "cwd".
+absl::Status DropFolderOfThisMachine(const Workspace& workspace, AgentClient& agent,
+                                     std::string& folder) {
+  if (!IsInProject(workspace, folder)) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::vector<BoardFile> found, agent.Identify({folder}));
+  if (found.front().is_folder() || !IsFolder(folder)) return absl::OkStatus();
+  workspace.job.Tell(
+      Printable(folder + " is a folder of this machine, so the program starts in its deploy's"));
+  folder.clear();
+  return absl::OkStatus();
+}
+
 absl::Status PlanLaunch(const Workspace& workspace, const v1::StartRequest& request,
-                        const LaunchChoice& choice, debug::SessionPlan& plan) {
+                        LaunchChoice& choice, debug::SessionPlan& plan) {
+  if (choice.may_rebuild && !request.launch().deploy_only_if_outdated())
+    PreferProjectsProgram(workspace, choice.settings.program);
   RETURN_IF_ERROR(DeployIfWanted(workspace, request.launch(), choice));
   ASSIGN_OR_RETURN(plan.agent, workspace.Connect());
+  RETURN_IF_ERROR(DropFolderOfThisMachine(workspace, *plan.agent, choice.settings.folder));
   ASSIGN_OR_RETURN(plan.launch, PrepareLaunch(workspace, *plan.agent, choice));
   plan.launch.loads_recorder = !request.launch().no_recorder();
   plan.source_roots = SourceRootsOf(workspace, choice);

@@ -1,5 +1,7 @@
 #include "recorder/preload/memory_hooks.h"
 
+#include <cstdlib>
+
 namespace jdbg::recorder {
 namespace {
 
@@ -83,9 +85,12 @@ Result OnAllocatePitch(const Real& real, Handle* address, size_t* pitch, size_t 
     *pitch = row;
     return 0;
   }
-  const Result result = real(address, pitch, width, height, element);
-  if (result == 0 && pitch != nullptr)
-    real.recording.Allocate(*address, *pitch * height, MemoryKind::kDevice);
+  Result result = real(address, pitch, width, height, element);
+  if (result != 0 || pitch == nullptr) return result;
+  // memcheck pads only plain allocations, so it would miss a row that is read from a neighbour.
+  if (std::getenv(kSanitizedVariable) != nullptr && driver::free_device(*address) == 0)
+    result = driver::allocate(address, *pitch * height);
+  if (result == 0) real.recording.Allocate(*address, *pitch * height, MemoryKind::kDevice);
   return result;
 }
 

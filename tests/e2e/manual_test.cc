@@ -19,7 +19,7 @@ class Manual : public Workspace {
 TEST_F(Manual, BashCompletesCommandsOptionsChoicesAndTargets) {
   EXPECT_EQ(Complete("de"), "deploy deploys debug\n");
   EXPECT_EQ(Complete("board ''"), "status watch hold restore\n");
-  EXPECT_EQ(Complete("test --san"), "--sanitize\n");
+  EXPECT_EQ(Complete("test --san"), "--sanitize --sanitizer-option\n");
   EXPECT_EQ(Complete("run app --sanitize r"), "racecheck\n");
   EXPECT_EQ(Complete("run -t ''"), "local\n");
   EXPECT_EQ(Complete("run --su"), "\n");

@@ -5,7 +5,7 @@ import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { chromium } from 'playwright-core';
-import { BIN, CACHE, eventually, FAULTS, isAlive, lineOf, Workspace } from './workspace.mjs';
+import { BIN, CACHE, eventually, FAULTS, isAlive, lineOf, ROOT, Workspace } from './workspace.mjs';
 
 const SETTINGS = {
   'workbench.colorTheme': 'Default Dark Modern',
@@ -116,21 +116,45 @@ test('a breakpoint is hit, and a GPU dump shows its threads, variables and data'
   await view.getByText('32 × 64 float32, from 0 to 1').waitFor();
   assert.equal(await view.locator('img').evaluate((image) => image.naturalWidth), 64);
   await photograph('image');
+
+  await page.keyboard.press('Shift+F5');
+  await view.getByText('The program is not stopped.').waitFor();
+  const withoutLines = workspace.unpackDump('one_thread_write', 'plain');
+  const plain = { ...common, name: 'No lines', coreFile: withoutLines };
+  workspace.write('.vscode/launch.json', JSON.stringify({ configurations: [plain] }));
+  await page
+    .locator('.start-debug-action-item option', { hasText: 'No lines' })
+    .waitFor({ state: 'attached' });
+  await page.keyboard.press('F5');
+  await row(/threads of scatter/).waitFor();
 });
 
 test('F5 works without a launch.json, and attach offers the processes', async (t) => {
   const workspace = new Workspace(t, 'shapes');
-  workspace.write('empty.cu', '');
+  fs.appendFileSync(`${workspace.folder}/CMakeLists.txt`, 'add_executable(other other.cc)\n');
+  workspace.write('other.cc', 'int main() {\n  return typo;\n}\n');
   const waiting = workspace.own(spawn(workspace.compile(), ['wait']));
-  const { page, row, answer, choose } = await openVsCode(workspace);
-  await choose('empty.cu', 'empty.cu');
+  const { page, photograph, row, answer, choose } = await openVsCode(workspace);
   await page.locator('.statusbar-item', { hasText: 'local' }).waitFor();
+  await choose('shapes.cc', 'shapes.cc');
+  await page.locator('.tab', { hasText: 'shapes.cc' }).waitFor();
   await page.keyboard.press('F5');
-  await page.getByText('The program to debug').first().waitFor();
-  await page.keyboard.press('Enter');
-  await eventually(() => fs.existsSync(`${workspace.env.JDBG_HOME}/local/deploys/shapes`));
+  await page.locator('.monaco-dialog-box', { hasText: /other.cc:2.*typo/ }).waitFor();
+  await page.keyboard.press('Escape');
+  await row(/typo.* was not declared.*Ln 2, Col 10/).waitFor();
+  await photograph('problems');
+
+  workspace.write('other.cc', 'int main() {}\n');
+  await page.keyboard.press('F5');
+  await page.locator('.quick-input-list .monaco-list-row', { hasText: 'other' }).waitFor();
+  await answer('shapes');
   await choose('>focus on debug console view', 'Debug Console View');
   await row('total 14').waitFor();
+  await eventually(() => !workspace.isHeld);
+  workspace.write('shapes.cc', fs.readFileSync(workspace.source, 'utf8').replace('"total', '"sum'));
+  await page.keyboard.press('F5');
+  await row('sum 14').waitFor();
+  await eventually(() => !workspace.isHeld);
 
   const attach = {
     type: 'jdbg',
@@ -146,9 +170,47 @@ test('F5 works without a launch.json, and attach offers the processes', async (t
     .waitFor({ state: 'attached' });
   await page.keyboard.press('F5');
   await page.getByPlaceholder('The process to attach to').waitFor();
-  await answer(`${workspace.folder}/ready wait`);
+  await answer(String(waiting.pid));
   await row(/ticks\s*=/).waitFor();
   await page.keyboard.press('Shift+F5');
   await eventually(() => !workspace.isHeld);
   assert.ok(isAlive(waiting.pid));
+});
+
+test('containers read well, and one is shown as an image with no size', async (t) => {
+  const workspace = new Workspace(t, 'robot');
+  fs.copyFileSync(`${ROOT}/tests/data/values/tracker.cc`, `${workspace.folder}/tracker.cc`);
+  workspace.run('g++', '-g', '-gdwarf-4', '-I/usr/include/eigen3', 'tracker.cc', '-o', 'app');
+  const debuggers = { gdb: { debugger: '/usr/bin/gdb' }, board: {}, host: { debuggerOn: 'host' } };
+  const configurations = Object.entries(debuggers).map(([name, keys]) => ({
+    type: 'jdbg',
+    request: 'launch',
+    name: `With ${name}`,
+    program: './app',
+    ...keys,
+  }));
+  workspace.write('.vscode/launch.json', JSON.stringify({ configurations }));
+  const { page, photograph, row, answer, choose } = await openVsCode(workspace);
+  await choose('tracker.cc:28', 'tracker.cc');
+  await page.locator('.statusbar-item', { hasText: 'Ln 28,' }).waitFor();
+  await page.keyboard.press('F9');
+  for (const name of Object.keys(debuggers)) {
+    await choose(`debug With ${name}`, `With ${name}`);
+    const counts = row(/counts\s*=\s*std::map with 2/);
+    await counts.waitFor();
+    if (name === 'gdb') {
+      for (const hasText of ['Watch', 'Breakpoints'])
+        await page.locator('.pane-header', { hasText }).click();
+    }
+    if ((await counts.getAttribute('aria-expanded')) !== 'true') await counts.click();
+    await row(/\["car"\]\s*=\s*1/).waitFor();
+    await choose('>jdbg image', 'View as Image');
+    await answer('rotation');
+    const view = page.frameLocator('iframe.webview >> nth=-1').frameLocator('#active-frame');
+    await view.getByText('3 × 3 float32, from 1 to 9').waitFor();
+    await photograph(`values-${name}`);
+    await page.keyboard.press('Shift+F5');
+    await view.getByText('The program is not stopped.').waitFor();
+    await eventually(() => !workspace.isHeld);
+  }
 });

@@ -141,8 +141,8 @@ export class Workspace {
     return path.join(this.folder, 'ready');
   }
 
-  unpackDump(name) {
-    const file = `${name}.debug.nvcudmp`;
+  unpackDump(name, profile = 'debug') {
+    const file = `${name}.${profile}.nvcudmp`;
     this.run(
       'tar',
       '-xf',

@@ -44,7 +44,8 @@ for kind in device pitched async mapped managed; do
     exits 0 run --guard ./memory_kinds -- $kind read == 'no reads, around 1 allocation of managed'
   else
     exits 123 run --guard ./memory_kinds -- $kind read == '> .*// READ' "$made" "$launch read"
-    exits 123 run --guard ./memory_kinds -- $kind before == 'underrun' "$made" "$launch before"
+    exits 123 run --guard ./memory_kinds -- $kind before == '4 bytes before' "$launch before"
+    expect "$made"
   fi
 done
 exits 123 run --guard ./memory_kinds --env JDBG_GUARD_HOLES=0 -- async freed == 'write after free' \

@@ -5,11 +5,11 @@ set -euo pipefail
 # shellcheck source=tests/gpu/harness.sh
 source "$(dirname "$0")/harness.sh" "$@"
 
-cp "$ROOT"/tests/data/probes/{far_thread,frames}.cu .
+cp "$ROOT"/tests/data/probes/{far_thread,frames,library_first}.cu .
+nvcc -g -G -arch=native -o library_first library_first.cu &
 nvcc -g -G -arch=native -o elsewhere far_thread.cu &
 jdbg deploy far_thread.cu
 jdbg deploy frames.cu
-wait
 
 # debug PROGRAM COMMAND...
 debug() {
@@ -20,7 +20,7 @@ debug() {
 
 debug far_thread 'break far_thread.cu:10 if isnan(value)' run 'print x' 'print y' 'info breakpoints' \
   next continue
-expect 'Breakpoint 1, ' '= 1500' '= 900' 'on the GPU: isnan' 'hit 1 time' '^11\s' 'no error'
+expect 'Breakpoint 1[.0-9]*, .*far_thread.cu:10' '= 1500' '= 900' 'on the GPU: isnan' 'hit 1 time' '^11\s' 'no error'
 
 # A helper that is inlined, a name that the debugger lacks, commands, and a later plain breakpoint.
 debug frames 'break frames.cu:7 if x == W - 1 && y == H - 1' $'commands\nprint x + y\nend' run continue \
@@ -33,11 +33,27 @@ expect 'thread \(12,4,0\)' '= 13' 'no error'
 debug frames 'logpoint frames.cu:13 if x == 3 && y == 0 && frame % 100 == 0 "frame {frame} at {x}"' run
 expect 'frame 100 at 3' 'frame 200 at 3' 'frame 300 at 3'
 
+wait
+debug ./library_first run-to-kernel 'print frame'
+expect ' own<<<' '= 7'
+
 debug frames run-to-kernel 'print frame' 'catch launch render 200' continue 'print frame' continue
 expect '= 1$' 'Launch 200 of render' '= 200' 'no error'
 
 debug ./elsewhere 'break far_thread.cu:10 pixel 1500,900' run 'print value' 'print x' 'info breakpoints'
-expect 'Breakpoint 1, in block \(93,56,0\), thread \(12,4,0\)' '= -?nan' '= 1500' 'keep +y'
+expect 'GPU block \(93,56,0\), thread \(12,4,0\)' '= -?nan' '= 1500' 'keep +y'
+
+# Ctrl-C, while cuda-gdb tests a condition in each warp.
+timeout 40 jdbg debug ./elsewhere --batch --ex 'break far_thread.cu:10 if value != value' --ex run \
+  --ex 'shell date +paused=%s%3N' >"$WORK/output" 2>&1 </dev/null &
+sleep 6
+sent=$(date +%s%3N)
+pkill -INT -P $! -x jdbg
+wait $! || true
+cat "$WORK/output"
+paused=$(sed -n 's/^paused=//p' "$WORK/output")
+echo "Ctrl-C took $((${paused:-99999999999999} - sent)) ms"
+((${paused:-99999999999999} - sent < 2000)) || fail 'Ctrl-C took more than 2 s'
 
 step jdbg trace far_thread --at far_thread.cu:10 --if 'value != value' x y value
 expect '^1 sample' 'x = 1500, y = 900'

@@ -1,6 +1,7 @@
 // Where probes go, with the real preprocessor and the real nvcc as the judges.
 
 #include <random>
+#include <set>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -119,6 +120,41 @@ TEST_F(Probes, EveryStatementCompilesWithOne) {
     ASSERT_TRUE(result.exit.ok()) << result.errors.substr(0, 2000);
     EXPECT_TRUE(absl::StrContains(Read("shapes.o"), std::string(recorder::kTraceSymbol) + '\0'));
   }
+}
+
+// Without one, a breakpoint moves to the next line, and stops there in every thread.
+TEST_F(Probes, EachStopHasARowInTheLineTable) {
+  static const LazyRE2 kRow = {R"((shapes\.cuh?)(\.jdbg-line)? +(\d+) +(?:0|0x\w+) .*)"};
+  std::mt19937 random(19);  // NOLINT: the same run each time.
+  std::set<std::pair<std::string, int>> stops;
+  for (const char* name : {"shapes.cu", "shapes.cuh"}) {
+    std::vector<GpuProbe> probes = Everywhere(Shapes(name), random);
+    // Every other one, so that a row between two probes cannot stand in.
+    std::erase_if(probes, [](const GpuProbe& probe) { return probe.line % 2 == 0; });
+    for (GpuProbe& probe : probes) {
+      probe = {.line = probe.line, .condition = "threadIdx.x == 7"};
+      stops.emplace(name, probe.line);
+    }
+    Write(name, WithProbes(name, Shapes(name), probes));
+  }
+  const Path prelude = Write("prelude.cuh", std::string(probes::Prelude()));
+  const CommandResult built =
+      *RunAndCapture({{"nvcc", "-std=c++17", "--extended-lambda", "-w", "-G", "-include", prelude,
+                       "-cubin", At("shapes.cu"), "-o", At("shapes.cubin")}});
+  ASSERT_TRUE(built.exit.ok()) << built.errors.substr(0, 2000);
+  std::set<std::pair<std::string, int>> compiled;
+  std::set<std::pair<std::string, int>> rows;
+  for (const std::string& row : SplitLines(
+           RunAndCapture({{"readelf", "--wide", "--debug-dump=decodedline", At("shapes.cubin")}})
+               ->output)) {
+    std::pair<std::string, int> place;
+    std::string second_name;
+    if (RE2::FullMatch(row, *kRow, &place.first, &second_name, &place.second) &&
+        stops.contains(place))
+      (second_name.empty() ? rows : compiled).insert(place);
+  }
+  EXPECT_GT(compiled.size(), 15);
+  EXPECT_EQ(rows, compiled);
 }
 
 TEST_F(Probes, WhatCannotBeProbedHasItsReason) {

@@ -45,6 +45,9 @@ struct SessionPlan {
   std::optional<faults::FaultInput> input;
   // Of that dump.
   std::optional<v1::Explanation> explanation;
+  // Commands to run first: those of a file, if there is one, and then the project's.
+  Path init_file;
+  std::vector<std::string> project_commands;
   // The first run stops at `main`.
   bool stops_at_entry = false;
 };

@@ -168,7 +168,11 @@ std::vector<std::string> Preferences() {
           // So that the host can find each file that the debugger names.
           "set filename-display absolute", "set debuginfod enabled off",
           // It would read the whole program from a server, to compare it with the copy here.
-          "set exec-file-mismatch off"};
+          "set exec-file-mismatch off",
+          // `step` does not enter the standard library.
+          "skip -gfile include/c++/*/*", "skip -gfile include/c++/*/*/*",
+          // Nor a compiled condition.
+          "skip -rfunction ^jdbg_probes::"};
 }
 
 absl::StatusOr<std::vector<std::string>> ProgramCommands(const Launch& launch,

@@ -9,6 +9,7 @@
 #include "client/debug/commands/command_text.h"
 #include "client/debug/commands/file_commands.h"
 #include "client/debug/commands/gpu_commands.h"
+#include "client/debug/commands/help.h"
 #include "client/debug/commands/session_commands.h"
 #include "client/debug/commands/shell_commands.h"
 #include "client/debug/commands/source_commands.h"
@@ -28,14 +29,13 @@ constexpr auto kCommands = std::to_array<CommandSpec>({
     {"gpu a*rray", kIsOwn, ShowGpuArray},
     {"gpu p*ixel", kIsOwn, FocusOnPixel},
     {"gpu", 0, RefuseGpuCommand},
-    {"h*elp gpu", kIsOwn, ShowGpuHelp},
-    {"h*elp logpoint", 0, ShowGpuHelp},
-    {"h*elp run-to-kernel", 0, ShowGpuHelp},
+    {"h*elp", 0, ShowHelp},
     {"catch launch", kIsOwn, CatchLaunch},
     {"catch api-error", kIsOwn, CatchApiError},
     {"logpoint", kIsOwn, SetLogPoint},
     {"run-to-kernel", kIsOwn, RunToKernel},
     {"i*nfo placement", kIsOwn, ShowPlacement},
+    {"set p*rint driver-messages", kIsOwn, SetDriverMessages},
 
     // The debugger's, which act on the session or on this machine.
     {"q*uit", 0, Quit},
@@ -114,6 +114,7 @@ constexpr auto kCommands = std::to_array<CommandSpec>({
     {"call", kEvaluates},
     {"ou*tput", kEvaluates},
     {"set", kEvaluates},
+    {"disp*lay", kEvaluates},
     {"b*reak", kChangesBreakpoints | kTakesPlace},
     {"tb*reak", kChangesBreakpoints | kTakesPlace},
     {"hb*reak", kChangesBreakpoints},
@@ -126,9 +127,9 @@ constexpr auto kCommands = std::to_array<CommandSpec>({
     {"en*able", kChangesBreakpoints},
     {"cl*ear", kChangesBreakpoints},
     {"cond*ition", kChangesBreakpoints},
-    {"wa*tch", kChangesBreakpoints},
-    {"rw*atch", kChangesBreakpoints},
-    {"aw*atch", kChangesBreakpoints},
+    {"wa*tch", kChangesBreakpoints | kWatches},
+    {"rw*atch", kChangesBreakpoints | kWatches},
+    {"aw*atch", kChangesBreakpoints | kWatches},
     {"cat*ch", kChangesBreakpoints},
     {"tc*atch", kChangesBreakpoints},
     {"def*ine", kOpensBlock},
@@ -149,21 +150,24 @@ bool MatchesWord(const CommandText& command, absl::string_view pattern) {
 
 FoundCommand FindCommand(const std::string& line) {
   static constexpr CommandSpec kUnknown;
-  const CommandText first(line);
-  const CommandText second(first.rest);
   for (const CommandSpec& spec : kCommands) {
-    const std::pair<absl::string_view, absl::string_view> words = absl::StrSplit(spec.name, ' ');
-    if (!MatchesWord(first, words.first)) continue;
-    if (words.second.empty()) return {spec, first.rest};
-    if (MatchesWord(second, words.second)) return {spec, second.rest};
+    std::optional<std::string> rest = line;
+    for (const absl::string_view word : absl::StrSplit(spec.name, ' ')) {
+      const CommandText next(*rest);
+      rest = MatchesWord(next, word) ? std::optional(next.rest) : std::nullopt;
+      if (!rest) break;
+    }
+    if (rest) return {spec, *rest};
   }
-  return {kUnknown, first.rest};
+  return {kUnknown, CommandText(line).rest};
 }
+
+std::string CommandSpec::FullName() const { return absl::StrReplaceAll(name, {{"*", ""}}); }
 
 std::vector<std::string> CompleteOwnCommand(const std::string& typed) {
   std::vector<std::string> names;
   for (const CommandSpec& spec : kCommands) {
-    const std::string name = absl::StrReplaceAll(spec.name, {{"*", ""}});
+    const std::string name = spec.FullName();
     if (spec.Has(CommandSpec::kIsOwn) && name.starts_with(typed)) names.push_back(name);
   }
   return names;

@@ -43,13 +43,15 @@ struct CommandSpec {
     kReadsStack = 1 << 17,
     kReadsStacks = 1 << 18,
     kSearchesSymbols = 1 << 19,
+    kWatches = 1 << 20,
   };
   // Gets the text after the command's words.
   using Handler = absl::Status (*)(CommandContext&, const std::string&);
 
   bool Has(unsigned trait) const { return (traits & trait) != 0; }
+  std::string FullName() const;
 
-  // One or two words. Each may be cut short after its "*", as in "cont*inue".
+  // Each word may be cut short after its "*", as in "cont*inue".
   const char* name = "";
   unsigned traits = 0;
   // Null for one that goes to the debugger.

@@ -17,8 +17,10 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "client/debug/backend/known_failures.h"
+#include "client/debug/commands/backtrace.h"
 #include "client/debug/commands/command_table.h"
 #include "client/debug/commands/command_text.h"
+#include "client/debug/commands/value_commands.h"
 #include "client/debug/control/break_command.h"
 #include "client/debug/control/core.h"
 #include "client/debug/control/message_loop.h"
@@ -53,10 +55,13 @@ absl::Status ChangeBreakpoints(Core& core, const std::vector<std::string>& lines
   if (!command && spec.Has(CommandSpec::kTakesPlace) &&
       core.compiled().Relocate(arguments, false) != arguments)
     command = BreakCommand{std::string(absl::StripAsciiWhitespace(lines.front()))};
+  if (spec.Has(CommandSpec::kWatches)) status = CheckWatchable(core, arguments);
   if (command) {
     status = core.breakpoints().Set(*command).status();
-  } else if (status = core.channel().Type(lines); !status.ok()) {
-    status = core.breakpoints().ForceCondition(lines.front(), status);
+  } else if (spec.FullName() == "condition") {
+    status = core.breakpoints().SetCondition(arguments);
+  } else if (status.ok()) {
+    status = core.channel().Type(lines);
   }
   status.Update(core.compiled().ReviewChanges());
   core.advisor().ReviewNew();
@@ -104,6 +109,11 @@ absl::Status TypeAndWait(CommandContext& context, const std::vector<std::string>
     status = core.channel().Type(lines);
   if (core.libraries().MayHaveCaused(status) && core.libraries().LoadAll())
     status = core.channel().Type(lines);
+  if (spec.Has(CommandSpec::kEvaluates) && core.subject().is_cuda) {
+    const std::string named = NameSharedVariable(core.channel(), arguments, status);
+    if (!named.empty())
+      return TypeAndWait(context, {CommandText(lines.front()).word + " " + named});
+  }
   RETURN_IF_ERROR(status);
   if (spec.Has(CommandSpec::kKills) && run.has_left_process()) run.NoteKill();
   if (!run.is_running()) core.advisor().ReviewNew();
@@ -121,6 +131,10 @@ std::optional<absl::Status> Prepare(CommandContext& context, const CommandSpec& 
     core.libraries().LoadForStack(reads_all);
   }
   if (spec.Has(CommandSpec::kSearchesSymbols)) core.libraries().LoadAll();
+  if (IsPlainBacktrace(line)) return ShowFoldedBacktrace(core, line);
+  if (spec.Has(CommandSpec::kEvaluates)) {
+    if (absl::Status reached = ReachGpuMemory(core, line); !reached.ok()) return reached;
+  }
   if (!spec.Has(CommandSpec::kResumes)) return std::nullopt;
   const std::string operand(absl::StripAsciiWhitespace(absl::StripSuffix(arguments, "&")));
   const bool has_goal = spec.Has(CommandSpec::kTakesGoal) && !operand.empty();
@@ -190,6 +204,7 @@ absl::Status RunInDebugger(CommandContext& context, std::vector<std::string> lin
       return absl::FailedPreconditionError(
           "This session did not start the program, so it cannot start it again. Use `continue`.");
     }
+    core.far_thread().Forget();
     RETURN_IF_ERROR(LoadNewBuild(core));
     RETURN_IF_ERROR(core.compiled().Prepare());
   }

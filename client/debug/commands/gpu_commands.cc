@@ -13,6 +13,7 @@
 #include "base/files.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "client/debug/commands/help.h"
 #include "client/debug/control/break_command.h"
 #include "client/debug/inspect/array_reader.h"
 #include "client/debug/inspect/decode.h"
@@ -20,6 +21,7 @@
 #include "client/debug/inspect/types.h"
 #include "client/lib/arrays/array.h"
 #include "client/lib/arrays/array_files.h"
+#include "client/lib/arrays/lanes.h"
 #include "client/lib/faults/explanation_view.h"
 #include "client/lib/faults/host_view.h"
 #include "client/lib/faults/source_finder.h"
@@ -29,25 +31,6 @@
 
 namespace jdbg::debug {
 namespace {
-
-constexpr const char* kGpuHelp = R"(gpu threads            Where the GPU's threads stand, in groups
-gpu launches           The launches in flight, with their CPU lines and arguments
-gpu warp EXPRESSION    Its value in each thread of this warp, with outliers marked
-gpu block EXPRESSION   The same for this block
-gpu array EXPRESSION [--size N[,N...]] [--pitch BYTES] [--type TYPE] [--save FILE]
-                       The range, NaNs and infinities of an array or of what a pointer points to.
-                       TYPE is NumPy's, as in float32. FILE ends with .npy or .png
-gpu pixel X[,Y[,Z]]    Move the focus to the thread that has this index in the whole grid
-break LOCATION pixel X[,Y[,Z]]
-                       Stop in that thread
-catch launch [off]     Stop at the start of each kernel
-catch launch KERNEL [N]
-                       Stop at each launch of that kernel, or at its Nth
-catch api-error [off]  Stop where a call of CUDA's fails
-run-to-kernel          Start the program, and stop at the first kernel of your own
-logpoint LOCATION [if CONDITION] "MESSAGE"
-                       Print the message there, with the value of each {EXPRESSION}, and go on
-)";
 
 std::string FormatIndex(const Dim3& index) {
   return absl::StrFormat("(%d,%d,%d)", index.x, index.y, index.z);
@@ -84,19 +67,17 @@ absl::Status ShowComparison(Core& core, const std::string& expression, Neighbour
       expression, " in ", Count(values.size(), "thread"), " of block ",
       FormatIndex(comparison.block), ": ",
       Count(std::ranges::count(values, true, &ThreadValue::is_outlier), "outlier"), "\n"));
-  // Neighbours that agree share a line.
-  for (auto first = values.begin(); first != values.end();) {
-    const auto end = std::find_if(first, values.end(), [&](const ThreadValue& other) {
-      return other.value != first->value || other.is_outlier != first->is_outlier;
-    });
-    const std::string row = absl::StrFormat(
-        "  %-26s %s%s",
-        FormatIndex(first->thread) + (end - first > 1 ? " to " + FormatIndex(end[-1].thread) : ""),
-        first->value.value_or(absl::StrCat("<", first->value.status().message(), ">")),
-        first->is_outlier ? "  <- outlier" : "");
-    core.output().Show(row + "\n",
-                       (first->is_outlier ? core.output().paint()(Style::kRed, row) : row) + "\n");
-    first = end;
+  std::vector<arrays::Lane> lanes;
+  for (const ThreadValue& one : values) {
+    lanes.push_back({FormatIndex(one.thread),
+                     one.value.value_or(absl::StrCat("<", one.value.status().message(), ">")),
+                     one.is_outlier});
+  }
+  for (const arrays::Lane& row : arrays::CompactLanes(lanes)) {
+    const std::string text =
+        absl::StrFormat("  %-26s %s%s", row.name, row.value, row.is_outlier ? "  <- outlier" : "");
+    core.output().Show(text + "\n",
+                       (row.is_outlier ? core.output().paint()(Style::kRed, text) : text) + "\n");
   }
   return absl::OkStatus();
 }
@@ -131,7 +112,10 @@ std::string FormatArray(const ReadArrayResult& read) {
   const arrays::Summary summary = arrays::Summarize(array);
   std::string text =
       absl::StrCat(absl::StrJoin(array.shape, " x "), " ", array.type.name(),
-                   read.memory.empty() ? "" : " in the " + read.memory + "'s memory", "\n");
+                   read.memory.empty() ? ""
+                                       : absl::StrCat(" in the ", read.memory, "'s ", read.space,
+                                                      read.space.empty() ? "" : " ", "memory"),
+                   "\n");
   if (summary.finite > 0) {
     absl::StrAppendFormat(&text, "  Range  %.9g to %.9g, mean %g, %s\n", summary.least,
                           summary.greatest, summary.mean, Count(summary.zeros, "zero"));
@@ -151,16 +135,21 @@ absl::Status ShowArray(CommandContext& context, std::string words) {
     if (value.empty()) return absl::InvalidArgumentError("--" + name + " needs a value.");
     options[name] = value;
   }
-  ArrayRequest request{.expression = words, .pitch = options["pitch"]};
+  ArrayRequest request{.pitch = options["pitch"]};
+  ASSIGN_OR_RETURN(request.expression, core.pointers().Reach(words));
   if (!options["size"].empty()) request.sizes = SplitSizes(options["size"]);
   if (!options["type"].empty()) {
     ASSIGN_OR_RETURN(request.type, arrays::NumberType::Named(options["type"]));
   }
   const Path file = context.HostPath(options["save"]);
   if (!file.empty()) RETURN_IF_ERROR(arrays::CheckFileName(file));
-  ASSIGN_OR_RETURN(const ReadArrayResult read,
-                   ReadArray(core.channel(), core.file_reader(),
-                             core.subject().scratch_folder / "array", request));
+  absl::StatusOr<ReadArrayResult> result = ReadArray(
+      core.channel(), core.file_reader(), core.subject().scratch_folder / "array", request);
+  if (result.status().message() == kNeedsSize)
+    return WithNextStep(result.status(), "Say how many there are, as in --size rows,columns.");
+  if (result.status().message() == kNeedsType)
+    return WithNextStep(result.status(), "Add --type, as in --type float32.");
+  ASSIGN_OR_RETURN(const ReadArrayResult read, std::move(result));
   core.output().Show(FormatArray(read));
   if (file.empty()) return absl::OkStatus();
   if (core.backend().is_replay()) return absl::FailedPreconditionError("A replay writes no file.");
@@ -227,16 +216,6 @@ absl::Status ShowGpuArray(CommandContext& context, const std::string& arguments)
   if (arguments.empty()) return RefuseGpuCommand(context, arguments);
   RETURN_IF_ERROR(CheckStopped(context.core));
   return ShowArray(context, arguments);
-}
-
-absl::Status ShowGpuHelp(CommandContext& context, const std::string& /*arguments*/) {
-  context.core.output().Show(kGpuHelp);
-  return absl::OkStatus();
-}
-
-absl::Status RefuseGpuCommand(CommandContext& /*context*/, const std::string& /*arguments*/) {
-  return absl::InvalidArgumentError(
-      absl::StrCat("Usage:\n", absl::StripTrailingAsciiWhitespace(kGpuHelp)));
 }
 
 absl::Status CatchLaunch(CommandContext& context, const std::string& arguments) {

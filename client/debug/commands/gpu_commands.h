@@ -15,8 +15,6 @@ absl::Status ShowGpuLaunches(CommandContext& context, const std::string& argumen
 absl::Status ShowGpuWarp(CommandContext& context, const std::string& arguments);
 absl::Status ShowGpuBlock(CommandContext& context, const std::string& arguments);
 absl::Status ShowGpuArray(CommandContext& context, const std::string& arguments);
-absl::Status ShowGpuHelp(CommandContext& context, const std::string& arguments);
-absl::Status RefuseGpuCommand(CommandContext& context, const std::string& arguments);
 absl::Status FocusOnPixel(CommandContext& context, const std::string& arguments);
 absl::Status CatchLaunch(CommandContext& context, const std::string& arguments);
 absl::Status CatchApiError(CommandContext& context, const std::string& arguments);

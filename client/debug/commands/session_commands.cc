@@ -100,6 +100,13 @@ absl::Status SetLogPoint(CommandContext& context, const std::string& arguments) 
   });
 }
 
+absl::Status SetDriverMessages(CommandContext& context, const std::string& arguments) {
+  if (!arguments.empty() && arguments != "on" && arguments != "off")
+    return Usage("set print driver-messages on|off");
+  context.core.output().ShowDriverMessages(arguments != "off");
+  return absl::OkStatus();
+}
+
 absl::Status ShowPlacement(CommandContext& context, const std::string& /*arguments*/) {
   context.core.output().Show(context.core.backend().DescribePlacement());
   return absl::OkStatus();

@@ -14,6 +14,7 @@ absl::Status PauseProgram(CommandContext& context, const std::string& arguments)
 absl::Status RunScript(CommandContext& context, const std::string& arguments);
 absl::Status RunToKernel(CommandContext& context, const std::string& arguments);
 absl::Status SetLogPoint(CommandContext& context, const std::string& arguments);
+absl::Status SetDriverMessages(CommandContext& context, const std::string& arguments);
 absl::Status ShowPlacement(CommandContext& context, const std::string& arguments);
 
 }  // namespace jdbg::debug

@@ -56,6 +56,7 @@ std::optional<BreakCommand> BreakCommand::Parse(const std::string& line) {
   AddCoordinates("blockIdx.$0", block, terms);
   AddCoordinates("threadIdx.$0", thread, terms);
   AddCoordinates("blockIdx.$0 * blockDim.$0 + threadIdx.$0", pixel, terms);
+  command.thread_terms = absl::StrJoin(terms, " && ");
   if (!condition.empty()) terms.push_back(terms.empty() ? condition : "(" + condition + ")");
   if (terms.empty()) return std::nullopt;
   command.condition = absl::StrJoin(terms, " && ");

@@ -20,6 +20,8 @@ struct BreakCommand {
   std::string start;
   // The block and thread are part of it.
   std::string condition;
+  // That part alone.
+  std::string thread_terms;
 };
 
 }  // namespace jdbg::debug

@@ -4,9 +4,13 @@
 
 #include <optional>
 #include <utility>
+#include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "base/files.h"
+#include "base/text.h"
 #include "re2/re2.h"
 
 namespace jdbg::debug {
@@ -40,6 +44,7 @@ void BreakpointAdvisor::ReviewNew() {
   for (const BreakpointState& state : store_.All()) {
     if (state.number <= reviewed) continue;
     WarnOnce(state, OtherPath(state));
+    WarnOnce(state, OtherName(state));
     WarnOnce(state, Staleness(state));
     if (state.awaits_kernel) WarnOnce(state, NoGpuLines(state));
     // In a CUDA file, the place is not final until the kernel is loaded.
@@ -103,6 +108,33 @@ std::string BreakpointAdvisor::OtherPath(const BreakpointState& state) const {
   }
   return absl::StrCat("the build has no file of that path, but has ", file, ". For that, give ",
                       shorter, ".");
+}
+
+std::string BreakpointAdvisor::OtherName(const BreakpointState& state) const {
+  static const LazyRE2 kName = {R"((?:-function |\w+::)*([A-Za-z_]\w{2,60}))"};
+  std::string name;
+  if (state.place || state.was_armed || !RE2::FullMatch(state.location, *kName, &name)) return "";
+  // Two neighbouring letters may be wrong, and any may be of the other case.
+  std::vector<std::string> letters;
+  for (const char c : name) {
+    letters.push_back({'[', absl::ascii_tolower(c), absl::ascii_toupper(c), ']'});
+  }
+  std::vector<std::string> patterns;
+  for (auto gap = letters.begin(); gap + 1 != letters.end(); ++gap) {
+    patterns.push_back(absl::StrCat(absl::StrJoin(letters.begin(), gap, ""), R"(\w\{1,3\})",
+                                    absl::StrJoin(gap + 2, letters.end(), "")));
+  }
+  const std::string listed = channel_
+                                 .Capture(absl::StrCat(R"(info functions -n \<\()",
+                                                       absl::StrJoin(patterns, R"(\|)"), R"(\)\>)"))
+                                 .value_or("");
+  static const LazyRE2 kDeclared = {R"(\n\d+:\s.*?(\w+)(?:<.*>)?\()", RE2::Latin1};
+  std::vector<std::string> names;
+  re2::StringPiece rest = listed;
+  for (std::string found; RE2::FindAndConsume(&rest, *kDeclared, &found);) names.push_back(found);
+  const std::string nearest = NearestWord(name, names);
+  if (nearest.empty() || nearest == name) return "";
+  return absl::StrCat("no code that is loaded has that function. Did you mean ", nearest, "?");
 }
 
 std::string BreakpointAdvisor::NoGpuLines(const BreakpointState& state) const {

@@ -38,6 +38,7 @@ class BreakpointAdvisor {
  private:
   // Each is empty when it does not apply.
   std::string OtherPath(const BreakpointState& state) const;
+  std::string OtherName(const BreakpointState& state) const;
   std::string NoGpuLines(const BreakpointState& state) const;
   std::string Staleness(const BreakpointState& state) const;
 

@@ -29,6 +29,8 @@ struct BreakpointState {
   bool has_condition = false;
   // As the debugger has it.
   std::string condition;
+  // The part of it that came from `block`, `thread` or `pixel`.
+  std::string thread_terms;
   int ignores = 0;
   bool has_commands = false;
   std::vector<std::string> script;

@@ -81,6 +81,7 @@ absl::StatusOr<int> Breakpoints::Set(const BreakCommand& command, const std::str
   state.is_beside_probe = absl::StrContains(location, kProbedLineSuffix);
   if (state.condition.empty()) state.condition = command.condition;
   state.has_condition = !state.condition.empty();
+  state.thread_terms = command.thread_terms;
   if (!log_message.empty()) {
     SetScript(number, ScriptOfLogPoint(log_message));
     state.log_message = log_message;
@@ -103,6 +104,7 @@ absl::Status Breakpoints::SetAgain(const BreakpointState& state, const std::stri
                        state.log_message));
   BreakpointState& fresh = store_.states().at(number);
   fresh.request = state.request;
+  fresh.thread_terms = state.thread_terms;
   fresh.has_commands = state.has_commands;
   if (state.has_commands) SetScript(number, state.script);
   if (state.ignores != 0)
@@ -153,8 +155,37 @@ absl::StatusOr<int> Breakpoints::Create(const BreakCommand& command) {
   const int number = store_.newest();
   if (number == before || !store_.states().contains(number))
     return absl::FailedPreconditionError("The debugger set no breakpoint there.");
+  const BreakpointState& state = store_.states().at(number);
+  // The debugger names the line of the CPU's code that launches the kernel.
+  if (const std::optional<SourceLocation> asked = state.Asked();
+      asked && state.place && state.awaits_kernel && !state.was_armed) {
+    RE2::Replace(&reply.printed, R"((?m) at 0x[0-9a-f]+: (file .*, line )\d+\.$)",
+                 absl::StrCat(R"( at a kernel: \1)", asked->line, "."));
+  }
   for (const std::string& line : SplitLines(reply.printed)) output_.Add(DebuggerText{line + "\n"});
   return number;
+}
+
+absl::Status Breakpoints::SetCondition(const std::string& arguments) {
+  static const LazyRE2 kForm = {R"((\d+)(?:\s+(.*))?)", RE2::Latin1};
+  int number = 0;
+  std::string typed;
+  if (!RE2::FullMatch(arguments, *kForm, &number, &typed) || !store_.Find(number))
+    return channel_.Type({"condition " + arguments});
+  BreakCommand wanted = BreakCommand::At("here", typed);
+  // As with gdb's `thread`, the choice of a thread outlasts a condition.
+  if (const std::string& old = store_.states().at(number).thread_terms;
+      wanted.thread_terms.empty() && !old.empty()) {
+    wanted.thread_terms = old;
+    wanted.condition = typed.empty() ? old : absl::StrCat(old, " && (", typed, ")");
+  } else if (wanted.thread_terms.empty()) {
+    wanted.condition = typed;
+  }
+  const std::string line = absl::StrCat("condition ", number, " ", wanted.condition);
+  RETURN_IF_ERROR(ForceCondition(line, channel_.Type({line})));
+  if (const auto state = store_.states().find(number); state != store_.states().end())
+    state->second.thread_terms = wanted.thread_terms;
+  return absl::OkStatus();
 }
 
 absl::Status Breakpoints::ForceCondition(const std::string& line, const absl::Status& refusal) {

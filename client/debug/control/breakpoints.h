@@ -40,8 +40,8 @@ class Breakpoints {
   absl::StatusOr<int> Set(const BreakCommand& command, const std::string& log_message = "");
   // The debugger cannot move one, so this replaces it with another, and tells of the new number.
   absl::Status SetAgain(const BreakpointState& state, const std::string& condition);
-  // For a `condition` command that the debugger has refused.
-  absl::Status ForceCondition(const std::string& line, const absl::Status& refusal);
+  // The `condition` command. It takes `block`, `thread` and `pixel` too.
+  absl::Status SetCondition(const std::string& arguments);
 
   // An editor names all the breakpoints of a file at once. Those that have not changed stay.
   absl::StatusOr<v1::SetBreakpointsResponse> Replace(const v1::SetBreakpointsRequest& request,
@@ -82,6 +82,8 @@ class Breakpoints {
   using Wanted = v1::SetBreakpointsRequest::Wanted;
 
   absl::StatusOr<int> Create(const BreakCommand& command);
+  // `line` is a `condition` command, and `refusal` the debugger's answer.
+  absl::Status ForceCondition(const std::string& line, const absl::Status& refusal);
   void SetScript(int number, const std::vector<std::string>& script);
   absl::StatusOr<int> Insert(const std::string& file,
                              const absl::StatusOr<std::string>& name_in_build,

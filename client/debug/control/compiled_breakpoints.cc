@@ -228,13 +228,18 @@ absl::Status CompiledBreakpoints::ReviewChanges() {
 }
 
 // A build since the deploy has other GPU code than the program.
-void CompiledBreakpoints::CheckLoaded() {
-  if (std::exchange(is_known_loaded_, true) ||
-      core_.backend().ReadOnBoard(variant_.prefix + recorder::kVariantLoadedName, 0).ok())
+void CompiledBreakpoints::CheckLoaded(const Stop& stop) {
+  // An optimiser may have left the probe no row in the line table, which moves the breakpoint.
+  const bool is_at_probe = stop.frame && stop.frame->source && HasProbe(*stop.frame->source);
+  if (is_at_probe &&
+      (std::exchange(is_known_loaded_, true) ||
+       core_.backend().ReadOnBoard(variant_.prefix + recorder::kVariantLoadedName, 0).ok()))
     return;
   core_.output().Warn(
-      "The program has not taken the GPU code with the conditions, so this stop may not meet its "
-      "own. cuda-gdb tests them from here on. Deploy again to fix that.\n");
+      absl::StrCat(is_at_probe ? "The program has not taken the GPU code with the conditions"
+                               : "The breakpoint is not at its compiled condition",
+                   ", so this stop may not meet it. cuda-gdb tests them from here on. Deploy again",
+                   is_at_probe ? "" : " with --profile debug", " to fix that.\n"));
   lines_.clear();
   conditions_.clear();
   LeaveAllToDebugger();
@@ -242,7 +247,7 @@ void CompiledBreakpoints::CheckLoaded() {
 
 void CompiledBreakpoints::BeforeReport(const Stop& stop) {
   logs_.Show();
-  if (stop.gpu_thread && conditions_.contains(stop.breakpoint)) CheckLoaded();
+  if (stop.gpu_thread && conditions_.contains(stop.breakpoint)) CheckLoaded(stop);
   const bool is_at_probe = stop.gpu_thread && stop.frame && conditions_.contains(stop.breakpoint);
   probe_of_stop_ = is_at_probe ? stop.frame->source : std::nullopt;
 }

@@ -51,7 +51,7 @@ class CompiledBreakpoints {
   std::string Mark(int number, const std::string& condition);
   void SetCondition(int number, const std::string& condition);
   void LeaveAllToDebugger();
-  void CheckLoaded();
+  void CheckLoaded(const Stop& stop);
 
   Core& core_;
   GpuLogPoints logs_;

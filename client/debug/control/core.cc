@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/log.h"
@@ -152,8 +153,15 @@ void Core::OnRecord(const mi::Record& record) {
   if (record.Is(Kind::kNotify, "library-loaded")) {
     builds_.Add(backend_->program_folder() / record.results["target-name"].text);
     libraries_.OnLoaded(record.results["host-name"].text);
+    if (subject().can_stop_in_kernels &&
+        absl::StrContains(record.results["target-name"].text, "/libcuda.so"))
+      pointers_.OnDriverLoaded();
   } else if (record.Is(Kind::kNotify, "thread-group-exited")) {
     libraries_.OnExit();
+    pointers_.OnExit();
+  } else if (record.Is(Kind::kNotify, "cmd-param-changed") &&
+             record.results["param"].text == "print thread-events") {
+    output_.ShowThreadEvents(record.results["value"].text == "on");
   } else if (record.Is(Kind::kNotify, "cmd-param-changed") &&
              record.results["param"].text == "startup-with-shell" &&
              record.results["value"].text == "off") {

@@ -53,6 +53,7 @@ class Core final : private mi::Transport {
   TextFilter& text() { return text_; }
   mi::Channel& channel() { return channel_; }
   Sources& sources() { return sources_; }
+  DevicePointers& pointers() { return pointers_; }
   Inspector& inspector() { return inspector_; }
   KnownBuilds& builds() { return builds_; }
   RunControl& run() { return run_; }
@@ -106,7 +107,8 @@ class Core final : private mi::Transport {
   TextFilter text_;
   mi::Channel channel_;
   Sources sources_;
-  Inspector inspector_{channel_};
+  DevicePointers pointers_{channel_};
+  Inspector inspector_{channel_, pointers_};
   KnownBuilds builds_;
   RunControl run_{loop_, *backend_, channel_, output_};
   BreakpointStore store_;

@@ -131,9 +131,7 @@ void FarThread::Report(const GpuThread& thread, Stop& stop) {
     core_.channel().Capture(absl::StrCat("delete ", wanted.number)).IgnoreError();
   core_.channel().Call(FocusRequest(thread)).IgnoreError();
   if (!core_.output().shows_stops()) return;
-  core_.output().Show(absl::StrCat("Breakpoint ", wanted.number, ", in block (",
-                                   FormatDim3(thread.block), "), thread (",
-                                   FormatDim3(thread.thread), ")\n"));
+  core_.output().Show(absl::StrCat("Breakpoint ", wanted.number, ":\n"));
   core_.channel().Type({"frame"}).IgnoreError();
 }
 

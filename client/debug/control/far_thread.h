@@ -29,6 +29,9 @@ class FarThread {
   // Before a stop is reported.
   void End();
 
+  // The program starts anew.
+  void Forget() { has_arrived_ = false; }
+
   bool is_active() const { return wanted_.has_value(); }
 
  private:

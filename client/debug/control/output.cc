@@ -8,6 +8,7 @@
 #include "absl/strings/strip.h"
 #include "base/status.h"
 #include "client/debug/backend/known_failures.h"
+#include "client/debug/inspect/printers.h"
 #include "re2/re2.h"
 
 namespace jdbg::debug {
@@ -19,6 +20,7 @@ void Output::Add(Printed printed) {
     if (viewer_ && (shows_stops() || captured_)) viewer_(std::get<SourceLine>(printed));
     return;
   }
+  if (IsChatter(text->text)) return;
   if (!root_folder_.empty()) absl::StrReplaceAll({{root_folder_, ""}}, &text->text);
   // An editor shows these itself. A kernel's line would be wrong in them until it is loaded.
   static const LazyRE2 kNewsOfBreakpoints = {
@@ -29,6 +31,24 @@ void Output::Add(Printed printed) {
   text->is_warning ? Warn(text->text) : ShowDebuggerText(text->text);
   const std::string advice = AdviceOn(text->text);
   if (!advice.empty() && std::exchange(last_advice_, advice) != advice) Warn(advice + "\n");
+  ReviewValue(text->text);
+}
+
+bool Output::IsChatter(const std::string& line) const {
+  static const LazyRE2 kThreadEvent = {
+      R"((?:\[(?:New (?:Thread|LWP) .*|(?:Thread|LWP) .* exited|Thread debugging using .*|)"
+      R"(Detaching after v?fork .*)\]|Using host libthread_db .*)\n)",
+      RE2::Latin1};
+  static const LazyRE2 kDriverMessage = {
+      R"((?s)(?:warning: )?Cuda Driver (?:error|warning) detected: .*)", RE2::Latin1};
+  return (!shows_thread_events_ && RE2::FullMatch(line, *kThreadEvent)) ||
+         (!shows_driver_messages_ && RE2::FullMatch(line, *kDriverMessage));
+}
+
+void Output::ReviewValue(const std::string& text) {
+  if (!explains_insides_ || !LacksPrinter(text)) return;
+  explains_insides_ = false;
+  Warn(kGetPrinters);
 }
 
 void Output::ShowDebuggerText(const std::string& text) {

@@ -41,6 +41,12 @@ class Output {
   void Add(Printed printed);
   // The folder that stands for the board's root is left out of its paths.
   void HideRootFolder(std::string folder) { root_folder_ = std::move(folder); }
+  // Both are off at first.
+  void ShowThreadEvents(bool is_on) { shows_thread_events_ = is_on; }
+  void ShowDriverMessages(bool is_on) { shows_driver_messages_ = is_on; }
+  // From now on, the first value that a printer would have shown gets a note.
+  void NoteLackOfPython() { explains_insides_ = true; }
+  void ReviewValue(const std::string& text);
   void SetSourceViewer(std::function<void(const SourceLine&)> viewer) {
     viewer_ = std::move(viewer);
   }
@@ -67,6 +73,7 @@ class Output {
   void CopyTo(Fd file, bool redirect);
 
  private:
+  bool IsChatter(const std::string& line) const;
   void ShowDebuggerText(const std::string& text);
   // Returns whether the text is to be shown too.
   bool Copy(const std::string& text);
@@ -80,6 +87,9 @@ class Output {
   std::string last_advice_;
   Fd copy_;
   bool redirects_ = false;
+  bool shows_thread_events_ = false;
+  bool shows_driver_messages_ = false;
+  bool explains_insides_ = false;
 };
 
 }  // namespace jdbg::debug

@@ -15,6 +15,7 @@
 #include "client/debug/backend/setup.h"
 #include "client/debug/control/message_loop.h"
 #include "client/debug/control/run_control.h"
+#include "client/debug/inspect/printers.h"
 #include "client/debug/inspect/queries.h"
 #include "client/lib/mi/channel.h"
 #include "client/lib/mi/record.h"
@@ -33,12 +34,15 @@ absl::Status CallEach(Core& core, const std::vector<std::string>& requests) {
 
 // Sends the preferences, and then `needed`. Returns all the replies.
 absl::StatusOr<Replies> Configure(Core& core, const std::vector<std::string>& needed) {
-  std::vector<std::string> requests = {mi::ConsoleRequest(kKeepSourceClosed)};
+  std::vector<std::string> requests = {mi::ConsoleRequest(kKeepSourceClosed),
+                                       mi::ConsoleRequest(LoadPrintersCommand())};
   for (const std::string& command : Preferences()) requests.push_back(mi::ConsoleRequest(command));
   const size_t optional_count = requests.size();
   requests.insert(requests.end(), needed.begin(), needed.end());
   Replies replies = core.channel().CallAll(requests);
   if (!replies.front().status.ok()) core.text().DistrustBoardSource();
+  if (absl::StrContains(replies[1].status.message(), "not supported"))
+    core.output().NoteLackOfPython();
   for (size_t i = 0; i < replies.size(); ++i) {
     const absl::Status& status = replies[i].status;
     if (i >= optional_count || !absl::IsFailedPrecondition(status)) RETURN_IF_ERROR(status);

@@ -44,6 +44,12 @@ int ExitCodeOf(const Stop& stop) {
   return stop.signal.empty() ? stop.exit_code : ExitStatus{.signal = SIGRTMIN}.ShellCode();
 }
 
+bool IsCrash(const Stop& stop) {
+  static const LazyRE2 kFatal = {"SIG(?:SEGV|ABRT|BUS|FPE|ILL)"};
+  return stop.reason == Stop::Reason::kSignal && !stop.gpu_thread &&
+         RE2::FullMatch(stop.signal, *kFatal);
+}
+
 v1::Stopped::Reason ReasonOf(const Stop& stop) {
   switch (stop.reason) {
     case Stop::Reason::kApiError:
@@ -132,7 +138,8 @@ void StopReporter::WriteLogMessage(const std::string& message) {
   std::vector<std::string> values;
   for (const std::string& expression : parsed.expressions) {
     const Breakpoints::QuietLogPoints quiet(core_.breakpoints(), expression);
-    const absl::StatusOr<std::string> value = EvaluateToText(core_.channel(), expression);
+    absl::StatusOr<std::string> value = core_.pointers().Reach(expression);
+    if (value.ok()) value = EvaluateToText(core_.channel(), *value);
     values.push_back(value.value_or(absl::StrCat("<", value.status().message(), ">")));
   }
   core_.output().Show(parsed.Format(values));
@@ -152,11 +159,16 @@ void StopReporter::Report(const Stop& stop, bool needs_place) {
   // At the console, the command fails with it.
   if (!output.shows_stops()) output.Warn(core_.backend().TakeKnownFailure());
   if (needs_place && output.shows_stops()) output.Warn(ShowFrame(0));
-  if (stop.reason == Stop::Reason::kApiError || is_in_launch_call) output.Warn(SelectApiCaller());
+  if (stop.reason == Stop::Reason::kApiError || is_in_launch_call || IsCrash(stop))
+    output.Warn(SelectUsersFrame());
 
   const std::optional<v1::Explanation> explanation =
       is_in_launch_call ? std::nullopt : ExplainStop(stop);
-  if (explanation) Present(*explanation);
+  if (explanation) {
+    Present(*explanation);
+  } else if (stop.gpu_thread) {
+    NameThread(*stop.gpu_thread);
+  }
   v1::Stopped::Reason reason = ReasonOf(stop);
   if (stop.breakpoint != 0 && stop.breakpoint == entry_breakpoint_) {
     reason = v1::Stopped::ENTRY;
@@ -189,6 +201,15 @@ void StopReporter::Report(const Stop& stop, bool needs_place) {
       stopped.set_description(stop.signal);
   }
   core_.Send(std::move(event));
+}
+
+void StopReporter::NameThread(const GpuThread& thread) {
+  Output& output = core_.output();
+  if (!output.shows_stops()) return;
+  const std::string text =
+      absl::StrCat("[GPU block ", faults::FormatIndex(Encode(thread.block)), ", thread ",
+                   faults::FormatIndex(Encode(thread.thread)), "]");
+  output.Show(text + "\n", output.paint()(Style::kFaint, text) + "\n");
 }
 
 bool StopReporter::LoadSymbols(const Stop& stop) {
@@ -246,12 +267,14 @@ v1::Stopped StopReporter::Describe(v1::Stopped::Reason reason,
   v1::Stopped stopped;
   stopped.set_reason(reason);
   *stopped.mutable_thread() = Encode(core_.inspector().focus().thread);
-  fault_.reset();
+  // The user may come back to the thread that faulted.
+  if (reason != v1::Stopped::FOCUS) fault_.reset();
   if (!explanation) return stopped;
   *stopped.mutable_explanation() = *explanation;
   stopped.set_explanation_text(faults::FormatExplanation(*explanation, Painter(false)));
   if (explanation->has_fault()) {
     fault_ = explanation->fault();
+    faulted_thread_ = core_.inspector().focus().thread;
     stopped.set_reason(v1::Stopped::GPU_FAULT);
     stopped.set_description(faults::FormatTitle(*fault_));
   }
@@ -283,7 +306,7 @@ void StopReporter::Present(const v1::Explanation& explanation) {
     return "\n" + faults::FormatExplanation(explanation, paint) + "\n";
   };
   if (output.shows_stops()) output.Show(format(Painter(false)), format(output.paint()));
-  output.Warn(faults::IsCheckFinding(explanation.fault()) ? SelectApiCaller()
+  output.Warn(faults::IsCheckFinding(explanation.fault()) ? SelectUsersFrame()
                                                           : FocusOn(explanation.fault()));
 }
 
@@ -302,18 +325,15 @@ absl::Status StopReporter::FocusOn(const v1::Fault& fault) {
   return ShowFrame(frame == frames.end() ? 0 : frame - frames.begin());
 }
 
-// The stop itself is deep in the driver, under the runtime and what nvcc wrote to launch a kernel.
-absl::Status StopReporter::SelectApiCaller() {
-  constexpr int kFramesSearched = 40;
-  static const LazyRE2 kToolkit = {
-      R"(/include/(?:crt/|cuda_runtime)|\.stub\.c$|^(?:\.\.?/)+(?:nptl|sysdeps|signal)/)",
-      RE2::Latin1};
+// The stop itself is deep in a library, perhaps under what nvcc wrote to launch a kernel.
+absl::Status StopReporter::SelectUsersFrame() {
+  constexpr int kFramesSearched = 100;
   ASSIGN_OR_RETURN(const std::vector<Frame> frames, Backtrace(core_.channel(), kFramesSearched));
-  for (int i = 1; i < std::ssize(frames); ++i) {
-    if (frames[i].source && !RE2::PartialMatch(frames[i].source->file, *kToolkit) &&
-        !absl::StrContains(frames[i - 1].function, "__device_stub_")) {
-      return ShowFrame(i);
-    }
+  for (int i = 0; i < std::ssize(frames); ++i) {
+    if (!IsUsersFrame(frames[i]) ||
+        (i > 0 && absl::StrContains(frames[i - 1].function, "__device_stub_")))
+      continue;
+    return i == 0 ? absl::OkStatus() : ShowFrame(i);
   }
   return absl::OkStatus();
 }

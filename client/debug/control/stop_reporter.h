@@ -33,6 +33,7 @@ class StopReporter {
   v1::Stopped Describe(v1::Stopped::Reason reason,
                        const std::optional<v1::Explanation>& explanation = {});
   void ReportFocus();
+  absl::Status SelectUsersFrame();
 
   // At a compiled condition, a step would end in the same line. So call this first, which takes
   // that step unseen. Returns true if it has gone further, and so was the user's own step.
@@ -41,6 +42,7 @@ class StopReporter {
   Stop::Reason last_reason() const { return last_reason_; }
   // Of the latest stop, if that was for a GPU fault.
   const std::optional<v1::Fault>& fault() const { return fault_; }
+  const ThreadRef& faulted_thread() const { return faulted_thread_; }
 
  private:
   bool IsWaitingForReader() const;
@@ -53,13 +55,14 @@ class StopReporter {
   absl::StatusOr<v1::Explanation> Explain(const Stop& stop);
   std::optional<v1::Explanation> ExplainFinding();
   absl::Status FocusOn(const v1::Fault& fault);
-  absl::Status SelectApiCaller();
+  void NameThread(const GpuThread& thread);
   absl::Status ShowFrame(int64_t level);
 
   Core& core_;
   int entry_breakpoint_ = 0;
   Stop::Reason last_reason_ = Stop::Reason::kOther;
   std::optional<v1::Fault> fault_;
+  ThreadRef faulted_thread_;
 };
 
 }  // namespace jdbg::debug

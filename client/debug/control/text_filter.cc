@@ -79,6 +79,8 @@ void TextFilter::EmitConsoleLine(const std::string& line) {
 }
 
 void TextFilter::AddLog(const std::string& text, bool is_awaited) {
+  // It comes in the middle of a value, which is shown all the same.
+  if (text.starts_with("warning: RTTI symbol not found for class")) return;
   SourceLine source;
   const bool is_source =
       RE2::FullMatch(text, *kUnopenedWarning, &source.location.line, &source.location.file);

@@ -11,6 +11,8 @@
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "client/debug/inspect/printers.h"
+#include "client/debug/inspect/queries.h"
 #include "client/debug/inspect/scoped_focus.h"
 
 namespace jdbg::debug {
@@ -24,13 +26,18 @@ struct Declared {
   // Without qualifiers, or a structure's members.
   std::string element;
   bool is_pointer = false;
+  // Of a pointer in a kernel, such as "@shared".
+  std::string space;
   std::vector<uint64_t> extents;
 };
 
 Declared ParseType(std::string text) {
+  std::string space;
+  RE2::PartialMatch(text, R"(^[^{*]*(@(?:shared|local|constant|parameter|generic))\b[^{*]*\*)",
+                    &space);
   RE2::GlobalReplace(
       &text, R"((?s)\{.*\}|^type =|@\w+|\b(?:const|volatile|struct|class|_*restrict_*)\b|&)", " ");
-  Declared declared{.is_pointer = absl::StrContains(text, '*')};
+  Declared declared{.is_pointer = absl::StrContains(text, '*'), .space = space};
   re2::StringPiece rest = text;
   for (uint64_t extent = 0; RE2::FindAndConsume(&rest, R"(\[(\d+)\])", &extent);) {
     declared.extents.push_back(extent);
@@ -66,8 +73,17 @@ class ArrayReader {
         subject_("(" + request.expression + ")") {}
 
   absl::StatusOr<ReadArrayResult> Read() {
-    ASSIGN_OR_RETURN(const std::string type, channel_.Capture("ptype " + subject_));
+    const absl::StatusOr<std::string> typed = channel_.Capture("ptype " + subject_);
+    if (const std::string named = NameSharedVariable(channel_, request_.expression, typed.status());
+        !named.empty())
+      return ReadAs({named, request_.sizes, request_.pitch, request_.type});
+    ASSIGN_OR_RETURN(const std::string type, typed);
     declared_ = ParseType(type);
+    if (!declared_.is_pointer && declared_.extents.empty() && absl::StrContains(type, '{'))
+      return ReadContainer();
+    // As `extern __shared__ float tile[]` is. Only its launch knows its size.
+    if (RE2::PartialMatch(type, R"(\[0?\][^{}]*$)") && !declared_.is_pointer)
+      return ReadAs({"&" + subject_ + "[0]", request_.sizes, request_.pitch, request_.type});
     RETURN_IF_ERROR(FindShape());
     const arrays::Array& array = result_.array;
     uint64_t size = array.type.bytes;
@@ -100,6 +116,43 @@ class ArrayReader {
                                               " MiB. Look at a part, as in `data + 1000`."));
   }
 
+  absl::StatusOr<ReadArrayResult> ReadAs(const ArrayRequest& request) const {
+    return ArrayReader(channel_, read_file_, scratch_file_, request).Read();
+  }
+
+  absl::StatusOr<ReadArrayResult> ReadContainer() {
+    ASSIGN_OR_RETURN(std::optional<Layout> layout, FindLayout(channel_, subject_));
+    if (!layout) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          request_.expression,
+          " is no array or pointer. Name the pointer in it.\nWith Python in the debugger, a "
+          "std::vector, an Eigen matrix, a cv::Mat or GpuMat, or a vector of Thrust's will do "
+          "too."));
+    }
+    std::vector<uint64_t>& shape = layout->shape;
+    if (std::ranges::count(shape, 0) > 0)
+      return absl::FailedPreconditionError(request_.expression + " is empty.");
+    ArrayRequest request{Layout::kData, request_.sizes, request_.pitch, request_.type};
+    if (!request.type && !layout->type.empty()) {
+      ASSIGN_OR_RETURN(request.type, arrays::NumberType::Named(layout->type));
+    }
+    if (!request.sizes.empty()) {
+      ASSIGN_OR_RETURN(ReadArrayResult read, ReadAs(request));
+      const uint64_t bytes =
+          std::max(shape.front() * layout->strides.front(), shape.back() * layout->strides.back());
+      if (read.array.bytes.size() <= bytes) return read;
+      return absl::OutOfRangeError(absl::StrCat("It has only ", bytes, " bytes."));
+    }
+    if (request_.type) return absl::InvalidArgumentError(kNeedsSize);
+    const bool is_by_columns = layout->strides.front() < layout->strides.back();
+    if (is_by_columns) std::ranges::reverse(shape);
+    for (const uint64_t size : shape) request.sizes.push_back(absl::StrCat(size));
+    if (shape.size() > 1) request.pitch = absl::StrCat(std::ranges::max(layout->strides));
+    ASSIGN_OR_RETURN(ReadArrayResult read, ReadAs(request));
+    if (is_by_columns) read.array = arrays::Transpose(read.array);
+    return read;
+  }
+
   bool is_array() const { return !declared_.is_pointer && !declared_.extents.empty(); }
 
   // A cast would make cuda-gdb look for a kernel's parameter in the wrong memory.
@@ -121,7 +174,7 @@ class ArrayReader {
       ASSIGN_OR_RETURN(array.shape.emplace_back(), Number(size));
     }
     if (array.shape.empty() && (!is_array() || request_.type)) {
-      return absl::InvalidArgumentError("Say how many there are, as in --size rows,columns.");
+      return absl::InvalidArgumentError(kNeedsSize);
     }
     if (request_.type) {
       array.type = *request_.type;
@@ -133,14 +186,13 @@ class ArrayReader {
     const auto kind = KindOf(declared_.element);
     const size_t depth = declared_.extents.size() + (declared_.is_pointer ? 1 : 0);
     if (!kind || depth == 0) {
-      return absl::InvalidArgumentError(
-          "Its type does not say what numbers are there. Add --type, as in --type float32.");
+      return absl::InvalidArgumentError(kNeedsType);
     }
     ASSIGN_OR_RETURN(const uint64_t bytes, Number("sizeof " + std::string(depth, '*') + subject_));
     array.type = {kind->first, bytes / kind->second};
     if (kind->second > 1) array.shape.push_back(kind->second);
     if (arrays::NumberType::Named(array.type.name()).ok()) return absl::OkStatus();
-    return absl::InvalidArgumentError(declared_.element + " is no type of NumPy's. Add --type.");
+    return absl::InvalidArgumentError(kNeedsType);
   }
 
   absl::Status AppendValue(const std::string& value, std::string& bytes) {
@@ -167,12 +219,34 @@ class ArrayReader {
     return absl::OutOfRangeError(absl::StrCat("The array has only ", bytes.size(), " bytes."));
   }
 
+  // A block's shared memory, or a thread's own. It is small, and no address alone leads there.
+  absl::StatusOr<std::string> FetchByOwnType(uint64_t size) {
+    ASSIGN_OR_RETURN(const uint64_t element, Number("sizeof *" + subject_));
+    std::string bytes;
+    RETURN_IF_ERROR(WithNextStep(
+        AppendValue(
+            absl::StrCat("*", subject_, "@", (size + element - 1) / std::max<uint64_t>(element, 1)),
+            bytes),
+        "Check that the sizes are within that memory."));
+    if (bytes.size() < size)
+      return absl::DataLossError("The debugger gave fewer bytes than it was asked for.");
+    result_.memory = "GPU";
+    if (declared_.space != "@generic") result_.space = declared_.space.substr(1);
+    return bytes;
+  }
+
   // Read as the CPU's, the GPU's memory gives zeros and no error. So the GPU's comes first.
   absl::StatusOr<std::string> FetchBehindPointer(uint64_t size) {
     ASSIGN_OR_RETURN(const uint64_t address, Number(subject_));
     const auto bytes_at = [&](const char* space, uint64_t offset) {
       return absl::StrCat("*(", space, " unsigned char*)", Hex(address + offset));
     };
+    if (!declared_.space.empty() &&
+        (declared_.space != "@generic" ||
+         !channel_.Call(mi::EvaluationRequest(bytes_at("@global", 0))).ok())) {
+      absl::StatusOr<std::string> bytes = FetchByOwnType(size);
+      if (bytes.ok() || declared_.space != "@generic") return bytes;
+    }
     // Where CUDA has not started, it is the other way round.
     std::vector<const char*> spaces = {""};
     if (const ScopedFocus focus(channel_);

@@ -13,7 +13,7 @@
 namespace jdbg::debug {
 
 struct ArrayRequest {
-  // A pointer, an address or an array.
+  // A pointer, an address, an array or a container.
   std::string expression;
   // Expressions too, the outermost first. An array knows its own, and so does an element such as
   // uchar3, which adds one.
@@ -28,7 +28,13 @@ struct ReadArrayResult {
   arrays::Array array;
   // "GPU" or "CPU". Empty for an array, which is where its type says.
   std::string memory;
+  // Of the GPU's, unless it is the global one: "shared".
+  std::string space;
 };
+
+// A front end adds how to give it.
+inline constexpr const char* kNeedsSize = "It does not know its size.";
+inline constexpr const char* kNeedsType = "Its type does not say what numbers are there.";
 
 inline constexpr uint64_t kMaxArrayBytes = uint64_t{512} << 20;
 

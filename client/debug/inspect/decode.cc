@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
+#include "client/lib/faults/fault_explainer.h"
 
 namespace jdbg::debug {
 namespace {
@@ -56,6 +57,11 @@ std::optional<GpuThread> DecodeGpuThread(const mi::Value& focus) {
   const std::optional<Dim3> thread = DecodeDim3(focus["threadIdx"]);
   if (block && thread) return GpuThread{*block, *thread};
   return std::nullopt;
+}
+
+bool IsUsersFrame(const Frame& frame) {
+  return frame.source && !faults::IsLibraryFile(frame.source->file) &&
+         !frame.source->file.ends_with(".stub.c");
 }
 
 Stop DecodeStop(const mi::Value& results) {

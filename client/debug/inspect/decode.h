@@ -21,6 +21,9 @@ std::vector<Frame> DecodeStack(const mi::Value& results);
 std::optional<GpuThread> DecodeGpuThread(const mi::Value& focus);
 Stop DecodeStop(const mi::Value& results);
 
+// It has a line, in a file that is no library's and was not written by nvcc.
+bool IsUsersFrame(const Frame& frame);
+
 }  // namespace jdbg::debug
 
 #endif  // JDBG_CLIENT_DEBUG_INSPECT_DECODE_H_

@@ -9,6 +9,7 @@
 #include "client/debug/inspect/decode.h"
 #include "client/debug/inspect/live_gpu.h"
 #include "client/debug/inspect/scoped_focus.h"
+#include "client/debug/inspect/variables.h"
 #include "client/lib/arrays/outliers.h"
 
 namespace jdbg::debug {
@@ -62,7 +63,7 @@ void EvaluateAt(mi::Channel& channel, const std::string& expression, int frame, 
     } else if (!replies[3 * i + 1].status.ok()) {
       if (absl::IsUnknown(value.status())) value = replies[3 * i + 1].status;
     } else if (answer.status.ok()) {
-      value = answer.results["value"].text;
+      value = CleanValue(answer.results["value"].text);
     } else {
       value = answer.status;
     }
@@ -181,6 +182,13 @@ absl::StatusOr<Comparison> CompareThreads(mi::Channel& channel, const std::strin
   }
 
   RETURN_IF_ERROR(channel.CheckMaySend());
+  const auto is_reference = [](const ThreadValue& one) {
+    return one.value.value_or("").starts_with("@0x");
+  };
+  if (std::ranges::any_of(values, is_reference) && !expression.starts_with("*&(")) {
+    scope.Restore();
+    return CompareThreads(channel, "*&(" + expression + ")", neighbours);
+  }
   std::erase_if(values,
                 [](const ThreadValue& one) { return absl::IsNotFound(one.value.status()); });
   if (values.empty()) return NotInKernel();

@@ -3,7 +3,6 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <set>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
@@ -12,8 +11,11 @@
 #include "absl/strings/strip.h"
 #include "base/text.h"
 #include "client/debug/inspect/decode.h"
+#include "client/debug/inspect/expressions.h"
 #include "client/debug/inspect/live_gpu.h"
+#include "client/debug/inspect/printers.h"
 #include "client/debug/inspect/scoped_focus.h"
+#include "client/debug/inspect/variables.h"
 
 namespace jdbg::debug {
 namespace {
@@ -21,52 +23,12 @@ namespace {
 // As many as an editor asks for at first, and then some.
 constexpr int kFramesReadAhead = 32;
 constexpr const char* kObject = "jdbg";
-// gdb refuses to read a large array or structure whole. Its parts can still be read.
-constexpr const char* kTooLarge = "more than max-value-size";
-constexpr const char* kUnread = "{...}";
 // The first has the types, and the second the values of arrays and structures.
 constexpr const char* kTypedLocals = "-stack-list-variables --simple-values";
 constexpr const char* kWholeLocals = "-stack-list-variables --all-values";
 
 std::string FramesRequest(int start, int count) {
   return absl::StrCat("-stack-list-frames ", start, " ", int64_t{start} + count - 1);
-}
-
-// MI says whether a value has children only for a variable object, which costs round trips.
-Variable Classify(Variable variable) {
-  static const LazyRE2 kArray = {R"(^[^(]*?\[(\d+)\](?:\[\d+\])*$)", RE2::Latin1};
-  static const LazyRE2 kPointer = {R"(^0x0*[1-9a-f])"};
-  static const LazyRE2 kOpaque = {R"(\bvoid\b[^*]*\*[^*]*$|\)$)", RE2::Latin1};
-  static const LazyRE2 kBraces = {R"(^[^"']*\{)", RE2::Latin1};
-  RE2::PartialMatch(variable.type, *kArray, &variable.elements);
-  const bool has_parts = variable.elements > 0 || (!RE2::PartialMatch(variable.type, *kOpaque) &&
-                                                   (RE2::PartialMatch(variable.value, *kPointer) ||
-                                                    RE2::PartialMatch(variable.value, *kBraces)));
-  variable.has_children = has_parts && !variable.expression.empty();
-  return variable;
-}
-
-std::vector<Variable> DecodeLocals(const mi::Value& typed, const mi::Value& whole) {
-  const std::vector<mi::Value>& values = whole["variables"].items;
-  std::vector<Variable> locals;
-  std::set<std::string> names;
-  for (const mi::Value& row : typed["variables"].items) {
-    const std::string& name = row["name"].text;
-    const mi::Value& valued = locals.size() < values.size() ? values[locals.size()] : row;
-    // The innermost of a name comes first.
-    locals.push_back(Classify({.name = name,
-                               .type = row["type"].text,
-                               .value = absl::StrContains(valued["value"].text, kTooLarge)
-                                            ? kUnread
-                                            : valued["value"].text,
-                               .expression = names.insert(name).second ? name : ""}));
-  }
-  return locals;
-}
-
-std::string AsOperand(const std::string& expression) {
-  static const LazyRE2 kPlain = {R"((?:[\w.]|\[\d+\])+)"};
-  return RE2::FullMatch(expression, *kPlain) ? expression : absl::StrCat("(", expression, ")");
 }
 
 Instruction DecodeInstruction(const mi::Value& row, const std::optional<SourceLocation>& source) {
@@ -207,13 +169,27 @@ absl::StatusOr<std::vector<Variable>> Inspector::Registers(const FrameRef& frame
   return registers;
 }
 
+absl::StatusOr<std::vector<std::string>> Inspector::Reach(
+    const FrameRef& frame, const std::vector<std::string>& expressions) {
+  const auto may_change = std::bind_front(&DevicePointers::MayChange, &pointers_);
+  if (frame.thread.gpu || std::ranges::none_of(expressions, may_change)) return expressions;
+  RETURN_IF_ERROR(Select(frame));
+  return pointers_.Reach(expressions);
+}
+
 absl::StatusOr<std::vector<absl::StatusOr<Variable>>> Inspector::Evaluate(
     const FrameRef& frame, const std::vector<std::string>& expressions) {
+  ASSIGN_OR_RETURN(const std::vector<std::string> reached, Reach(frame, expressions));
+  return EvaluateAs(frame, expressions, reached);
+}
+
+absl::StatusOr<std::vector<absl::StatusOr<Variable>>> Inspector::EvaluateAs(
+    const FrameRef& frame, const std::vector<std::string>& expressions,
+    const std::vector<std::string>& reached) {
   std::vector<std::string> requests;
-  for (const std::string& expression : expressions) {
+  for (const std::string& expression : reached) {
     // What may assign must not run in another frame, should the move to this one be refused.
-    if (expression.find_first_of("=(") != std::string::npos ||
-        absl::StrContains(expression, "++") || absl::StrContains(expression, "--")) {
+    if (HasSideEffect(expression)) {
       RETURN_IF_ERROR(Select(frame));
       locals_.reset();
     }
@@ -229,11 +205,15 @@ absl::StatusOr<std::vector<absl::StatusOr<Variable>>> Inspector::Evaluate(
       values.emplace_back(value.status);
       continue;
     }
-    const absl::string_view type = absl::StripAsciiWhitespace(replies[2 * i].printed);
+    absl::string_view type = absl::StripAsciiWhitespace(replies[2 * i].printed);
+    // gdb does not call a function of Python's to learn its type.
+    if (absl::StrContains(expressions[i], "$_element(")) type = "";
     values.emplace_back(
         Classify({.name = expressions[i],
                   .type = std::string(absl::StripPrefix(type, "type = ")),
-                  .value = value.status.ok() ? value.results["value"].text : kUnread,
+                  .value = value.status.ok()
+                               ? FollowReference(channel_, reached[i], value.results["value"].text)
+                               : kUnread,
                   .expression = expressions[i]}));
   }
   return values;
@@ -242,69 +222,55 @@ absl::StatusOr<std::vector<absl::StatusOr<Variable>>> Inspector::Evaluate(
 absl::StatusOr<std::vector<Variable>> Inspector::Children(const FrameRef& frame,
                                                           const std::string& expression, int start,
                                                           int count) {
-  ASSIGN_OR_RETURN(
-      const Replies created,
-      At(frame, {absl::StrCat("-var-delete ", kObject),
-                 absl::StrCat("-var-create ", kObject, " * ", mi::Quote("(" + expression + ")"))}));
-  RETURN_IF_ERROR(created[1].status);
+  ASSIGN_OR_RETURN(const std::vector<std::string> reached, Reach(frame, {expression}));
+  std::vector<std::string> requests = {
+      absl::StrCat("-var-delete ", kObject),
+      absl::StrCat("-var-create ", kObject, " * ", mi::Quote("(" + reached.front() + ")")),
+      ElementsRequest(reached.front(), start, count)};
+  ASSIGN_OR_RETURN(const Replies replies, At(frame, std::move(requests)));
+  RETURN_IF_ERROR(replies[1].status);
   const absl::Cleanup remove = [&] { channel_.Post(absl::StrCat("-var-delete ", kObject)); };
-  // gdb would make an object for each element, whichever of them were asked for.
-  if (const mi::Value& object = created[1].results; object["value"].text.starts_with("[")) {
-    return Elements(frame,
-                    {.expression = expression, .elements = object["numchild"].AsInt().value_or(0)},
-                    start, count);
+  if (replies[2].status.ok()) {
+    std::vector<Variable> elements =
+        DecodeElements(replies[2].printed, AsOperand(expression), start);
+    std::ranges::transform(elements, elements.begin(), Classify);
+    return elements;
   }
-  std::vector<mi::Value> members;
-  RETURN_IF_ERROR(AddMembers(kObject, members));
+  const mi::Value& object = replies[1].results;
+  const Variable parent{.value = CleanValue(object["value"].text),
+                        .expression = expression,
+                        .elements = object["numchild"].AsInt().value_or(0)};
   std::vector<Variable> children;
-  for (const mi::Value& member : members) {
-    Variable child{
-        .name = member["exp"].text, .type = member["type"].text, .value = member["value"].text};
-    if (child.name.starts_with("*")) {
-      child.name = child.expression = "*" + AsOperand(expression);
-    } else if (child.name == child.type) {
-      // Only gdb knows the cast to a base class. For a nameless union, its answer is no expression.
-      const auto path =
-          channel_.Call("-var-info-path-expression " + mi::Quote(member["name"].text));
-      child.expression = path.value_or(mi::Value())["path_expr"].text;
-    } else {
-      // gdb takes a dot after a pointer too.
-      child.expression = absl::StrCat(AsOperand(expression), ".", child.name);
-    }
-    children.push_back(Classify(child));
-    children.back().has_children &= member["numchild"].text != "0";
+  // gdb would make an object for each element, whichever of them were asked for.
+  if (parent.value.starts_with("[")) {
+    children = ListElements(parent, start, count);
+  } else {
+    ASSIGN_OR_RETURN(children, ListMembers(channel_, kObject, parent));
   }
+  // Asking that of each child takes round trips.
+  const std::vector<std::string> target = {"*" + AsOperand(expression)};
+  const bool may_be_on_gpu =
+      reached.front() != expression ||
+      (parent.value.starts_with("0x") && Reach(frame, target).value_or(reached) != target);
+  RETURN_IF_ERROR(ReadValues(frame, may_be_on_gpu, children));
   return children;
 }
 
-absl::StatusOr<std::vector<Variable>> Inspector::Elements(const FrameRef& frame,
-                                                          const Variable& array, int start,
-                                                          int count) {
-  const std::string base = AsOperand(array.expression);
+absl::Status Inspector::ReadValues(const FrameRef& frame, bool may_be_on_gpu,
+                                   std::vector<Variable>& variables) {
   std::vector<std::string> expressions;
-  for (int i = start; i < array.elements && i - start < count; ++i) {
-    expressions.push_back(absl::StrCat(base, "[", i, "]"));
+  for (const Variable& variable : variables) {
+    if (!variable.expression.empty()) expressions.push_back(variable.expression);
   }
-  ASSIGN_OR_RETURN(const auto values, Evaluate(frame, expressions));
-  std::vector<Variable> elements;
-  for (const absl::StatusOr<Variable>& value : values) {
-    elements.push_back(
-        value.value_or(Variable{.value = absl::StrCat("<", value.status().message(), ">")}));
-    elements.back().name = absl::StrCat("[", start++, "]");
-  }
-  return elements;
-}
-
-// gdb puts members under `public` and the like, and under their nameless unions.
-absl::Status Inspector::AddMembers(const std::string& object, std::vector<mi::Value>& members) {
-  ASSIGN_OR_RETURN(const mi::Value listed,
-                   channel_.Call("-var-list-children --all-values " + mi::Quote(object)));
-  for (const mi::Value& child : listed["children"].items) {
-    if (!child.Has("type") || child["exp"].text.starts_with("<anonymous")) {
-      RETURN_IF_ERROR(AddMembers(child["name"].text, members));
-    } else {
-      members.push_back(child);
-    }
+  ASSIGN_OR_RETURN(const auto values, may_be_on_gpu ? Evaluate(frame, expressions)
+                                                    : EvaluateAs(frame, expressions, expressions));
+  for (auto value = values.begin(); Variable & variable : variables) {
+    if (variable.expression.empty()) continue;
+    variable.value =
+        value->ok() ? (*value)->value : absl::StrCat("<", value->status().message(), ">");
+    if (variable.type.empty() && value->ok()) variable.type = (*value)->type;
+    variable = Classify(variable);
+    ++value;
   }
   return absl::OkStatus();
 }

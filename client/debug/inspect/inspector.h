@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "client/debug/inspect/device_pointers.h"
 #include "client/debug/inspect/types.h"
 #include "client/lib/mi/channel.h"
 
@@ -45,7 +46,8 @@ class Inspector {
  public:
   static constexpr int kMaxItems = 1000;
 
-  explicit Inspector(mi::Channel& channel) : channel_(channel) {}
+  Inspector(mi::Channel& channel, DevicePointers& pointers)
+      : channel_(channel), pointers_(pointers) {}
 
   // Takes the debugger's focus for the user's. Call it after a stop, and after a command. In the
   // same round trip it reads ahead the threads, the stack and the locals. `expected` is the stop's
@@ -81,11 +83,17 @@ class Inspector {
   Replies Send(const std::vector<std::string>& requests);
   // Sends the requests in one round trip, behind those that select the frame.
   absl::StatusOr<Replies> At(const FrameRef& frame, std::vector<std::string> requests);
-  absl::StatusOr<std::vector<Variable>> Elements(const FrameRef& frame, const Variable& array,
-                                                 int start, int count);
-  absl::Status AddMembers(const std::string& object, std::vector<mi::Value>& members);
+  // `reached` has what the debugger gets for each.
+  absl::StatusOr<std::vector<absl::StatusOr<Variable>>> EvaluateAs(
+      const FrameRef& frame, const std::vector<std::string>& expressions,
+      const std::vector<std::string>& reached);
+  absl::Status ReadValues(const FrameRef& frame, bool may_be_on_gpu,
+                          std::vector<Variable>& variables);
+  absl::StatusOr<std::vector<std::string>> Reach(const FrameRef& frame,
+                                                 const std::vector<std::string>& expressions);
 
   mi::Channel& channel_;
+  DevicePointers& pointers_;
   FrameRef focus_;
   std::vector<CpuThread> threads_;
   // The rest holds for as long as the channel's next token is this.

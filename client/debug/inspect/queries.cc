@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "client/debug/inspect/decode.h"
+#include "client/debug/inspect/variables.h"
 #include "re2/re2.h"
 
 namespace jdbg::debug {
@@ -19,7 +20,7 @@ absl::StatusOr<std::vector<Frame>> Backtrace(mi::Channel& channel, int max_frame
 
 absl::StatusOr<std::string> EvaluateToText(mi::Channel& channel, const std::string& expression) {
   ASSIGN_OR_RETURN(const mi::Value results, channel.Call(mi::EvaluationRequest(expression)));
-  return results["value"].text;
+  return CleanValue(FollowReference(channel, expression, results["value"].text));
 }
 
 absl::StatusOr<SourceLocation> Locate(mi::Channel& channel, const std::string& location) {
@@ -29,6 +30,28 @@ absl::StatusOr<SourceLocation> Locate(mi::Channel& channel, const std::string& l
   SourceLocation found;
   if (RE2::PartialMatch(text, *kLine, &found.line, &found.file)) return found;
   return absl::FailedPreconditionError(absl::StripAsciiWhitespace(text));
+}
+
+std::string NameSharedVariable(mi::Channel& channel, const std::string& expression,
+                               const absl::Status& failure) {
+  static const LazyRE2 kNoSymbol = {R"re(^No symbol "(\w+)" in current context)re"};
+  std::string name;
+  if (!RE2::PartialMatch(std::string(failure.message()), *kNoSymbol, &name)) return "";
+  const mi::Value frame = channel.Call("-stack-info-frame").value_or(mi::Value())["frame"];
+  const std::optional<SourceLocation> place = DecodeLocation(frame);
+  if (!place || !RE2::PartialMatch(place->file, R"(\.(?:cuh?|h|hpp)$)")) return "";
+  const std::string function = frame["func"].text.substr(0, frame["func"].text.find("<<<"));
+  const RE2 declared(absl::StrCat(R"(@shared [^\n]*[ *]()", RE2::QuoteMeta(function),
+                                  R"((?:\([^\n]*\))?::)", name, R"()[\[;])"),
+                     RE2::Latin1);
+  std::string whole;
+  if (!RE2::PartialMatch(channel.Capture("info variables ::" + name + "$").value_or(""), declared,
+                         &whole))
+    return "";
+  std::string named = expression;
+  const int count = RE2::GlobalReplace(&named, absl::StrCat(R"((^|[^\w.>:']))", name, R"(\b)"),
+                                       "\\1'" + whole + "'");
+  return count == 0 ? "" : named;
 }
 
 absl::StatusOr<bool> HasRunningThread(mi::Channel& channel) {

@@ -16,6 +16,10 @@ absl::StatusOr<std::vector<Frame>> Backtrace(mi::Channel& channel, int max_frame
 absl::StatusOr<std::string> EvaluateToText(mi::Channel& channel, const std::string& expression);
 // Where a function, FILE:LINE or *ADDRESS is.
 absl::StatusOr<SourceLocation> Locate(mi::Channel& channel, const std::string& location);
+// With separable compilation, a kernel's __shared__ variable has only the name `KERNEL::NAME`.
+// After `failure`, this returns the expression with that name. Empty if that is not the cause.
+std::string NameSharedVariable(mi::Channel& channel, const std::string& expression,
+                               const absl::Status& failure);
 absl::StatusOr<bool> HasRunningThread(mi::Channel& channel);
 // Whether the program is stopped inside a function that the debugger has called.
 bool IsInsideCall(mi::Channel& channel);

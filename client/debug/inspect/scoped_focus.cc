@@ -28,7 +28,7 @@ ScopedFocus::ScopedFocus(mi::Channel& channel) : channel_(channel) {
   thread_ = GpuFocus(replies[1]).thread;
 }
 
-ScopedFocus::~ScopedFocus() {
+void ScopedFocus::Restore() const {
   if (!is_known_) return;
   if (thread_) channel_.Post(FocusRequest(*thread_));
   channel_.Post(absl::StrCat("-stack-select-frame ", frame_));

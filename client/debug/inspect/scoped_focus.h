@@ -26,7 +26,9 @@ class ScopedFocus {
   explicit ScopedFocus(mi::Channel& channel);
   ScopedFocus(const ScopedFocus&) = delete;
   ScopedFocus& operator=(const ScopedFocus&) = delete;
-  ~ScopedFocus();
+  ~ScopedFocus() { Restore(); }
+
+  void Restore() const;
 
   int frame() const { return frame_; }
   // Nothing when a CPU thread has the focus.

@@ -11,6 +11,7 @@
 #include "client/debug/commands/command_text.h"
 #include "client/debug/commands/dispatch.h"
 #include "client/debug/commands/gpu_commands.h"
+#include "client/debug/commands/init_commands.h"
 #include "client/debug/commands/source_view.h"
 #include "client/debug/control/event_queue.h"
 #include "client/debug/control/message_loop.h"
@@ -68,7 +69,10 @@ absl::StatusOr<v1::StartResponse> Controller::Start(const std::vector<std::strin
     AttachToLog(core_.backend().dump_path(), plan_.explanation->SerializeAsString());
   const std::optional<v1::Explanation> explanation =
       plan_.explanation ? plan_.explanation : core_.backend().LoggedExplanation();
+  RunInitCommands(context_, plan_);
   if (explanation) stops_.Present(*explanation);
+  if (core_.subject().kind == Subject::Kind::kCpuDump)
+    core_.output().Warn(stops_.SelectUsersFrame());
   for (const std::string& command : commands) {
     RETURN_IF_ERROR(
         WithContext(RunText(command, /*waits=*/true), command.substr(0, command.find('\n'))));

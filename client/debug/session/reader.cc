@@ -9,10 +9,12 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "client/debug/backend/backend.h"
+#include "client/debug/inspect/decode.h"
+#include "client/debug/inspect/expressions.h"
 #include "client/debug/inspect/gpu_views.h"
+#include "client/debug/inspect/queries.h"
 #include "client/lib/arrays/array.h"
 #include "client/lib/arrays/array_files.h"
-#include "re2/re2.h"
 
 namespace jdbg::debug {
 namespace {
@@ -44,6 +46,7 @@ v1::Stack WithFaultFrame(const v1::Stack& real, const v1::Fault& fault) {
   v1::Stack::Entry& top = *stack.add_frames();
   if (nearest != real.frames().end()) top = *nearest;
   top.set_is_fault(true);
+  top.set_is_library(false);
   if (top.function().empty()) top.set_function(fault.kernel());
   top.set_address(fault.frames().empty() ? "" : fault.frames(0).pc());
   top.mutable_place()->set_file(fault.has_source()
@@ -73,10 +76,12 @@ absl::StatusOr<v1::ThreadList> Reader::ListThreads(const Empty& /*request*/) {
 absl::StatusOr<v1::Stack> Reader::GetStack(const v1::StackRequest& request) {
   const std::optional<v1::Fault>& fault = stops_.fault();
   const ThreadRef& focus = inspector_.focus().thread;
-  if (!request.with_fault_frame() || !fault || !fault->has_location() || !focus.gpu ||
-      Decode(request.thread(), focus) != focus)
+  if (!request.with_fault_frame() || !fault || !fault->has_location() ||
+      !stops_.faulted_thread().gpu || Decode(request.thread(), focus) != stops_.faulted_thread())
     return ReadStack(request);
-  ASSIGN_OR_RETURN(v1::Stack stack, ReadStack({}));
+  v1::StackRequest whole;
+  *whole.mutable_thread() = request.thread();
+  ASSIGN_OR_RETURN(v1::Stack stack, ReadStack(whole));
   stack = WithFaultFrame(stack, *fault);
   auto& frames = *stack.mutable_frames();
   frames.erase(frames.begin(), frames.begin() + Bounded(request.start(), frames.size()));
@@ -97,6 +102,7 @@ absl::StatusOr<v1::Stack> Reader::ReadStack(const v1::StackRequest& request) {
     entry.set_level(level++);
     entry.set_function(frame.function);
     entry.set_address(frame.address);
+    entry.set_is_library(!IsUsersFrame(frame));
     if (frame.source) *entry.mutable_place() = core_.sources().Encode(*frame.source);
   }
   return stack;
@@ -124,14 +130,15 @@ absl::StatusOr<v1::VariableList> Reader::ListVariables(const v1::VariablesReques
                                              PageSize(request.count()))
                        : ReadScope(frame, request.scope()));
   v1::VariableList list;
-  for (const Variable& variable : variables) *list.add_variables() = Encode(variable);
+  for (const Variable& variable : variables) {
+    core_.output().ReviewValue(variable.value);
+    *list.add_variables() = Encode(variable);
+  }
   return list;
 }
 
 absl::StatusOr<v1::Variable> Reader::Evaluate(const v1::EvaluateRequest& request) {
-  static const LazyRE2 kSideEffect = {R"(\+\+|--|(?:^|[^=!<>]|<<|>>)=(?:[^=]|$)|[\w\])]\s*\()",
-                                      RE2::Latin1};
-  if (request.has_no_side_effects() && RE2::PartialMatch(request.expression(), *kSideEffect))
+  if (request.has_no_side_effects() && HasSideEffect(request.expression()))
     return absl::InvalidArgumentError("A hover neither assigns nor calls. Use the debug console.");
   const Breakpoints::QuietLogPoints quiet(core_.breakpoints(), request.expression());
   ASSIGN_OR_RETURN(const auto values, inspector_.Evaluate(FrameOf(request, inspector_.focus()),
@@ -140,6 +147,12 @@ absl::StatusOr<v1::Variable> Reader::Evaluate(const v1::EvaluateRequest& request
   if (!request.has_no_side_effects() && core_.libraries().MayHaveCaused(values.front().status()) &&
       core_.libraries().LoadAll())
     return Evaluate(request);
+  if (FrameOf(request, inspector_.focus()).thread.gpu) {
+    v1::EvaluateRequest named = request;
+    named.set_expression(
+        NameSharedVariable(core_.channel(), request.expression(), values.front().status()));
+    if (!named.expression().empty()) return Evaluate(named);
+  }
   RETURN_IF_ERROR(values.front().status());
   return Encode(*values.front());
 }
@@ -224,6 +237,7 @@ absl::StatusOr<v1::ArraySummary> Reader::ReadArray(const v1::ArrayRequest& reque
   }
   if (!request.save_to().empty()) RETURN_IF_ERROR(arrays::CheckFileName(request.save_to()));
   RETURN_IF_ERROR(inspector_.Select(FrameOf(request, inspector_.focus())));
+  ASSIGN_OR_RETURN(wanted.expression, core_.pointers().Reach(wanted.expression));
   ASSIGN_OR_RETURN(const ReadArrayResult read, ReadNumbers(wanted));
   if (!request.save_to().empty())
     RETURN_IF_ERROR(arrays::Save(read.array, folder_ / request.save_to()));

@@ -176,9 +176,10 @@ absl::StatusOr<v1::ReplResponse> Session::EvaluateRepl(const v1::CommandRequest&
   v1::ReplResponse response;
   v1::CommandRequest command = request;
   const bool is_marked = RE2::Replace(command.mutable_command(), *kCommandMark, "");
-  if (!is_marked && is_running()) {
+  if (is_marked ? command.command() == "end-input" : is_running()) {
     v1::WriteInputRequest input;
-    input.set_data(request.command() + "\n");
+    if (!is_marked) input.set_data(request.command() + "\n");
+    input.set_end(is_marked);
     RETURN_IF_ERROR(WriteInput(input));
     return response;
   }
@@ -215,13 +216,31 @@ void Session::Pause() {
 absl::Status Session::WriteInput(const v1::WriteInputRequest& request) {
   if (program() == nullptr) return absl::FailedPreconditionError("A replay takes no input.");
   const std::lock_guard lock(input_mutex_);
-  if (request.data().size() <= kReadSize && program()->HasRoom(v1::STREAM_PROGRAM_INPUT)) {
+  if (request.data().size() > kReadSize || !program()->HasRoom(v1::STREAM_PROGRAM_INPUT)) {
+    return absl::ResourceExhaustedError(
+        "the program cannot take that much input now\nSend 64 KiB at most, once it has read the "
+        "rest.");
+  }
+  if (program()->opened().terminal().empty()) {
     program()->Send(v1::STREAM_PROGRAM_INPUT, request.data());
+    if (request.end()) program()->CloseInput(v1::STREAM_PROGRAM_INPUT);
     return absl::OkStatus();
   }
-  return absl::ResourceExhaustedError(
-      "the program cannot take that much input now\nSend 64 KiB at most, once it has read the "
-      "rest.");
+  // A terminal drops the rest of a line of 4,096 bytes. Ctrl-D hands over what it has so far, and
+  // where it has nothing, is the end of the input.
+  constexpr size_t kMaxLineBytes = 4000;
+  constexpr char kControlD = 4;
+  std::string typed;
+  for (const char c : request.data()) {
+    typed += c;
+    line_bytes_ = c == '\n' || c == '\r' || c == kControlD ? 0 : line_bytes_ + 1;
+    if (line_bytes_ < kMaxLineBytes) continue;
+    typed += kControlD;
+    line_bytes_ = 0;
+  }
+  if (request.end()) typed.append(std::exchange(line_bytes_, 0) > 0 ? 2 : 1, kControlD);
+  program()->Send(v1::STREAM_PROGRAM_INPUT, typed);
+  return absl::OkStatus();
 }
 
 }  // namespace jdbg::debug

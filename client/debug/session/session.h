@@ -115,6 +115,8 @@ class Session {
   std::optional<Reader> reader_;
   // A stream takes one sender at a time.
   std::mutex input_mutex_;
+  // Of the input's last line, which the terminal still holds.
+  size_t line_bytes_ = 0;
   std::once_flag ended_;
   std::jthread thread_;
 };

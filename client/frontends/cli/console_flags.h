@@ -16,6 +16,7 @@ struct ConsoleFlags {
 
   StringField commands;
   bool batch = false;
+  bool skips_init_file = false;
 };
 
 // Returns the code to exit with.

@@ -1,6 +1,9 @@
 #ifndef JDBG_CLIENT_FRONTENDS_DAP_CONFIGURATION_H_
 #define JDBG_CLIENT_FRONTENDS_DAP_CONFIGURATION_H_
 
+#include <string>
+#include <vector>
+
 #include "absl/status/statusor.h"
 #include "base/files.h"
 #include "client/frontends/dap/peer.h"
@@ -8,13 +11,16 @@
 
 namespace jdbg::dap {
 
-// One entry of launch.json. Editors add keys of their own, so an unknown one is no error.
+// One entry of launch.json.
 struct Configuration {
   // `request` is launch or attach.
   static absl::StatusOr<Configuration> Read(const Request& request);
 
   v1::StartRequest start;
   v1::CudaStops stops;
+  // To run after the start, whether they fail or not.
+  std::vector<std::string> optional_commands;
+  std::vector<std::string> warnings;
   // Empty for the adapter's working folder.
   Path project;
   // Of an attach.

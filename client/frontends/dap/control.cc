@@ -51,12 +51,21 @@ Result Control::Start(const Request& request) {
     return absl::NotFoundError(configuration.project.string() +
                                " is not a folder\nFix \"project\" in the launch configuration.");
   }
+  for (const std::string& warning : configuration.warnings)
+    peer_.Print("console", absl::StrCat("jdbg: warning: ", warning, "\n"));
   const v1::StartRequest& start = configuration.start;
   peer_.SendProgress("progressStart", {{"title", TitleOf(start)}, {"cancellable", true}});
   const absl::StatusOr<v1::StartResponse> started =
       host_.Start(start, configuration.project, request.cancel.get_token());
   peer_.SendProgress("progressEnd", {});
   RETURN_IF_ERROR(started.status());
+  ASSIGN_OR_RETURN(const std::shared_ptr<debug::Session> session, host_.session());
+  for (const std::string& text : configuration.optional_commands) {
+    v1::CommandRequest command;
+    command.set_command(text);
+    const std::string output = session->Execute(command).value_or(v1::CommandResponse()).output();
+    if (!output.empty()) peer_.Print("console", output);
+  }
   started_ = *started;
   configuration_ = std::move(configuration);
   return Json();

@@ -101,6 +101,9 @@ Result Inspection::StackTrace(const Json& arguments) {
   request.set_with_fault_frame(true);
   ASSIGN_OR_RETURN(const v1::Stack stack, session_.GetStack(request, cancel_));
 
+  const v1::Stopped::Reason reason = state_.stopped().reason();
+  const bool is_unasked = reason == v1::Stopped::SIGNAL || reason == v1::Stopped::API_ERROR ||
+                          reason == v1::Stopped::PAUSE || reason == v1::Stopped::ENTRY;
   Json frames = Json::array();
   for (const v1::Stack::Entry& entry : stack.frames()) {
     v1::VariablesRequest locals;
@@ -117,9 +120,11 @@ Result Inspection::StackTrace(const Json& arguments) {
       frame.update({{"source", SourceOf(entry.place())},
                     {"line", peer_.ToItsLine(entry.place().line())},
                     {"column", peer_.first_column()}});
-    } else {
-      frame["presentationHint"] = "subtle";
     }
+    if (entry.is_library()) frame["presentationHint"] = "subtle";
+    // After a crash or a pause, the editor then opens the user's own frame.
+    if (entry.is_library() && entry.has_place() && is_unasked)
+      frame["source"]["presentationHint"] = "deemphasize";
     frames.push_back(std::move(frame));
   }
   return Json{{"stackFrames", frames}};

@@ -82,6 +82,7 @@ absl::StatusOr<std::shared_ptr<debug::Session>> SessionHost::Open(const v1::Star
     terminal.emplace().type = GetEnv("TERM");
     terminal->size.set_rows(24);
     terminal->size.set_columns(80);
+    terminal->size.set_no_echo(true);
   }
   ASSIGN_OR_RETURN(debug::SessionPlan plan, ops::PlanSession(caller, request, terminal));
   return debug::Session::Open(std::move(plan), {.sink = SessionEvents(sink_)});

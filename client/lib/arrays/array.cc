@@ -56,6 +56,18 @@ std::string Array::IndexOf(size_t position) const {
   return absl::StrCat("[", absl::StrJoin(index, ", "), "]");
 }
 
+Array Transpose(const Array& array) {
+  Array turned = array;
+  std::swap(turned.shape[0], turned.shape[1]);
+  const size_t rows = array.shape[0];
+  const size_t columns = array.shape[1];
+  const size_t size = array.bytes.size() / rows / columns;
+  for (size_t i = 0; i < rows * columns; ++i) {
+    array.bytes.copy(&turned.bytes[(i % columns * rows + i / columns) * size], size, i * size);
+  }
+  return turned;
+}
+
 Summary Summarize(const Array& array) {
   Summary summary;
   for (size_t position = 0; position < array.count(); ++position) {

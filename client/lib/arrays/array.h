@@ -32,6 +32,9 @@ struct Array {
   std::string bytes;
 };
 
+// Swaps its first two indices.
+Array Transpose(const Array& array);
+
 struct Summary {
   struct Kind {
     uint64_t count = 0;

@@ -1,8 +1,11 @@
 #include "client/lib/arrays/outliers.h"
+#include "absl/strings/str_split.h"
+#include "re2/re2.h"
 
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <functional>
 #include <limits>
 #include <map>
 #include <optional>
@@ -57,9 +60,33 @@ std::vector<bool> OffTheStride(const std::vector<Sample>& samples, std::vector<d
       values);
 }
 
+// Each member's samples, if all have as many: "{x = 1, y = 2}" has two.
+std::vector<std::vector<Sample>> SplitMembers(const std::vector<Sample>& samples) {
+  static const LazyRE2 kName = {R"(^.*= |[{}])", RE2::Latin1};
+  std::vector<std::vector<Sample>> members;
+  for (const Sample& sample : samples) {
+    std::vector<std::string> parts = absl::StrSplit(sample.text, ", ");
+    if (!sample.text.starts_with('{') || (!members.empty() && parts.size() != members.size()))
+      return {};
+    members.resize(parts.size());
+    for (size_t i = 0; i < parts.size(); ++i) {
+      RE2::GlobalReplace(&parts[i], *kName, "");
+      members[i].push_back({sample.position, parts[i]});
+    }
+  }
+  return members;
+}
+
 }  // namespace
 
 std::vector<bool> FindOutliers(const std::vector<Sample>& samples) {
+  if (const std::vector<std::vector<Sample>> members = SplitMembers(samples); !members.empty()) {
+    std::vector<bool> marks(samples.size());
+    for (const std::vector<Sample>& member : members)
+      std::transform(marks.begin(), marks.end(), FindOutliers(member).begin(), marks.begin(),
+                     std::logical_or());
+    return marks;
+  }
   std::map<std::string, size_t> counts;
   for (const Sample& sample : samples) ++counts[sample.text];
   std::vector<bool> marks(samples.size());

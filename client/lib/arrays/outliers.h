@@ -18,6 +18,7 @@ struct Sample {
 //   1. Three in four are equal. The rest stand out.
 //   2. Three in four are numbers with one stride, as indices and addresses are. Likewise.
 //   3. All are numbers. Those stand out that are not finite, or are far from the median.
+// A structure stands out if one of its members does.
 std::vector<bool> FindOutliers(const std::vector<Sample>& samples);
 
 }  // namespace jdbg::arrays

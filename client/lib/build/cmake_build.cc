@@ -76,7 +76,8 @@ absl::Status Compile(const BuildRequest& request, const Toolchain& toolchain, co
 }  // namespace
 
 absl::Status BuildFailed() {
-  return absl::FailedPreconditionError("the build failed\nFix the first error above.");
+  return absl::FailedPreconditionError(
+      "the build failed\nFix the first error in the build's output.");
 }
 
 std::vector<std::string> CmakeOptionsOf(const BuildSettings& settings) {

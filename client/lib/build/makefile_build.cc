@@ -30,7 +30,8 @@ void AddMatches(const Path& file, const LazyRE2& pattern, std::set<Path>& found)
 
 absl::Status MakeFailed() {
   return absl::FailedPreconditionError(
-      "the build failed\nFix the first error above. If a file is missing: make ran in a copy, "
+      "the build failed\nFix the first error in the build's output. If a file is missing: make ran "
+      "in a copy, "
       "which lacks "
       "what git ignores and most of what is outside this folder. To run it in place, give "
       "jdbg.toml "

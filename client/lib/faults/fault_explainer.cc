@@ -225,10 +225,21 @@ const char* NoLinesNoteFor(const std::string& kernel) {
   return RE2::PartialMatch(kernel, *kLibraries) ? kLibraryKernelNote : kNoLinesNote;
 }
 
-bool IsHelper(const v1::Frame& frame) {
+bool IsLibraryFile(const std::string& file) {
   static const LazyRE2 kHeaders = {
-      R"(/targets/[^/]+/include/|/cuda[^/]*/include/|^/usr/include/|/nvidia/[^/]+/include/|/include/c\+\+/)"};
-  if (frame.has_location()) return RE2::PartialMatch(frame.location().file(), *kHeaders);
+      R"(/(?:targets/[^/]+|cuda[^/]*|nvidia/[^/]+|usr|usr/local|usr/[^/]+-linux-[^/]+|opt/ros/[^/]+)/include/|)"
+      R"(/include/(?:c\+\+/|crt/|cuda_runtime)|/Eigen/src/|/libstdc\+\+-v3/)",
+      RE2::Latin1};
+  // As the C library's debug information names them.
+  static const LazyRE2 kLibc = {
+      R"(^(?:(?:\.\.?/)+|/build/glibc[^/]*/glibc[^/]*/)(?:assert|csu|debug|elf|io|libio|malloc|misc|nptl|posix|)"
+      R"(signal|stdio-common|stdlib|string|sysdeps|time)/.*\.[chS]$)",
+      RE2::Latin1};
+  return RE2::PartialMatch(file, *kHeaders) || RE2::PartialMatch(file, *kLibc);
+}
+
+bool IsHelper(const v1::Frame& frame) {
+  if (frame.has_location()) return IsLibraryFile(frame.location().file());
   return frame.function().empty() || absl::StartsWith(frame.function(), "__");
 }
 

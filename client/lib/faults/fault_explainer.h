@@ -18,7 +18,9 @@ v1::Fault FaultOfError(uint32_t result);
 std::vector<v1::Frame> CallChain(GpuState& gpu, uint64_t pc,
                                  const std::vector<uint64_t>& return_addresses);
 
-// It is in CUDA's or the C++ library's headers, or is a helper of the compiler's.
+// It is CUDA's, the system's, or of a library that is installed or is all headers.
+bool IsLibraryFile(const std::string& file);
+// It is in such a file, or is a helper of the compiler's.
 bool IsHelper(const v1::Frame& frame);
 // The innermost that is no helper, if there is one. `frames` is not empty.
 const v1::Frame& UsersFrame(const std::vector<v1::Frame>& frames);

@@ -33,12 +33,13 @@ bool IsAtSamePlace(const v1::SanitizerFinding& a, const v1::SanitizerFinding& b)
 
 // For a write that --guard has found afterwards, and so without its line.
 bool IsSameWrite(const v1::SanitizerFinding& guards, const v1::SanitizerFinding& other) {
-  if (!other.title().starts_with("Invalid __global__ write") &&
-      !other.title().starts_with("Invalid __global__ atomic"))
-    return false;
+  // memcheck ends the kernel at a read, and so misses the write that follows it.
+  if (!other.title().starts_with("Invalid __global__")) return false;
+  const bool is_read = other.title().starts_with("Invalid __global__ read");
   const auto is_same = [](const Frames& a, const Frames& b) {
     return !a.empty() && !b.empty() && IsSameLine(a[0].location(), b[0].location());
   };
+  if (is_read && !is_same(guards.launch_frames(), other.launch_frames())) return false;
   return other.has_allocation() ? is_same(guards.allocation().frames(), other.allocation().frames())
                                 : is_same(guards.launch_frames(), other.launch_frames());
 }

@@ -7,6 +7,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/text.h"
@@ -65,6 +66,16 @@ v1::Frame ParsePlace(std::string text) {
   return frame;
 }
 
+// racecheck may not find the lines of a kernel that has them.
+std::vector<v1::Frame> ParseRacePlace(const std::string& text, const LineFinder& find_line) {
+  const v1::Frame frame = ParsePlace(text);
+  uint64_t offset = 0;
+  if (frame.has_location() || !find_line || !absl::SimpleHexAtoi(frame.offset(), &offset))
+    return {frame};
+  const std::vector<v1::Frame> found = find_line(frame.function(), offset);
+  return found.empty() ? std::vector{frame} : found;
+}
+
 // The sanitizer lists Python's frames after all of its interpreter's.
 void AddLaunchFrames(std::vector<v1::Frame> frames, v1::SanitizerFinding& finding) {
   for (v1::Frame& frame : frames) frame.set_is_python(frame.location().file().ends_with(".py"));
@@ -72,7 +83,7 @@ void AddLaunchFrames(std::vector<v1::Frame> frames, v1::SanitizerFinding& findin
   finding.mutable_launch_frames()->Add(own == frames.end() ? frames.begin() : own, frames.end());
 }
 
-v1::SanitizerFinding ParseFinding(const Message& message) {
+v1::SanitizerFinding ParseFinding(const Message& message, const LineFinder& find_line) {
   static const LazyRE2 kSeverity = {"^(?:Error|ERROR|Warning|WARN): +"};
   static const LazyRE2 kRace = {
       R"((?:Race reported between|and) (\w+) access at (.*?)( \[\d+ hazards?\])?)"};
@@ -86,13 +97,14 @@ v1::SanitizerFinding ParseFinding(const Message& message) {
   std::string place;
   if (RE2::FullMatch(title, *kRace, &kind, &place)) {
     title = absl::StrCat("Race on a ", absl::AsciiStrToLower(kind), " of shared memory");
-    on_gpu.push_back(ParsePlace(place));
+    on_gpu = ParseRacePlace(place, find_line);
   }
   finding.set_title(std::string(absl::StripSuffix(title, ".")));
   for (const std::string& line : message.lines) {
     if (std::string count; RE2::FullMatch(line, *kRace, &kind, &place, &count)) {
       finding.add_details(absl::StrCat("against a ", absl::AsciiStrToLower(kind), " in ",
-                                       FormatFrame(ParsePlace(place)), count));
+                                       FormatFrame(UsersFrame(ParseRacePlace(place, find_line))),
+                                       count));
     } else if (RE2::FullMatch(line, *kFrame, &kind, &place)) {
       std::vector<v1::Frame>& frames = kind.starts_with("Host") ? on_cpu : on_gpu;
       const v1::Frame frame = ParsePlace(place);
@@ -114,7 +126,8 @@ v1::SanitizerFinding ParseFinding(const Message& message) {
 
 class Merger {
  public:
-  explicit Merger(const SourceFinder& sources) : sources_(sources) {}
+  Merger(const SourceFinder& sources, const LineFinder& find_line)
+      : sources_(sources), find_line_(find_line) {}
 
   void Add(const Message& message) {
     static const LazyRE2 kRoutine = {
@@ -136,12 +149,12 @@ class Merger {
       return;
     } else if (has_place || RE2::PartialMatch(title, *kFinding)) {
       if (report_.findings.empty() || !RE2::PartialMatch(title, *kEcho))
-        Merge(ParseFinding(message));
+        Merge(ParseFinding(message, find_line_));
     } else if (absl::StartsWithIgnoreCase(title, "warn")) {
       if (std::ranges::count(report_.notes, title) == 0) report_.notes.push_back(title);
     } else if (!RE2::PartialMatch(title, *kToolFailure)) {
       // What is not known must not pass.
-      Merge(ParseFinding(message));
+      Merge(ParseFinding(message, find_line_));
     } else if (report_.failure.empty()) {
       report_.failure = title;
     }
@@ -180,14 +193,16 @@ class Merger {
   }
 
   const SourceFinder& sources_;
+  const LineFinder& find_line_;
   std::map<std::string, size_t> places_;
   SanitizerReport report_;
 };
 
 }  // namespace
 
-SanitizerReport ReadSanitizerLog(absl::string_view log, const SourceFinder& sources) {
-  Merger merger(sources);
+SanitizerReport ReadSanitizerLog(absl::string_view log, const SourceFinder& sources,
+                                 const LineFinder& find_line) {
+  Merger merger(sources, find_line);
   for (const Message& message : SplitMessages(log)) merger.Add(message);
   return merger.Take();
 }

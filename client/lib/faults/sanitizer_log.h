@@ -1,6 +1,7 @@
 #ifndef JDBG_CLIENT_LIB_FAULTS_SANITIZER_LOG_H_
 #define JDBG_CLIENT_LIB_FAULTS_SANITIZER_LOG_H_
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -17,8 +18,13 @@ struct SanitizerReport {
   std::string failure;
 };
 
+// The frames at an offset in a kernel, for which the tool has given no line. Empty if unknown.
+using LineFinder =
+    std::function<std::vector<v1::Frame>(const std::string& kernel, uint64_t offset)>;
+
 // Reads what compute-sanitizer or cuda-memcheck has written, in the wording of any release.
-SanitizerReport ReadSanitizerLog(absl::string_view log, const SourceFinder& sources);
+SanitizerReport ReadSanitizerLog(absl::string_view log, const SourceFinder& sources,
+                                 const LineFinder& find_line = nullptr);
 
 }  // namespace jdbg::faults
 

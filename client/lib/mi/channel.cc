@@ -48,7 +48,7 @@ bool IsLinePrompt(const Record& record) {
 
 std::string MaskRequest(std::string request) {
   static const LazyRE2 kPrivate = {
-      R"((?m)^((?:\d*-interpreter-exec console ")?\s*set\s+(?:args|exec-wrapper|env\w*\s+\w+)).*$)",
+      R"((?m)^((?:\d*-interpreter-exec console ")?\s*(?:set\s+(?:args|exec-wrapper|env\w*\s+\w+)|python exec\(__import__)).*$)",
       RE2::Latin1};
   RE2::GlobalReplace(&request, *kPrivate, R"(\1 ***)");
   return request;
@@ -145,7 +145,13 @@ Channel::Reply Channel::Collect(uint64_t token, const absl::Status& failure) {
   }
   Pending pending = std::move(pending_.extract(token).mapped());
   if (pending.result->name == "error") {
-    return {.status = absl::FailedPreconditionError(pending.result->results["msg"].text)};
+    static const LazyRE2 kFromPython = {R"(Python Exception <class 'gdb\.\w+'>:? (.+))",
+                                        RE2::Latin1};
+    std::string message = pending.result->results["msg"].text;
+    // gdb only logs the cause.
+    if (absl::StrContains(message, "Python"))
+      RE2::PartialMatch(pending.logged, *kFromPython, &message);
+    return {.status = absl::FailedPreconditionError(message)};
   }
   return {.results = std::move(pending.result->results),
           .printed = std::move(pending.printed),

@@ -107,7 +107,8 @@ class Channel {
   bool wants_line_ = false;
 };
 
-// The request as the log has it: without the program's arguments, or the values of its variables.
+// The request as the log has it: without the program's arguments, the values of its variables, or
+// the text of the printers.
 std::string MaskRequest(std::string request);
 
 }  // namespace jdbg::mi

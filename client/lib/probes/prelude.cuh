@@ -18,9 +18,9 @@ __device__ __forceinline__ Word* Control() {
 
 // The compiler cannot know, so it keeps what depends on it.
 JDBG_INLINE bool Never() {
-  unsigned zero;
-  asm volatile("mov.u32 %0, 0;" : "=r"(zero));
-  return zero != 0;
+  unsigned multiprocessors;
+  asm volatile("mov.u32 %0, %%nsmid;" : "=r"(multiprocessors));
+  return multiprocessors == 0;
 }
 
 // The types are as in samples.h.

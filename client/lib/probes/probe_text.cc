@@ -119,9 +119,13 @@ void AddToStatement(const std::vector<const PlacedProbe*>& probes, Editor& edito
   if (!stops.empty()) {
     // This instruction does nothing, and is the only one that is left in the line. A condition that
     // is constant must not remove it, or the breakpoint would move to the next line.
-    absl::StrAppend(&code, "JDBG_ON_GPU(if (", absl::StrJoin(stops, " || "),
-                    " || jdbg_probes::Never()))", editor.LineMark(statement.line, false),
-                    R"(JDBG_ON_GPU(asm volatile("pmevent 0;");))");
+    // ptxas leaves a row out of the line table if the one before it has the same number, in
+    // whatever file. So one with another number comes between, and never runs.
+    absl::StrAppend(
+        &code, "JDBG_ON_GPU(if (", absl::StrJoin(stops, " || "),
+        " || jdbg_probes::Never()) { if (jdbg_probes::Never()))",
+        editor.LineMark(statement.line + 1, true), R"(JDBG_ON_GPU(asm volatile("pmevent 1;");))",
+        editor.LineMark(statement.line, false), R"(JDBG_ON_GPU(asm volatile("pmevent 0;"); }))");
     editor.GiveSecondName(statement.line_begin, statement.line_end);
   }
   editor.Insert(statement.begin, code);

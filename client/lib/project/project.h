@@ -80,6 +80,8 @@ struct Project {
   // What is sent beside the build's own results, as jdbg.toml has it.
   std::vector<std::string> deploy_paths;
   bool strips = false;
+  // For the debugger, at the start of each session.
+  std::vector<std::string> debug_commands;
   std::map<std::string, LaunchSettings> launches;
 };
 

@@ -103,7 +103,7 @@ class Reader {
 
   void ReadTop(const toml::table& top) {
     CheckKeys(top, "at the top",
-              {"name", "target", "source_roots", "board", "build", "deploy", "launch"});
+              {"name", "target", "source_roots", "board", "build", "deploy", "debug", "launch"});
     Read(top, "target", "orin", project_.target);
     ReadName(top);
     Names roots;
@@ -120,6 +120,9 @@ class Reader {
            "with a build command, jdbg cannot tell what to send\nList that under [deploy], as in: "
            "paths = [\"install\"]");
     }
+    const toml::table& debug = Table(top, "debug", "debug");
+    CheckKeys(debug, "of [debug]", {"commands"});
+    Read(debug, "commands", "set print pretty on", project_.debug_commands);
     const toml::table& launches = Table(top, "launch", "launch.NAME");
     for (const auto& [key, value] : launches) {
       const std::string name(key.str());

@@ -10,6 +10,7 @@
 #include "client/lib/reports/wording.h"
 #include "proto/fields.h"
 #include "proto/lease_text.h"
+#include "re2/re2.h"
 
 namespace jdbg::reports {
 namespace {
@@ -105,6 +106,18 @@ std::string AsText(void (*add)(const v1::Explanation&, faults::Page&),
   return Tag("pre", page.Take());
 }
 
+// What the C and C++ libraries say before they abort.
+std::string LastWords(const std::string& output) {
+  static const LazyRE2 kWords = {
+      R"((?s).*(?:^|\n)[^\n]*?((?:terminate called|(?:double )?free(?:\(\):| or)|(?:m|re)alloc\(\):|munmap_chunk|)"
+      R"(corrupted (?:size|double)|\*\*\* [a-z ]+ detected)[^\n]*(?:\n +what\(\):[^\n]*)?).*)",
+      RE2::Latin1};
+  static const LazyRE2 kAssertion = {R"((?m)^(.*Assertion .* failed\.)$)", RE2::Latin1};
+  std::string words;
+  if (!RE2::FullMatch(output, *kWords, &words)) RE2::PartialMatch(output, *kAssertion, &words);
+  return words;
+}
+
 std::string TheRun(const v1::TestResult& test) {
   const v1::RunRecord& run = test.explanation().run();
   const v1::Identity& identity = run.identity();
@@ -138,8 +151,9 @@ std::string FormatFailurePage(const v1::TestResult& test) {
       R"(<!DOCTYPE html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">)",
       R"(<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">)",
       Tag("title", absl::StrCat(test.name(), ": ", VerdictName(test.verdict()))), "<style>", kStyle,
-      "</style>\n", Tag("h1", test.name()), Tag("p", Headline(test), "verdict"), notes,
-      Section("Source", Source(source, test.location().line())),
+      "</style>\n", Tag("h1", test.name()), Tag("p", Headline(test), "verdict"),
+      crash.signal() == 0 ? "" : Tag("pre", LastWords(test.output())),
+      Section("Source", Source(source, test.location().line())), notes,
       Section("The fault", GpuFault(explanation)),
       Section("The launch", AsText(faults::AddLaunches, explanation)), Findings(explanation),
       Section("Where the GPU's threads stand", ThreadGroups(explanation)),

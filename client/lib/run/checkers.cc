@@ -46,7 +46,7 @@ class SanitizerRuns {
       return absl::OkStatus();
     }
     RETURN_IF_ERROR(ran.status());
-    ASSIGN_OR_RETURN(faults::SanitizerReport report, ReadFindings(agent_, *ran, failure_));
+    ASSIGN_OR_RETURN(faults::SanitizerReport report, ReadFindings(agent_, launch_, *ran, failure_));
     for (const std::string& note : report.notes) AddNote(note);
     if (ran->timed_out) AddNote(tool + " had not finished at the timeout.");
     const bool has_news = !report.findings.empty() || (findings_.empty() && !IsClean(*ran));

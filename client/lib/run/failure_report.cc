@@ -164,7 +164,7 @@ absl::StatusOr<Diagnosis> Diagnose(AgentClient& agent, const Launch& launch,
                                    const Secrets& secrets) {
   const v1::Evidence& evidence = result.evidence.value_or(v1::Evidence());
   const absl::StatusOr<faults::SanitizerReport> read =
-      options.checked ? *options.checked : ReadFindings(agent, result, options);
+      options.checked ? *options.checked : ReadFindings(agent, launch, result, options);
   if (!read.ok()) return absl::Status(read.status().code(), secrets.Hide(read.status().message()));
   const faults::SanitizerReport& sanitizer = *read;
   v1::Bundle bundle =

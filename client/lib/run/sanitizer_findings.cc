@@ -1,8 +1,10 @@
 #include "client/lib/run/sanitizer_findings.h"
 
+#include <optional>
 #include "absl/strings/str_cat.h"
 #include "client/lib/faults/fault_input.h"
 #include "client/lib/faults/finding_list.h"
+#include "client/lib/faults/symbolizer.h"
 #include "client/lib/run/board_symbols.h"
 
 namespace jdbg {
@@ -23,13 +25,33 @@ absl::Status AddAllocations(AgentClient& agent, const std::string& on_board,
   return absl::OkStatus();
 }
 
+absl::StatusOr<faults::Symbolizer> OpenProgram(AgentClient& agent, const Path& program,
+                                               const FailureOptions& options) {
+  ASSIGN_OR_RETURN(const std::vector<BoardFile> files, agent.Identify({program}));
+  const std::optional<Path> copy = options.symbols.FindOriginal(files.front().build_id(), 0);
+  if (!copy) return absl::NotFoundError("it was not deployed from here");
+  ASSIGN_OR_RETURN(const v1::DescribeResponse board, agent.Describe({}));
+  return faults::Symbolizer::Open(*copy, board.gpus().empty() ? 0 : board.gpus(0).sm(),
+                                  options.sources);
+}
+
 }  // namespace
 
-absl::StatusOr<faults::SanitizerReport> ReadFindings(AgentClient& agent, const RunResult& result,
+absl::StatusOr<faults::SanitizerReport> ReadFindings(AgentClient& agent, const Launch& launch,
+                                                     const RunResult& result,
                                                      const FailureOptions& options) {
   const v1::Evidence& evidence = result.evidence.value_or(v1::Evidence());
+  std::optional<absl::StatusOr<faults::Symbolizer>> code;
+  const auto find_line = [&](const std::string& kernel, uint64_t offset) {
+    if (!code) code = OpenProgram(agent, launch.program, options);
+    const std::vector<faults::Match> matches =
+        code->ok() ? (*code)->FindOffset(kernel, offset).value_or(std::vector<faults::Match>())
+                   : std::vector<faults::Match>();
+    if (matches.size() != 1) return std::vector<v1::Frame>();
+    return std::vector<v1::Frame>(matches[0].frames().begin(), matches[0].frames().end());
+  };
   faults::SanitizerReport report =
-      faults::ReadSanitizerLog(evidence.sanitizer_log(), options.sources);
+      faults::ReadSanitizerLog(evidence.sanitizer_log(), options.sources, find_line);
   if (!report.failure.empty() && !result.timed_out && !result.was_cancelled) {
     return absl::FailedPreconditionError(absl::StrCat(
         "the sanitizer does not work on '", agent.target().name(), "': ", report.failure,

@@ -7,7 +7,8 @@
 namespace jdbg {
 
 // What a run under a sanitizer has found. It is an error if the sanitizer did not work.
-absl::StatusOr<faults::SanitizerReport> ReadFindings(AgentClient& agent, const RunResult& result,
+absl::StatusOr<faults::SanitizerReport> ReadFindings(AgentClient& agent, const Launch& launch,
+                                                     const RunResult& result,
                                                      const FailureOptions& options);
 
 }  // namespace jdbg

@@ -150,7 +150,7 @@ absl::StatusOr<JudgedRun> Judge(AgentClient& agent, const Launch& launch, const 
   result.set_target(agent.target().name());
   result.set_seconds(absl::ToDoubleSeconds(ran.duration));
   result.set_runs(1);
-  result.set_output(AsReportedText(secrets.Hide(ran.last_output)));
+  result.set_output(AsReportedText(secrets.Hide(WithoutColours(secrets.Hide(ran.last_output)))));
   *result.mutable_explanation() = diagnosis.explanation;
   if (ran.had_strays && launch.is_test)
     result.add_notes("The processes that it left running were ended with it.");

@@ -1,5 +1,5 @@
-// Library kernels come first, and then 300 frames. The last one is written to frame.bin.
-#include <thrust/device_vector.h>
+// 300 frames, or with an argument one.
+// The last one is written to frame.bin.
 #include <cstdio>
 #include <vector>
 constexpr int W = 1920, H = 1080;
@@ -14,11 +14,11 @@ __global__ void render(float* out, int frame) {
   out[y * W + x] += 0;  // AFTER
 }
 int main(int count, char**) {
-  thrust::device_vector<float> image(W * H, 1);
+  float* image; cudaMalloc(&image, W * H * 4);
   for (int frame = 1; frame <= (count > 1 ? 1 : 300); ++frame)
-    render<<<dim3(120, 68), dim3(16, 16)>>>(image.data().get(), frame);
+    render<<<dim3(120, 68), dim3(16, 16)>>>(image, frame);
   std::vector<float> copy(W * H);
-  cudaMemcpy(copy.data(), image.data().get(), W * H * 4, cudaMemcpyDefault);
+  cudaMemcpy(copy.data(), image, W * H * 4, cudaMemcpyDefault);
   FILE* file = fopen("frame.bin", "w");
   fwrite(copy.data(), 4, W * H, file);
   fclose(file);

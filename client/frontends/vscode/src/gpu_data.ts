@@ -3,8 +3,16 @@
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type ArrayRequest, ask, formatIndex, type Places, type ThreadId } from './messages';
+import {
+  type ArrayRequest,
+  ask,
+  formatIndex,
+  messageOf,
+  type Places,
+  type ThreadId,
+} from './messages';
 import { escapeHtml, type Render } from './panel';
+import type { Place } from './stops';
 
 export function comparisonPage(expression: string, wholeBlock: boolean): Render {
   return async ({ session, frameId }) => {
@@ -51,11 +59,26 @@ export function imagePage(request: Omit<ArrayRequest, 'save_to' | 'frameId'>): R
   };
 }
 
-/** "480, 640; pitch 4096" has two sizes and a pitch. Commas within brackets split nothing. */
-export function parseShape(text: string): Pick<ArrayRequest, 'sizes' | 'pitch'> {
-  const [sizes = '', pitch = ''] = text.split(/;\s*pitch\b/);
+/** Whether jdbg must be told the sizes or the type. */
+export async function needsShape(
+  { session, frameId }: Place,
+  expression: string,
+): Promise<boolean> {
+  const request = { expression, ...parseShape(''), save_to: '', frameId };
+  return ask(session, 'readArray', request).then(
+    () => false,
+    (error: unknown) => /does not know its size|what numbers/.test(messageOf(error)),
+  );
+}
+
+/** "480, 640; pitch 4096; type uint8" has two sizes. Commas within brackets split nothing. */
+export function parseShape(text: string): Pick<ArrayRequest, 'sizes' | 'pitch' | 'type'> {
+  const [sizes = ''] = text.split(';');
+  const option = (name: string) =>
+    new RegExp(`;\\s*${name}\\b([^;]*)`).exec(text)?.[1]?.trim() ?? '';
   return {
     sizes: sizes.split(/,(?![^([]*[)\]])/).filter((size) => size.trim() !== ''),
-    pitch: pitch.trim(),
+    pitch: option('pitch'),
+    type: option('type'),
   };
 }

@@ -31,8 +31,9 @@ export interface ArrayRequest {
   expression: string;
   sizes: string[];
   pitch: string;
+  type: string;
   save_to: string;
-  frameId: number;
+  frameId?: number;
 }
 
 export interface Places {
@@ -54,7 +55,7 @@ export interface ArraySummary {
 interface Requests {
   focus: [ThreadId, unknown];
   groupGpuThreads: [Record<string, never>, { groups: Group[] }];
-  compareGpuThreads: [{ expression: string; whole_block: boolean; frameId: number }, Comparison];
+  compareGpuThreads: [{ expression: string; whole_block: boolean; frameId?: number }, Comparison];
   readArray: [ArrayRequest, ArraySummary];
 }
 

@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
 import { messageOf } from './messages';
+import type { Place } from './stops';
 
 /** Makes a page's body from the frame that the editor shows. */
-export type Render = (frame: vscode.DebugStackFrame) => Promise<string>;
+export type Render = (place: Place) => Promise<string>;
 
 const STYLE = `
   h2 { font-weight: normal; }
@@ -27,8 +28,9 @@ export function escapeHtml(text: string): string {
 export class Panel {
   private panel: vscode.WebviewPanel | undefined;
   private render: Render | undefined;
+  private refreshes = 0;
 
-  async open(title: string, render: Render, frame: vscode.DebugStackFrame): Promise<void> {
+  async open(title: string, render: Render, stop: Place): Promise<void> {
     if (!this.panel) {
       const place = { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true };
       const options = { enableCommandUris: ['jdbg.focus'] };
@@ -38,16 +40,19 @@ export class Panel {
     this.panel.title = title;
     this.panel.reveal(undefined, true);
     this.render = render;
-    await this.refresh(frame);
+    await this.refresh(stop);
   }
 
-  async refresh(frame: vscode.DebugStackFrame): Promise<void> {
+  /** With no stop, it shows no data: that would be an earlier stop's. */
+  async refresh(stop: Place | undefined): Promise<void> {
     if (!this.panel || !this.render) return;
-    this.show(
-      await this.render(frame).catch(
-        (error: unknown) => `<p class="error">${escapeHtml(messageOf(error))}</p>`,
-      ),
-    );
+    const own = ++this.refreshes;
+    const body = stop
+      ? await this.render(stop).catch(
+          (error: unknown) => `<p class="error">${escapeHtml(messageOf(error))}</p>`,
+        )
+      : '<p>The program is not stopped.</p>';
+    if (own === this.refreshes) this.show(body);
   }
 
   private show(body: string): void {

@@ -60,7 +60,11 @@ export class Targets implements vscode.Disposable {
         detail: process.command,
         pid: String(process.pid),
       }));
-    const options = { placeHolder: 'The process to attach to', matchOnDetail: true };
+    const options = {
+      placeHolder: 'The process to attach to',
+      matchOnDescription: true,
+      matchOnDetail: true,
+    };
     return (await vscode.window.showQuickPick(items, options))?.pid;
   }
 
