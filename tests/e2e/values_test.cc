@@ -74,7 +74,7 @@ TEST_F(Values, ADebuggerWithoutPythonSaysSoOnce) {
       Batch({Tracker(), "--debugger", CachePath("cuda-gdb-12/bin/cuda-gdb")},
             {"break tracker.cc:28", "run", "print total", "print depth", "print counts"});
   EXPECT_EQ(result.code, 0) << result;
-  EXPECT_THAT(result.err, ContainsRegex("^This debugger has no Python[^\n]*\n$"));
+  EXPECT_THAT(result.err, ContainsRegex("^[^\n]*GPU[^\n]*\nThis debugger has no Python[^\n]*\n$"));
 }
 
 TEST_F(Values, ACrashIsAtTheUsersFrameWithLibrariesFolded) {

@@ -84,7 +84,7 @@ test("another debugger's launch.json works, and each idle key is named", async (
       { text: '-gdb-set $given = 5' },
     ],
   });
-  const warnings = editor.output('console').match(/warning: .*/g);
+  const warnings = editor.output('console').match(/warning: ".*/g);
   assert.deepEqual(
     warnings.map((warning) => /"(\w+)"/.exec(warning)[1]),
     ['miDebuggerPath', 'stopAtEntyr', 'target'],

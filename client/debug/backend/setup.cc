@@ -169,6 +169,8 @@ std::vector<std::string> Preferences() {
           "set filename-display absolute", "set debuginfod enabled off",
           // It would read the whole program from a server, to compare it with the copy here.
           "set exec-file-mismatch off",
+          // The debugger tells when the user turns it on.
+          "set print thread-events off",
           // `step` does not enter the standard library.
           "skip -gfile include/c++/*/*", "skip -gfile include/c++/*/*/*",
           // Nor a compiled condition.

@@ -79,7 +79,7 @@ class ArrayReader {
       return ReadAs({named, request_.sizes, request_.pitch, request_.type});
     ASSIGN_OR_RETURN(const std::string type, typed);
     declared_ = ParseType(type);
-    if (!declared_.is_pointer && declared_.extents.empty() && absl::StrContains(type, '{'))
+    if (!declared_.is_pointer && declared_.extents.empty() && RE2::PartialMatch(type, "[{:]"))
       return ReadContainer();
     // As `extern __shared__ float tile[]` is. Only its launch knows its size.
     if (RE2::PartialMatch(type, R"(\[0?\][^{}]*$)") && !declared_.is_pointer)

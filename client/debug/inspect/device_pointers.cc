@@ -59,7 +59,7 @@ absl::StatusOr<std::string> DevicePointers::Cast(const std::string& address,
   for (const std::string& name : {element, WithoutScope(element)}) {
     const std::string first = absl::StrCat("*(@global ", name, " *)", address);
     // Another namespace may have a type of that name.
-    if (absl::StrContains(channel_.Capture("whatis " + first).value_or(""), element))
+    if (absl::StrContains(channel_.Capture("whatis/r " + first).value_or(""), element))
       return absl::StrCat("(", first, repeats, ")");
   }
   RETURN_IF_ERROR(channel_.CheckMaySend());
@@ -73,7 +73,7 @@ absl::StatusOr<std::string> DevicePointers::Redirect(const std::string& access, 
   const bool has_side_effect = HasSideEffect(access);
   std::string address = "&(" + access + ")";
   const std::vector<mi::Channel::Reply> types = channel_.CallAll(
-      {mi::ConsoleRequest("whatis " + access), mi::ConsoleRequest("ptype " + access),
+      {mi::ConsoleRequest("whatis/r " + access), mi::ConsoleRequest("ptype/r " + access),
        mi::ConsoleRequest("whatis " + address)});
   // With members, its own name. Else what its typedefs lead to.
   const bool has_members = absl::StrContains(types[1].printed, '{');

@@ -30,7 +30,7 @@ std::string NameBaseClass(mi::Channel& channel, const std::string& address,
                           const std::string& type) {
   for (const std::string& name : {type, WithoutScope(type), "'" + type + "'"}) {
     std::string expression = absl::StrCat("*(", name, " *)", address);
-    if (absl::StrContains(channel.Capture("whatis " + expression).value_or(""), type))
+    if (absl::StrContains(channel.Capture("whatis/r " + expression).value_or(""), type))
       return expression;
   }
   return "";
