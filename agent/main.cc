@@ -5,7 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
 #include "agent/board/service_setup.h"
+#include "agent/capture/arming.h"
+#include "agent/capture/collector.h"
 #include "agent/compilers/compiler_call.h"
 #include "agent/compilers/variant.h"
 #include "agent/files/tree_switch.h"
@@ -18,6 +22,7 @@
 #include "agent/sessions/launcher_tracer.h"
 #include "base/environment.h"
 #include "base/version.h"
+#include "proto/json.h"
 
 namespace jdbg::agent {
 namespace {
@@ -37,6 +42,10 @@ The root service:
   service uninstall USER    Undo that; the service goes with its last user
   service check USER        Print unsupported, absent, outdated or ready
 
+Unattended capture, which `jdbg capture` sets up:
+  capture disable system|user|no-systemd NAME DIR    Undo that, as root for a system's service
+  capture stopped FOLDER                             Record how the service has ended
+
 DIR holds the socket and the deploys. The default is $JDBG_HOME/agent, else ~/.jdbg/agent.)";
 
 absl::Status UsageError() {
@@ -48,6 +57,33 @@ absl::Status ManageService(System& system, const std::string& action, const std:
   if (action == "uninstall") return UninstallService(system, user);
   if (action != "check") return UsageError();
   std::cout << CheckService(system, user) << "\n";
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::Capture> ChangeCapture(const System& system,
+                                          const std::vector<std::string>& words) {
+  v1::Capture::Kind kind = v1::Capture::SYSTEM;
+  if (words.size() != 5 ||
+      !v1::Capture::Kind_Parse(absl::AsciiStrToUpper(absl::StrReplaceAll(words[2], {{"-", "_"}})),
+                               &kind))
+    return UsageError();
+  const std::string& action = words[1];
+  const ArmingRequest request{kind, words[3], words[4], /*dumps=*/action == "enable"};
+  if (action == "find") return FindService(system, request.name, kind == v1::Capture::USER);
+  if (action == "enable" || action == "enable-without-dumps") return Arm(system, request);
+  return action == "disable" ? Disarm(system, request) : UsageError();
+}
+
+absl::Status ManageCapture(const System& system, const std::vector<std::string>& words) {
+  if (words.size() == 2 && words[0] == "collect")
+    return CollectCrash(system, CaptureFolder(Path(words[1]).parent_path()));
+  if (words.size() == 3 && words[1] == "starting")
+    return RefreshVariables(system, CaptureFolder(words[2]));
+  if (words.size() == 3 && words[1] == "stopped")
+    return CollectAfterStop(system, CaptureFolder(words[2]));
+  ASSIGN_OR_RETURN(const v1::Capture capture, ChangeCapture(system, words));
+  ASSIGN_OR_RETURN(const std::string text, ToJson(capture, JsonStyle::kLine));
+  std::cout << "\njdbg:capture=" << text;
   return absl::OkStatus();
 }
 
@@ -110,6 +146,7 @@ absl::Status Main(const std::vector<std::string>& arguments) {
   const std::string root = GetEnv("JDBG_BOARD_ROOT");
   System system(root.empty() ? "/" : root);
   if (command == "board" && arguments.size() == 1) return RunBoardService(system);
+  if (command == "capture" || command == "collect") return ManageCapture(system, arguments);
   if (command == "service" && arguments.size() == 3) {
     return ManageService(system, arguments[1], arguments[2]);
   }

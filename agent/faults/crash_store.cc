@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <random>
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/quota.h"
@@ -28,6 +29,12 @@ absl::StatusOr<TempFolder> MakeWorkFolder(const Path& dumps, Fd& lock) {
 
 }  // namespace
 
+std::string NewRecordName() {
+  // A board without a battery begins each boot at the same time, and with the same pids.
+  return absl::StrCat(absl::FormatTime("%Y%m%d-%H%M%S-", absl::Now(), absl::UTCTimeZone()),
+                      absl::Hex(std::random_device()(), absl::kZeroPad8));
+}
+
 CrashStore::CrashStore(Path folder)
     : folder_(std::move(folder)), work_(MakeWorkFolder(folder_, lock_)) {}
 
@@ -37,10 +44,7 @@ absl::StatusOr<Path> CrashStore::work_folder() const {
 }
 
 Path CrashStore::NewFile(const char* extension) {
-  if (stem_.empty()) {
-    stem_ = absl::StrCat(absl::FormatTime("%Y%m%d-%H%M%S-", absl::Now(), absl::UTCTimeZone()),
-                         getpid());
-  }
+  if (stem_.empty()) stem_ = NewRecordName();
   return folder_ / (stem_ + extension);
 }
 
@@ -57,11 +61,14 @@ std::string CrashStore::Keep(const Path& file, const char* extension, v1::Eviden
   return "";
 }
 
-void CrashStore::Commit(v1::Evidence evidence) {
+void CrashStore::Commit(v1::Evidence& whole) {
+  whole.mutable_run()->set_record(NewFile("").filename());
+  whole.mutable_run()->set_time(Timestamp(absl::Now()));
+  v1::Evidence evidence = whole;
   // It may have secrets.
   evidence.clear_environment();
   // On a full disk, the client still gets the evidence.
-  if (ReplaceFile(NewFile(".evidence"), evidence.SerializeAsString()).ok()) ++kept_;
+  if (ReplaceFile(NewFile(kEvidenceExtension), evidence.SerializeAsString(), 0600).ok()) ++kept_;
   EnforceQuota(folder_, kQuotaBytes, kept_);
 }
 

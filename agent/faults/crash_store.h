@@ -9,8 +9,12 @@
 
 namespace jdbg::agent {
 
-// One run's share of the board's folder of dumps. Its files are TIME-PID.*, and the last to be
-// written, TIME-PID.evidence, is an Evidence that names the others.
+inline constexpr const char* kEvidenceExtension = ".evidence";
+inline constexpr const char* kOutOfMemory = "was killed for lack of memory";
+std::string NewRecordName();
+
+// One run's share of the board's folder of dumps. Its files are NAME.*, and the last to be
+// written, NAME.evidence, is an Evidence that names the others.
 class CrashStore {
  public:
   // The store takes at most this, unless the last run's files take more.
@@ -23,7 +27,8 @@ class CrashStore {
 
   // Compresses a file into the store. Returns where it is, or nothing and adds a note.
   std::string Keep(const Path& file, const char* extension, v1::Evidence& evidence);
-  void Commit(v1::Evidence evidence);
+  // Gives it its name and time.
+  void Commit(v1::Evidence& whole);
 
  private:
   Path NewFile(const char* extension);

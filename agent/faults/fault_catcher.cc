@@ -187,7 +187,8 @@ void FaultCatcher::Finish(v1::Exit& exit) {
     *evidence_.add_refused_launches() = std::move(refusal);
   const bool needs_dump = is_taking_snapshot_ || evidence_.gpu_faulted() ||
                           evidence_.has_cpu_crash() || !evidence_.gpu_errors().empty();
-  if (!needs_dump && !sanitized_ && evidence_.refused_launches().empty()) return;
+  const bool has_news = needs_dump || sanitized_ || !evidence_.refused_launches().empty();
+  if (!has_news && exit.out_of_memory().empty()) return;
   if (needs_dump && !no_dump_reason_.empty())
     evidence_.add_notes(Printable("The GPU could not be dumped: " + no_dump_reason_));
   if (needs_dump && !log_.is_readable() && start_.has_gpu() && !sanitized_) {
@@ -195,14 +196,26 @@ void FaultCatcher::Finish(v1::Exit& exit) {
         "The kernel's log is closed to this user. `jdbg target add` opens it, with sudo.");
   }
   KeepFiles();
-  if (needs_dump ||
-      std::ranges::any_of(evidence_.refused_launches(), &v1::RefusedLaunch::fails_run))
-    store_.Commit(evidence_);
-  evidence_.mutable_environment()->MergeFrom(start_.process().environment());
-  *exit.mutable_evidence() = evidence_;
   // A handler, another thread or a parent may exit as if nothing had happened.
   const int signal = evidence_.cpu_crash().signal();
   if (signal != 0 && exit.has_code()) exit.set_signal(signal);
+  if (needs_dump || !exit.out_of_memory().empty() ||
+      std::ranges::any_of(evidence_.refused_launches(), &v1::RefusedLaunch::fails_run)) {
+    DescribeRun(exit);
+    store_.Commit(evidence_);
+  }
+  evidence_.mutable_environment()->MergeFrom(start_.process().environment());
+  if (has_news) *exit.mutable_evidence() = evidence_;
+}
+
+void FaultCatcher::DescribeRun(const v1::Exit& exit) {
+  v1::RunRecord& run = *evidence_.mutable_run();
+  for (const std::string& word : start_.process().arguments()) {
+    run.program().empty() ? run.set_program(Printable(word)) : run.add_arguments(Printable(word));
+  }
+  run.set_outcome(ExitStatus{exit.code(), exit.signal()}.Describe());
+  if (is_taking_snapshot_) run.set_outcome("was ended as it hung");
+  if (!exit.out_of_memory().empty()) run.set_outcome(kOutOfMemory);
 }
 
 }  // namespace jdbg::agent

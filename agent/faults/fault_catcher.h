@@ -50,6 +50,7 @@ class FaultCatcher {
   void ReadNotices();
   void KeepRecording();
   void KeepFiles();
+  void DescribeRun(const v1::Exit& exit);
 
   const internal::KeeperStart& start_;
   Recordings& recordings_;

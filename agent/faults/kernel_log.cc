@@ -23,19 +23,6 @@ constexpr size_t kMaxGpuErrors = 10;
 constexpr double kSecondsWithinOneFault = 1;
 constexpr double kSecondsOfBurst = 0.02;
 
-bool ReportsGpuFault(const std::string& message) {
-  static const LazyRE2 kTegra = {
-      R"((?i)(nvgpu|g[kmpva]\d\d[ab]).*(mmu.?fault|(sm|gpc|gr|graphics|tpc).?exception|)"
-      R"(err(or)? notifier|channel \d+ timed out|ctxsw.?timeout|sched error|pbdma.?intr|)"
-      R"(preempt.*(timeout|timed out|failed)|illegal (method|class)|semaphore.*time.?out|)"
-      R"(engine.* reset|reset.* engine|quiesce))"};
-  // The exceptions report a process that was killed, or memory that was corrected.
-  static const LazyRE2 kCard = {R"(NVRM: Xid .*: (\d+),)"};
-  int xid = 0;
-  return RE2::PartialMatch(message, *kTegra) ||
-         (RE2::PartialMatch(message, *kCard, &xid) && xid != 45 && xid != 63 && xid != 92);
-}
-
 // A driver names a channel's owner by the thread that opened it.
 bool HasThread(pid_t pid, const std::string& name) {
   return std::ranges::any_of(
@@ -52,6 +39,19 @@ std::string CountMemoryKills(const System& system) {
 }
 
 }  // namespace
+
+bool ReportsGpuFault(const std::string& message) {
+  static const LazyRE2 kTegra = {
+      R"((?i)(nvgpu|g[kmpva]\d\d[ab]).*(mmu.?fault|(sm|gpc|gr|graphics|tpc).?exception|)"
+      R"(err(or)? notifier|channel \d+ timed out|ctxsw.?timeout|sched error|pbdma.?intr|)"
+      R"(preempt.*(timeout|timed out|failed)|illegal (method|class)|semaphore.*time.?out|)"
+      R"(engine.* reset|reset.* engine|quiesce))"};
+  // The exceptions report a process that was killed, or memory that was corrected.
+  static const LazyRE2 kCard = {R"(NVRM: Xid .*: (\d+),)"};
+  int xid = 0;
+  return RE2::PartialMatch(message, *kTegra) ||
+         (RE2::PartialMatch(message, *kCard, &xid) && xid != 45 && xid != 63 && xid != 92);
+}
 
 KernelLog::KernelLog(const System& system, std::string program_name)
     : system_(system),

@@ -14,6 +14,8 @@
 
 namespace jdbg::agent {
 
+bool ReportsGpuFault(const std::string& message);
+
 // What the kernel logs from now on about this process's descendants.
 class KernelLog {
  public:

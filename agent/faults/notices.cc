@@ -48,26 +48,30 @@ absl::StatusOr<Fd> ListenForNotices(const Path& folder) {
   return listener;
 }
 
-std::optional<ReceivedNotice> ReceiveNotice(const Fd& listener) {
+std::optional<ReceivedNotice> ReadNotice(Fd connection) {
   constexpr size_t kFixedBytes = sizeof(recorder::Notice) + sizeof(mcontext_t);
+  const std::optional<ucred> peer = PeerOf(connection);
+  if (!peer || (peer->uid != geteuid() && !IsDescendant(peer->pid))) return std::nullopt;
+  const std::string bytes = ReadWholeNotice(connection);
+  if (bytes.size() < kFixedBytes) return std::nullopt;
+  const auto notice = Load<recorder::Notice>(bytes);
+  // In a container, a thread knows itself by another number.
+  const bool is_known = IsFolder(absl::StrCat("/proc/", peer->pid, "/task/", notice.thread));
+  return ReceivedNotice{
+      .kind = notice.kind,
+      .signal = notice.signal,
+      .pid = peer->pid,
+      .state = ThreadState::FromContext(is_known ? notice.thread : peer->pid,
+                                        Load<mcontext_t>(bytes, sizeof notice)),
+      .python_frames = ParsePythonFrames(absl::string_view(bytes).substr(kFixedBytes)),
+      .connection = std::move(connection)};
+}
+
+std::optional<ReceivedNotice> ReceiveNotice(const Fd& listener) {
   while (true) {
     Fd connection(accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC));
     if (!connection.valid()) return std::nullopt;
-    const std::optional<ucred> peer = PeerOf(connection);
-    if (!peer || (peer->uid != geteuid() && !IsDescendant(peer->pid))) continue;
-    const std::string bytes = ReadWholeNotice(connection);
-    if (bytes.size() < kFixedBytes) continue;
-    const auto notice = Load<recorder::Notice>(bytes);
-    // In a container, a thread knows itself by another number.
-    const bool is_known = IsFolder(absl::StrCat("/proc/", peer->pid, "/task/", notice.thread));
-    return ReceivedNotice{
-        .kind = notice.kind,
-        .signal = notice.signal,
-        .pid = peer->pid,
-        .state = ThreadState::FromContext(is_known ? notice.thread : peer->pid,
-                                          Load<mcontext_t>(bytes, sizeof notice)),
-        .python_frames = ParsePythonFrames(absl::string_view(bytes).substr(kFixedBytes)),
-        .connection = std::move(connection)};
+    if (std::optional<ReceivedNotice> notice = ReadNotice(std::move(connection))) return notice;
   }
 }
 

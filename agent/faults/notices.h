@@ -25,6 +25,8 @@ struct ReceivedNotice {
 absl::StatusOr<Fd> ListenForNotices(const Path& folder);
 // Nothing if none is waiting.
 std::optional<ReceivedNotice> ReceiveNotice(const Fd& listener);
+// Nothing if it is cut short, or from a stranger.
+std::optional<ReceivedNotice> ReadNotice(Fd connection);
 
 }  // namespace jdbg::agent
 

@@ -67,6 +67,11 @@ absl::Status InstallRecorder(const Path& folder) {
   return absl::OkStatus();
 }
 
+absl::Status InstallLastingRecorder(const Path& folder) {
+  RETURN_IF_ERROR(WriteFileAtomically(folder / kLibraryName, LibraryBytes(), 0444));
+  return ReplaceLink(RecorderPath(folder), kLibraryName);
+}
+
 bool IsRecorder(const Path& file) { return file.filename() == kLibraryName; }
 
 // AddressSanitizer refuses to start unless the first library has "libasan.so" in its name, for fear

@@ -17,6 +17,8 @@ Path RecorderParent();
 std::string ReasonNotToRecord(const Path& program);
 
 absl::Status InstallRecorder(const Path& folder);
+// It outlasts a power cut. A process that has an earlier one keeps that.
+absl::Status InstallLastingRecorder(const Path& folder);
 // For a path in a process's memory map.
 bool IsRecorder(const Path& file);
 // What to preload.

@@ -28,6 +28,7 @@ class ProgramSearch {
   // `build_id` is zero for the current build.
   void Search(Deploy& deploy, uint64_t build_id, bool is_own) {
     const DeployFolder& folder = deploy.folder();
+    if (is_own && response_.own_folder().empty()) response_.set_own_folder(folder.tree());
     unreadable_.Update(deploy.WithTreeLocked([&] {
       ASSIGN_OR_RETURN(const Build build, build_id != 0
                                               ? folder.ReadBuild(build_id)

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "agent/capture/crash_list.h"
 #include "agent/files/deploy_removal.h"
 #include "agent/files/deploy_update.h"
 #include "agent/files/libraries.h"
@@ -22,7 +23,8 @@ using grpc::ServerContext;
 
 class FilesService final : public v1::Files::Service {
  public:
-  explicit FilesService(DeployStore& store) : store_(store) {}
+  FilesService(DeployStore& store, const System& system, Path home)
+      : store_(store), system_(system), home_(std::move(home)) {}
 
  private:
   grpc::Status Deploy(
@@ -47,6 +49,14 @@ class FilesService final : public v1::Files::Service {
                            v1::ListDeploysResponse* response) override {
     return Handle([&] {
       *response = agent::ListDeploys(store_);
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status ListCrashes(ServerContext* /*context*/, const v1::ListCrashesRequest* request,
+                           v1::ListCrashesResponse* response) override {
+    return Handle([&] {
+      *response = agent::ListCrashes(system_, home_, *request);
       return absl::OkStatus();
     });
   }
@@ -127,12 +137,15 @@ class FilesService final : public v1::Files::Service {
   }
 
   DeployStore& store_;
+  const System& system_;
+  const Path home_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeFilesService(DeployStore& store) {
-  return std::make_unique<FilesService>(store);
+std::unique_ptr<grpc::Service> MakeFilesService(DeployStore& store, const System& system,
+                                                const Path& home) {
+  return std::make_unique<FilesService>(store, system, home);
 }
 
 }  // namespace jdbg::agent

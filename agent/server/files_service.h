@@ -6,10 +6,12 @@
 #include <memory>
 
 #include "agent/files/deploy_store.h"
+#include "agent/platform/system.h"
 
 namespace jdbg::agent {
 
-std::unique_ptr<grpc::Service> MakeFilesService(DeployStore& store);
+std::unique_ptr<grpc::Service> MakeFilesService(DeployStore& store, const System& system,
+                                                const Path& home);
 
 }  // namespace jdbg::agent
 

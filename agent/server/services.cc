@@ -140,7 +140,7 @@ std::vector<std::unique_ptr<grpc::Service>> MakeServices(const Home& home, const
                                                          SessionTable& sessions) {
   std::vector<std::unique_ptr<grpc::Service>> services;
   services.push_back(std::make_unique<AgentService>(system));
-  services.push_back(MakeFilesService(deploys));
+  services.push_back(MakeFilesService(deploys, system, home.folder()));
   services.push_back(std::make_unique<SessionsService>(home, deploys, leases, sessions));
   services.push_back(MakeLeaseService(leases, system));
   return services;

@@ -58,6 +58,16 @@ absl::Status OutputLog::Acknowledge(const v1::StreamPosition& position) {
   return absl::OkStatus();
 }
 
+void OutputLog::DropOldest() {
+  for (const auto& [stream, offsets] : offsets_) {
+    if (HasRoomFor(stream)) continue;
+    v1::StreamPosition position;
+    position.set_stream(stream);
+    position.set_offset(offsets.end - kStreamWindowBytes / 2);
+    Acknowledge(position).IgnoreError();
+  }
+}
+
 void OutputLog::Rewind() {
   unsent_.insert(unsent_.begin(), sent_.begin(), sent_.end());
   sent_.clear();

@@ -22,6 +22,9 @@ class OutputLog {
   std::optional<v1::Chunk> TakeUnsent();
   absl::Status Acknowledge(const v1::StreamPosition& position);
 
+  // Keeps only the last half of a window of each stream, so that there is room again.
+  void DropOldest();
+
   // Queues again everything that was sent and not acknowledged.
   void Rewind();
 

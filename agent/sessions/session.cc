@@ -76,6 +76,7 @@ Session::Session(const System& system, std::string id, const v1::StartSession& r
       summary_(Summarize(request)),
       // At least long enough for the first client to attach.
       grace_(std::max<uint32_t>(request.grace_seconds(), 1)),
+      is_detached_(request.is_detached()),
       folders_(std::move(folders)),
       build_(std::move(claims.build)),
       location_(std::move(location)),
@@ -89,6 +90,11 @@ Session::Session(const System& system, std::string id, const v1::StartSession& r
   Log(kLogSession,
       absl::StrCat(id_, " starts ", subject_.arguments().empty() ? "" : subject_.arguments(0),
                    " as process ", process_.pid(), ", for ", summary_.holder()));
+  if (is_detached_) {
+    v1::Chunk end;
+    end.set_last(true);
+    io_.inputs().at(v1::STREAM_PROGRAM_INPUT).Add(end).IgnoreError();
+  }
   if (build_ != nullptr) build_->SetProcess(process_.pid());
   if (lease_ == nullptr) return;
   lease_->Watch(
@@ -121,6 +127,7 @@ void Session::Run() {
     if (exit_ && ending_ && alone_since_) return;
     if (ending_ && must_finish_calls_) DetachAndEnd(lock);
     MoveBytes();
+    if (is_detached_ && alone_since_) output_.DropOldest();
     timer_.SetWaitingForReader(!output_.HasRoom());
     if (timer_.Left() == std::chrono::milliseconds(0)) {
       process_.Snapshot(timer_.seconds());
@@ -141,6 +148,7 @@ void Session::Run() {
     v1::Exit* const exit = report.mutable_exit();
     if (!abort_reason_.empty()) exit->set_failure(abort_reason_);
     exit_ = *exit;
+    if (is_detached_ && alone_since_) alone_since_ = Clock::now();
     Log(kLogSession, absl::StrCat(id_, " ", ExitStatus{exit->code(), exit->signal()}.Describe(),
                                   exit->has_failure() ? ": " : "", exit->failure()));
   }
@@ -164,7 +172,7 @@ int Session::PollTimeout() const {
 
 // Unset when no grace time is running.
 std::optional<std::chrono::milliseconds> Session::GraceLeft() const {
-  if (!alone_since_ || ending_) return std::nullopt;
+  if (!alone_since_ || ending_ || (is_detached_ && !exit_)) return std::nullopt;
   const auto left =
       std::chrono::ceil<std::chrono::milliseconds>(*alone_since_ + grace_ - Clock::now());
   return std::max(left, std::chrono::milliseconds(0));

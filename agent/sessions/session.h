@@ -85,6 +85,7 @@ class Session {
   const v1::SessionSummary summary_;
   const Clock::time_point started_ = Clock::now();
   const std::chrono::seconds grace_;
+  const bool is_detached_;
   // Null for a program.
   const SessionFolders folders_;
   const std::unique_ptr<SessionBuild> build_;

@@ -109,6 +109,24 @@ absl::StatusOr<v1::DeployReport> Deploy(const Caller& caller, const v1::ProjectR
   return report;
 }
 
+std::vector<absl::StatusOr<v1::DeployReport>> DeployToEach(
+    const Caller& caller, const v1::ProjectRequest& request,
+    const std::vector<std::string>& targets) {
+  std::vector<std::future<absl::StatusOr<v1::DeployReport>>> deploys;
+  for (const std::string& target : targets) {
+    v1::ProjectRequest own = request;
+    own.set_target(target);
+    deploys.push_back(
+        std::async(std::launch::async, [&caller, own] { return ops::Deploy(caller, own); }));
+  }
+  std::vector<absl::StatusOr<v1::DeployReport>> reports;
+  for (size_t i = 0; i < targets.size(); ++i) {
+    absl::StatusOr<v1::DeployReport>& report = reports.emplace_back(deploys[i].get());
+    if (!report.ok()) report = WithContext(report.status(), "'" + targets[i] + "'");
+  }
+  return reports;
+}
+
 absl::Status DeployOnEachSave(
     const Caller& caller, const v1::ProjectRequest& request,
     const std::function<void(const absl::StatusOr<v1::DeployReport>&)>& on_deploy) {

@@ -2,6 +2,8 @@
 #define JDBG_CLIENT_OPS_DEPLOY_H_
 
 #include <functional>
+#include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -16,6 +18,10 @@ namespace jdbg::ops {
 // Builds first, unless the request names ready files. If the link is lost, it reconnects and goes
 // on from what has arrived.
 absl::StatusOr<v1::DeployReport> Deploy(const Caller& caller, const v1::ProjectRequest& request);
+// To all at once. One board's failure does not stop the others.
+std::vector<absl::StatusOr<v1::DeployReport>> DeployToEach(const Caller& caller,
+                                                           const v1::ProjectRequest& request,
+                                                           const std::vector<std::string>& targets);
 
 // Deploys, and does so again whenever a file is saved, until the job is cancelled.
 absl::Status DeployOnEachSave(

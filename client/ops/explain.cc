@@ -8,6 +8,7 @@
 #include "client/lib/faults/source_finder.h"
 #include "client/lib/symbols/source_map.h"
 #include "client/lib/symbols/symbol_store.h"
+#include "client/ops/crashes.h"
 #include "proto/fields.h"
 
 namespace jdbg::ops {
@@ -22,6 +23,11 @@ absl::StatusOr<v1::Explanation> Explain(const Caller& caller, const v1::ExplainR
 
 absl::StatusOr<faults::FaultInput> OpenFaultInput(const Workspace& workspace,
                                                   const std::string& name) {
+  if ((name.empty() || name == kLatestCrash || IsCrashId(name)) &&
+      !IsFile(workspace.Resolve(name))) {
+    ASSIGN_OR_RETURN(const Path bundle, FetchCrash(workspace, IsCrashId(name) ? name : ""));
+    return faults::FaultInput::Open(bundle, bundle.filename());
+  }
   if (!AsBoardPath(name)) return faults::FaultInput::Open(workspace.Resolve(name), name);
   ASSIGN_OR_RETURN(const auto agent, workspace.Connect());
   return faults::FaultInput::Fetch(

@@ -19,6 +19,7 @@
 #include "client/lib/symbols/symbol_store.h"
 #include "client/lib/target/agent_client.h"
 #include "client/lib/target/target_store.h"
+#include "client/ops/crashes.h"
 #include "client/ops/explain.h"
 #include "proto/fields.h"
 
@@ -125,6 +126,10 @@ absl::Status PlanDump(const Workspace& workspace, const v1::StartRequest& reques
   if (!board_dump) RETURN_IF_ERROR(OpenOnHost(workspace, name, plan));
   const bool is_cpu_bundle = plan.input && plan.input->bundle() && !plan.dump->is_gpu;
   // A bundle's core file needs the board's own libraries.
+  if (const std::string crashed =
+          is_cpu_bundle ? plan.input->bundle()->explanation().run().target() : "";
+      IsCrashId(name) && workspace.named_target.empty() && workspace.targets().Load(crashed).ok())
+    target = crashed;
   const bool needs_board = board_dump || is_cpu_bundle || !choice.settings.program.empty();
   if (target != kLocalTarget && !needs_board &&
       ShouldOpenLocally(workspace, request.debugger(), *plan.dump))

@@ -48,8 +48,7 @@ absl::StatusOr<JudgedRun> RunAndExplain(const Workspace& workspace, AgentClient&
                                         const std::vector<Path>& source_roots, const Path& bundle,
                                         ProgramIo& io,
                                         decltype(&RunAndJudge) run_and_judge = RunAndJudge) {
-  constexpr uint64_t kCrashesQuotaBytes = uint64_t{2} << 30;
-  const Path crashes = workspace.home / "crashes";
+  const Path crashes = workspace.crashes();
   const std::string name =
       absl::StrCat(launch.program.filename().string(),
                    absl::FormatTime("-%Y%m%d-%H%M%S-", absl::Now(), absl::LocalTimeZone()),
@@ -61,7 +60,7 @@ absl::StatusOr<JudgedRun> RunAndExplain(const Workspace& workspace, AgentClient&
                                   .bundle = bundle.empty() ? crashes / name : bundle,
                                   .is_bundle_private = bundle.empty()},
                                  io));
-  if (!run.result.bundle().empty()) EnforceQuota(crashes, kCrashesQuotaBytes);
+  if (!run.result.bundle().empty()) EnforceQuota(crashes, Workspace::kCrashesQuotaBytes);
   return run;
 }
 
@@ -111,6 +110,21 @@ absl::Status FetchFiles(AgentClient& agent, const Launch& launch, const v1::Verd
   return absl::OkStatus();
 }
 
+absl::Status ChooseDetached(const v1::RunRequest& request, LaunchChoice& choice) {
+  constexpr uint32_t kSecondsKeptAfterExit = 24 * 3600;
+  const v1::VerdictOptions& options = request.options();
+  if (WritesResults(options) || !options.junit().empty() || options.repeat() > 1 ||
+      !request.bundle().empty() || request.check() || request.has_trace() ||
+      !request.input().empty()) {
+    return absl::InvalidArgumentError(
+        "a detached run has no input and no report, and is not repeated\nLeave out --detach, or "
+        "--results, --fetch, --junit, --bundle and --repeat.");
+  }
+  choice.terminal.reset();
+  if (!request.has_grace_seconds()) choice.grace_seconds = kSecondsKeptAfterExit;
+  return absl::OkStatus();
+}
+
 absl::Status RunAndReport(const Workspace& workspace, const v1::RunRequest& request,
                           const LaunchChoice& choice, const RunPeer& peer, ReportWriter& writer) {
   const v1::VerdictOptions& wanted = request.options();
@@ -140,6 +154,10 @@ absl::Status RunAndReport(const Workspace& workspace, const v1::RunRequest& requ
                           : workspace.Resolve(request.bundle());
   RunOptions options{.catch_faults = ChooseCatch(wanted)};
   options.timeout.set_seconds(choice.settings.timeout_seconds.value_or(0));
+  if (request.detach()) {
+    ASSIGN_OR_RETURN(*report.mutable_session(), StartDetached(*agent, launch, options));
+    return absl::OkStatus();
+  }
   std::optional<reports::Sampler> sampler;
   if (peer.shows_report || WritesResults(wanted) || !wanted.junit().empty())
     sampler.emplace(*agent);
@@ -182,6 +200,7 @@ absl::StatusOr<v1::TestReport> Run(const Caller& caller, const v1::RunRequest& r
   if (options.has_timeout_seconds()) choice.settings.timeout_seconds = options.timeout_seconds();
   if (request.has_grace_seconds()) choice.grace_seconds = request.grace_seconds();
   choice.terminal = peer.terminal;
+  if (request.detach()) RETURN_IF_ERROR(ChooseDetached(request, choice));
   ASSIGN_OR_RETURN(
       ReportWriter writer,
       ReportWriter::Begin(workspace, options, WritesResults(options), choice.settings.variables,

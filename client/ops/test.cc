@@ -67,15 +67,10 @@ absl::StatusOr<ci::SuiteOptions> ChooseSuiteOptions(const Workspace& workspace,
                            .repeat = std::max(wanted.repeat(), 1U),
                            .fetch = ToVector(wanted.fetch())};
   if (wanted.has_timeout_seconds()) options.timeout_seconds = wanted.timeout_seconds();
-  const std::string listed = workspace.ChosenTarget();
-  std::vector<std::string> names;
-  for (const absl::string_view name :
-       absl::StrSplit(listed, absl::ByAnyChar(", \n"), absl::SkipEmpty())) {
-    if (std::ranges::count(names, name) > 0) continue;
-    ASSIGN_OR_RETURN(Transport board, workspace.Reach(names.emplace_back(name)));
+  for (const std::string& name : workspace.ChosenTargets()) {
+    ASSIGN_OR_RETURN(Transport board, workspace.Reach(name));
     options.boards.push_back(std::move(board));
   }
-  if (names.empty()) return workspace.Reach(listed).status();
 
   suite::Plan& plan = options.plan;
   plan.set_jobs(std::max(request.jobs(), 1U));

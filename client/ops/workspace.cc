@@ -6,6 +6,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "base/environment.h"
 #include "base/status.h"
 
@@ -43,6 +44,17 @@ Path Workspace::absolute_folder() const {
 
 std::string Workspace::ChosenTarget() const {
   return targets().ChooseName(named_target, project ? project->target : "");
+}
+
+std::vector<std::string> Workspace::ChosenTargets() const {
+  const std::string listed = ChosenTarget();
+  std::vector<std::string> names;
+  for (const absl::string_view name :
+       absl::StrSplit(listed, absl::ByAnyChar(", \n"), absl::SkipEmpty())) {
+    if (std::ranges::count(names, name) == 0) names.emplace_back(name);
+  }
+  // Its error names the problem.
+  return names.empty() ? std::vector{listed} : names;
 }
 
 absl::StatusOr<Transport> Workspace::Reach(const std::string& target) const {

@@ -39,6 +39,12 @@ struct Workspace {
 
   TargetStore targets() const { return TargetStore(home); }
   std::string ChosenTarget() const;
+  // For a command that takes several, with commas between them.
+  std::vector<std::string> ChosenTargets() const;
+
+  // The bundles on this machine.
+  static constexpr uint64_t kCrashesQuotaBytes = uint64_t{2} << 30;
+  Path crashes() const { return home / "crashes"; }
   absl::StatusOr<Transport> Reach(const std::string& target) const;
   absl::StatusOr<std::unique_ptr<AgentClient>> Connect(const std::string& target) const;
   absl::StatusOr<std::unique_ptr<AgentClient>> Connect() const { return Connect(ChosenTarget()); }

@@ -1,4 +1,4 @@
-jdbg_preloaded_library(recorder allocation_table.cc check_context.cc checks.cc child_exits.cc
+jdbg_preloaded_library(recorder allocation_table.cc capture.cc check_context.cc checks.cc child_exits.cc
                        cpu_scan.cc crash_signals.cc driver_hooks.cc entry_points.cc findings.cc
                        gpu_scan.cc guard.cc guarded_block.cc host_process.cc kernel_catalog.cc
                        launch_stop.cc loaded_module.cc memory_hooks.cc nan_catcher.cc notify.cc

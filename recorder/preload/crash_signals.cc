@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "recorder/preload/capture.h"
 #include "recorder/preload/host_process.h"
 #include "recorder/preload/notify.h"
 #include "recorder/preload/signal_stacks.h"
@@ -152,6 +153,8 @@ int ChangeMask(Next<MaskFunction>& next, int how, const sigset_t* mask, sigset_t
 
 [[gnu::destructor]] void OnExit() {
   if (may_be_in_handler) NotifyFromHere(Notice::Kind::kExit);
+  // An old driver lets the program exit after its dump.
+  if (HasUncollectedDump()) NotifyFromHere(Notice::Kind::kGpuFault);
 }
 
 [[gnu::constructor]] void CatchCrashes() {

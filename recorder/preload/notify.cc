@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "recorder/format.h"
+#include "recorder/preload/capture.h"
 #include "recorder/preload/host_process.h"
 #include "recorder/preload/python_frames.h"
 
@@ -35,30 +36,39 @@ void SendPythonFrames(int connection) {
   }
 }
 
+void SendNotice(int connection, Notice::Kind kind, const siginfo_t& signal,
+                const mcontext_t& context) {
+  const Notice notice{kind, static_cast<int32_t>(syscall(SYS_gettid)), signal};
+  Send(connection, &notice, sizeof notice);
+  Send(connection, &context, sizeof context);
+  SendPythonFrames(connection);
+  shutdown(connection, SHUT_WR);
+}
+
 }  // namespace
 
 bool FindAgent() {
   const ShortPath path = PathBeside(kSocketName);
-  if (access(path.data(), W_OK) != 0) return false;
+  if (access(path.data(), W_OK) != 0) return BeginCapture();
   agent_address.sun_family = AF_UNIX;
   std::memcpy(agent_address.sun_path, path.data(), path.size());
   return true;
 }
 
 void Notify(Notice::Kind kind, const siginfo_t& signal, const mcontext_t& context) {
-  if (agent_address.sun_family != AF_UNIX) return;
   const KeepErrno keep;
+  if (agent_address.sun_family != AF_UNIX) {
+    const Collector collector(kind);
+    if (collector.connection() >= 0) SendNotice(collector.connection(), kind, signal, context);
+    return;
+  }
   int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
   // Running out of descriptors may be why it crashed.
   if (connection < 0 && kind == Notice::Kind::kFatal && syscall(SYS_close, STDIN_FILENO) == 0)
     connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
   if (TEMP_FAILURE_RETRY(syscall(SYS_connect, connection, &agent_address, sizeof agent_address)) ==
       0) {
-    const Notice notice{kind, static_cast<int32_t>(syscall(SYS_gettid)), signal};
-    Send(connection, &notice, sizeof notice);
-    Send(connection, &context, sizeof context);
-    SendPythonFrames(connection);
-    shutdown(connection, SHUT_WR);
+    SendNotice(connection, kind, signal, context);
     char nothing = 0;
     TEMP_FAILURE_RETRY(syscall(SYS_read, connection, &nothing, 1));
   }

@@ -5,7 +5,7 @@
 
 namespace jdbg::recorder {
 
-// Returns whether an agent listens. Under a debugger none does.
+// Returns whether an agent listens, or can be started. Under a debugger none does.
 bool FindAgent();
 
 // They return when the agent has looked at this thread. Both are safe in a signal handler.

@@ -1,6 +1,7 @@
 #include "recorder/preload/recording.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include <cstring>
 #include <utility>
 
+#include "recorder/preload/capture.h"
 #include "recorder/preload/host_process.h"
 #include "recorder/preload/notify.h"
 
@@ -31,10 +33,12 @@ RecordingFile* MapNewFile() {
   for (int count = 0; file < 0; ++count) {
     std::array<char, 48> name;
     std::snprintf(name.data(), name.size(), "%s%d.%d", kRecordingPrefix, getpid(), count);
-    path = PathBeside(name.data());
+    path = PathOfRecording(name.data());
     file = open(path.data(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0 && errno != EEXIST) return nullptr;
   }
+  // The mapping keeps the lock.
+  flock(file, LOCK_SH);
   // Writing to a mapped hole in a full disk would be one too.
   void* const memory =
       posix_fallocate(file, 0, sizeof(RecordingFile)) != 0

@@ -43,9 +43,10 @@ TEST_F(Views, ComparesThreadsAndKeepsTheFocus) {
              {"gpu warp threadIdx.x == 77 ? 5 : 2 * threadIdx.x", "gpu block threadIdx.x / 16",
               "print threadIdx.x", "gpu warp typo"});
   EXPECT_THAT(result,
-              ExitsWith(1, ContainsRegex("in 32 threads of block .5,0,0.: 1 outlier\n.*"
-                                         ".76,0,0. +128 to 152, in steps of 2\n  .77,0,0. +5  <- outlier\n.*"
-                                         "0 outliers\n.*.64,0,0. to .79,0,0. +4\n.*[$]1 = 77\n")));
+              ExitsWith(1, ContainsRegex(
+                               "in 32 threads of block .5,0,0.: 1 outlier\n.*"
+                               ".76,0,0. +128 to 152, in steps of 2\n  .77,0,0. +5  <- outlier\n.*"
+                               "0 outliers\n.*.64,0,0. to .79,0,0. +4\n.*[$]1 = 77\n")));
   EXPECT_THAT(result.err, HasSubstr(R"(No symbol "typo")"));
 }
 

@@ -35,14 +35,14 @@ absl::Status CallEach(Core& core, const std::vector<std::string>& requests) {
 // Sends the preferences, and then `needed`. Returns all the replies.
 absl::StatusOr<Replies> Configure(Core& core, const std::vector<std::string>& needed) {
   std::vector<std::string> requests = {mi::ConsoleRequest(kKeepSourceClosed),
-                                       mi::ConsoleRequest(LoadPrintersCommand())};
+                                       mi::ConsoleRequest(LoadPrintersCommand()),
+                                       mi::ConsoleRequest(kTestPrinters)};
   for (const std::string& command : Preferences()) requests.push_back(mi::ConsoleRequest(command));
   const size_t optional_count = requests.size();
   requests.insert(requests.end(), needed.begin(), needed.end());
   Replies replies = core.channel().CallAll(requests);
   if (!replies.front().status.ok()) core.text().DistrustBoardSource();
-  if (absl::StrContains(replies[1].status.message(), "not supported"))
-    core.output().NoteLackOfPython();
+  if (absl::StrContains(replies[2].status.message(), "Undefined")) core.output().NoteLackOfPython();
   for (size_t i = 0; i < replies.size(); ++i) {
     const absl::Status& status = replies[i].status;
     if (i >= optional_count || !absl::IsFailedPrecondition(status)) RETURN_IF_ERROR(status);

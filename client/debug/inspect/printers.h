@@ -15,13 +15,16 @@ namespace jdbg::debug {
 
 // The console command that loads it, and libstdc++'s printers. It fails without Python.
 std::string LoadPrintersCommand();
+// That is an unknown command unless they are loaded.
+inline constexpr const char* kTestPrinters = "help jdbg-layout";
 
 // Whether the text shows the insides of a value that a printer would have shown.
 bool LacksPrinter(const std::string& text);
 inline constexpr const char* kGetPrinters =
-    "This debugger has no Python, so containers show their insides. cuda-gdb 12.5 and later use "
-    "the Python of their machine, if it is one that they know: see `cuda-gdb --version`. Or name a "
-    "debugger that has Python with --debugger PATH.\n";
+    "This debugger has no Python, so containers show their insides. If the command `python 1` "
+    "names "
+    "a library, install that where the debugger runs. Else use the cuda-gdb of a later CUDA, or "
+    "plain gdb for CPU code: --debugger PATH.\n";
 
 // For `count` of a container's elements from `start`. It fails for any other value.
 std::string ElementsRequest(const std::string& container, int start, int count);

@@ -126,10 +126,10 @@ absl::Status HoldAndLeave(const Invocation& call, AgentClient& agent,
   report.set_seconds(start.grace_seconds());
   const LeaseListener show = ShowLeaseEvents(agent);
   RETURN_IF_ERROR(RemoteSession::StartAndLeave(agent, start, [&](const v1::LeaseEvent& event) {
-    show(event);
-    *report.mutable_changes() = event.granted().changes();
-    *report.mutable_warnings() = event.granted().warnings();
-  }));
+                    show(event);
+                    *report.mutable_changes() = event.granted().changes();
+                    *report.mutable_warnings() = event.granted().warnings();
+                  }).status());
   if (call.PrintJson(report)) return absl::OkStatus();
   std::cout << "Holding '" << report.target() << "' as " << report.holder() << " for "
             << FormatSeconds(report.seconds()) << ". `jdbg board restore` gives it back sooner.\n";

@@ -18,6 +18,7 @@
 #include "client/frontends/cli/console_flags.h"
 #include "client/frontends/cli/options.h"
 #include "client/lib/target/launch.h"
+#include "client/ops/crashes.h"
 #include "client/ops/lists.h"
 #include "client/ops/plan_session.h"
 #include "jdbg/v1/debug.pb.h"
@@ -152,8 +153,14 @@ void AddDebugCommands(CommandLine& line) {
   AddChoice(debug, "--dump", {"small", "off"}, flags.dump,
             "With off, the recorder stays out of the program, so a fault has no launch");
   debug
-      .add_option("--core", flags.core,
-                  "Open a GPU dump, a bundle or a core file: here, or :/a/path on the board")
+      .add_option_function<std::string>(
+          "--core",
+          [&flags](const std::string& file) {
+            flags.core = file.empty() ? ops::kLatestCrash : file;
+          },
+          "Open a GPU dump, a bundle or a core file: here, :/a/path on the board, or an id of "
+          "`jdbg crashes`; else the latest crash")
+      ->expected(0, 1)
       ->type_name("FILE");
   debug
       .add_option("--replay", flags.replay,

@@ -142,7 +142,10 @@ void AddFaultCommands(CommandLine& line) {
   CLI::App& explain =
       line.AddPlain(line.root(), "explain", "Explain a GPU dump, or the bundle of a failed run",
                     kTarget | kJson, std::bind_front(ExplainCommand, std::cref(request)));
-  explain.add_option("FILE", *request.mutable_file(), "Here, or :/a/path on the board")->required();
+  explain.add_option(
+      "FILE", *request.mutable_file(),
+      "Here, :/a/path on the board, or an id of `jdbg crashes`; else the latest crash");
+  AllowSeveralTargets(explain);
   AddSourceRoots(explain, *request.mutable_source_roots());
 
   auto& flags = line.NewFlags<SymbolizeFlags>();

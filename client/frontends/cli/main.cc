@@ -28,6 +28,9 @@ absl::StatusOr<int> Main(const std::vector<std::string>& words) {
   AddDebugCommands(line);
   AddSessionCommands(line);
   AddFaultCommands(line);
+  AddCrashesCommands(line);
+  AddCaptureCommands(line);
+  AddFileCommands(line);
   AddBoardCommands(line);
   AddDoctorCommands(line);
   AddEditorCommands(line);

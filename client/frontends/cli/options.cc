@@ -133,6 +133,13 @@ void AddLaunchOptions(CLI::App& app, v1::StartRequest::Launch& launch) {
       ->type_name("FOLDER");
 }
 
+void AllowSeveralTargets(CLI::App& app) {
+  app.get_option("--target")
+      ->description("The boards: repeat it, or list them with commas")
+      ->multi_option_policy(CLI::MultiOptionPolicy::Join)
+      ->delimiter(',');
+}
+
 void AddReportOptions(CLI::App& app, v1::VerdictOptions& options, const char* timeout_help) {
   app.add_option_function<double>(
          "--timeout", [&options](double seconds) { options.set_timeout_seconds(seconds); },

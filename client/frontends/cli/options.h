@@ -60,6 +60,8 @@ void AddSessionOptions(CLI::App& app, Request& request) {
       ->type_name("SECONDS");
 }
 
+void AllowSeveralTargets(CLI::App& app);
+
 // What `run`, `check` and `test` share.
 void AddReportOptions(CLI::App& app, v1::VerdictOptions& options, const char* timeout_help);
 // Those, and what `run` and `test` share.

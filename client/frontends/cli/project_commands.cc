@@ -2,9 +2,11 @@
 #include <functional>
 #include <iostream>
 #include <string>
+#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/status.h"
 #include "base/text.h"
@@ -78,6 +80,26 @@ absl::Status SysrootCommand(const Invocation& call) {
   return absl::OkStatus();
 }
 
+absl::Status DeployToSeveral(const Invocation& call, const v1::ProjectRequest& request,
+                             const std::vector<std::string>& targets) {
+  v1::DeploysReport all;
+  for (const absl::StatusOr<v1::DeployReport>& report :
+       ops::DeployToEach(call.caller(), request, targets)) {
+    if (!report.ok()) {
+      ReportError(report.status());
+      continue;
+    }
+    *all.add_deploys() = *report;
+    if (!call.json) PrintDeployed(*report);
+  }
+  call.PrintJson(all);
+  std::cout.flush();
+  if (std::cmp_equal(all.deploys_size(), targets.size())) return absl::OkStatus();
+  return absl::AbortedError(
+      absl::StrCat("only ", all.deploys_size(), " of ", targets.size(),
+                   " boards have the deploy\nFix the errors, and deploy again."));
+}
+
 absl::Status DeployCommand(const ProjectFlags& flags, const Invocation& call) {
   v1::ProjectRequest request = flags.request;
   for (const std::string& path : request.paths()) {
@@ -89,6 +111,10 @@ absl::Status DeployCommand(const ProjectFlags& flags, const Invocation& call) {
     if (!call.PrintJson(*report)) PrintDeployed(*report);
     std::cout.flush();
   };
+  ASSIGN_OR_RETURN(const ops::Workspace workspace, call.OpenWorkspace());
+  if (const std::vector<std::string> targets = workspace.ChosenTargets(); targets.size() > 1)
+    return flags.watch ? Misuse("--watch takes one board")
+                       : DeployToSeveral(call, request, targets);
   if (flags.watch) return ops::DeployOnEachSave(call.caller(), request, show);
   ASSIGN_OR_RETURN(const v1::DeployReport report, ops::Deploy(call.caller(), request));
   show(report);
@@ -115,6 +141,7 @@ void AddProjectCommands(CommandLine& line) {
   CLI::App& deploy = line.AddPlain(
       line.root(), "deploy", "Build this project and send it to the board; or send PATHs",
       kTarget | kJson | kTrailing, std::bind_front(DeployCommand, std::cref(flags)));
+  AllowSeveralTargets(deploy);
   // As a positional option, a name in brackets would be read as a list.
   deploy.allow_extras()->parse_complete_callback(
       [&] { *request.mutable_paths() = ToField(deploy.remaining()); });

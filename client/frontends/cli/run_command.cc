@@ -75,6 +75,9 @@ absl::StatusOr<int> RunCommand(const RunFlags& flags, const Invocation& call) {
   request.mutable_launch()->set_program(words.front());
   *request.mutable_launch()->mutable_arguments() = {words.begin() + 1, words.end()};
 
+  if (request.detach() && flags.terminal.value_or(false))
+    return Misuse("--tty has no effect with --detach");
+
   // A signal between two runs must still leave a report.
   const bool repeats = options.repeat() > 1 || request.check();
   const SignalWatcher signals = repeats ? CancelOnSignal(call.job) : SignalWatcher({}, nullptr);
@@ -88,6 +91,13 @@ absl::StatusOr<int> RunCommand(const RunFlags& flags, const Invocation& call) {
   if (!request.has_grace_seconds() && peer.terminal && IsAtTerminal())
     request.set_grace_seconds(kInteractiveGraceSeconds);
   ASSIGN_OR_RETURN(const v1::TestReport report, ops::Run(call.caller(), request, peer));
+  if (request.detach() && report.error().empty()) {
+    if (!call.PrintJson(report)) std::cout << report.session() << "\n";
+    call.job.Tell(
+        "it runs on, and holds the board\n`jdbg session resume` shows its output, and `jdbg "
+        "session kill` ends it.");
+    return 0;
+  }
   if (report.has_trace() && !call.json) std::cout << probes::FormatTrace(report.trace());
   if (!report.trace().saved().empty()) call.job.Tell("saved " + report.trace().saved());
   return ShowVerdicts(call, report);
@@ -176,6 +186,9 @@ void AddRunCommands(CommandLine& line) {
   AddCheckOptions(run, *flags.request.mutable_launch());
   AddVerdictOptions(run, *flags.request.mutable_options(),
                     "After this long, show where the program is, end it, and exit 124");
+  run.add_flag_callback(
+      "--detach", [&flags] { flags.request.set_detach(true); },
+      "Leave it running, and print its session's id");
   AddCheckCommand(line);
   AddTraceCommand(line);
 

@@ -52,6 +52,12 @@ void AddToReport(const Summary& summary, v1::SessionListReport& report) {
   session.set_has_exited(summary.has_exit());
 }
 
+std::string DescribeUse(const v1::SessionListReport::Session& session) {
+  if (session.has_client()) return "in use";
+  return session.seconds_left() == 0 ? "detached"
+                                     : "kept for " + FormatSeconds(session.seconds_left());
+}
+
 absl::Status SessionList(const Invocation& call) {
   ASSIGN_OR_RETURN(const ops::Workspace workspace, call.OpenWorkspace());
   ASSIGN_OR_RETURN(const auto agent, workspace.ConnectToAnyVersion());
@@ -61,10 +67,10 @@ absl::Status SessionList(const Invocation& call) {
   if (call.PrintJson(report)) return absl::OkStatus();
   if (sessions.empty()) Tell("'" + agent->target().name() + "' has no session of yours");
   for (const v1::SessionListReport::Session& session : report.sessions()) {
-    std::cout << Printable(absl::StrFormat(
-        "%s  %s, by %s, %s old; %s%s\n", session.id(), session.purpose(), session.holder(),
-        FormatSeconds(session.age_seconds()), session.has_exited() ? "exited, " : "",
-        session.has_client() ? "in use" : "kept for " + FormatSeconds(session.seconds_left())));
+    std::cout << Printable(
+        absl::StrFormat("%s  %s, by %s, %s old; %s%s\n", session.id(), session.purpose(),
+                        session.holder(), FormatSeconds(session.age_seconds()),
+                        session.has_exited() ? "exited, " : "", DescribeUse(session)));
   }
   return absl::OkStatus();
 }

@@ -27,6 +27,7 @@
 #include "client/lib/target/installer.h"
 #include "client/lib/target/target_store.h"
 #include "client/lib/target/transport.h"
+#include "client/ops/capture.h"
 #include "client/ops/lists.h"
 #include "client/ops/workspace.h"
 #include "proto/fields.h"
@@ -171,6 +172,20 @@ absl::Status CheckNoSessions(const Transport& transport) {
                                                     "\nWait for the end, or add --force."));
 }
 
+// Without the agent, nothing could undo them.
+absl::Status RemoveCaptures(const Transport& transport, bool force) {
+  if (ops::ListCaptures(transport).value_or(v1::CaptureReport()).captures().empty())
+    return absl::OkStatus();
+  const absl::StatusOr<v1::CaptureReport> disabled = ops::DisableAllCaptures(transport);
+  if (!disabled.ok() && !force)
+    return WithNextStep(disabled.status(), "With --force, capture stays enabled there.");
+  if (!disabled.ok()) Warn(absl::StrCat("capture stays enabled: ", disabled.status().message()));
+  for (const v1::Capture& capture :
+       disabled.ok() ? disabled->captures() : v1::CaptureReport::default_instance().captures())
+    Tell("disabled capture for " + capture.name());
+  return absl::OkStatus();
+}
+
 // Returns whether it could.
 bool RemoveAgent(const Transport& transport) {
   const v1::Target& target = transport.target();
@@ -258,6 +273,7 @@ absl::Status TargetRemove(const TargetFlags& flags, const Invocation& call) {
   if (target.ok() && !IsAgentShared(store, *target)) {
     const Transport transport(*target, workspace.home, call.job);
     if (!flags.force) RETURN_IF_ERROR(CheckNoSessions(transport));
+    RETURN_IF_ERROR(RemoveCaptures(transport, flags.force));
     report.set_agent_removed(RemoveAgent(transport));
   }
   RETURN_IF_ERROR(Sysroot(workspace.home, name).Remove());

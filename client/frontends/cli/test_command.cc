@@ -103,10 +103,7 @@ void AddTestCommands(CommandLine& line) {
   CLI::App& test =
       line.Add(line.root(), "test", "Run this project's CTest suite on one board or several",
                kTarget | kJson, std::bind_front(TestCommand, std::cref(request)));
-  test.get_option("--target")
-      ->description("The boards: repeat it, or list them with commas")
-      ->multi_option_policy(CLI::MultiOptionPolicy::Join)
-      ->delimiter(',');
+  AllowSeveralTargets(test);
   AddBuildOptions(test, *request.mutable_profile(), *request.mutable_build_on());
   AddProjectOptions(test, *request.mutable_build_options());
   AddEnvironmentOptions(test, *request.mutable_setup(), *request.mutable_environment());

@@ -43,6 +43,37 @@ absl::Status AddMember(const Archive& tar, const char* name, const Path& file) {
   return ErrnoError("write the bundle", archive_errno(tar.get()));
 }
 
+absl::StatusOr<v1::Bundle> UnpackBundle(const Path& file, bool is_whole, BundleParts& parts) {
+  ASSIGN_OR_RETURN(const Fd input, OpenFile(file, O_RDONLY));
+  const Archive tar(archive_read_new(), archive_read_free);
+  archive_read_support_format_tar(tar.get());
+  int code = archive_read_open_fd(tar.get(), input.get(), kReadSize);
+  for (archive_entry* entry = nullptr;
+       code == ARCHIVE_OK && (code = archive_read_next_header(tar.get(), &entry)) == ARCHIVE_OK;) {
+    const char* const path = archive_entry_pathname(entry);
+    const std::string name = Path(path == nullptr ? "" : path).filename();
+    if (std::count(kMembers.begin(), kMembers.end(), name) == 0) continue;
+    ASSIGN_OR_RETURN(const Path part, parts.Add(name));
+    if (!is_whole && name != kManifest) continue;
+    ASSIGN_OR_RETURN(const Fd output, OpenFile(part, O_WRONLY));
+    code = archive_read_data_into_fd(tar.get(), output.get());
+  }
+  if (code != ARCHIVE_EOF) {
+    return absl::DataLossError(
+        absl::StrCat("cannot unpack ", file.string(), ": ", ErrorOf(tar), "\nCopy it again."));
+  }
+  v1::Bundle bundle;
+  if (!ParseJson(ReadFile(parts.Find(kManifest)).value_or(""), bundle) ||
+      bundle.format_version() == 0) {
+    return absl::InvalidArgumentError(
+        file.string() +
+        " is a tar file, but no bundle of `jdbg run`\nUnpack it, and give the dump in it.");
+  }
+  if (bundle.format_version() <= kBundleFormat) return bundle;
+  return absl::FailedPreconditionError(file.string() +
+                                       " was written by a newer jdbg\nUpgrade jdbg.");
+}
+
 }  // namespace
 
 bool IsTarFile(absl::string_view start) { return Slice(start, 257, 5) == "ustar"; }
@@ -80,33 +111,11 @@ absl::Status WriteBundle(v1::Bundle bundle, BundleParts& parts, const Path& file
 }
 
 absl::StatusOr<v1::Bundle> ReadBundle(const Path& file, BundleParts& parts) {
-  ASSIGN_OR_RETURN(const Fd input, OpenFile(file, O_RDONLY));
-  const Archive tar(archive_read_new(), archive_read_free);
-  archive_read_support_format_tar(tar.get());
-  int code = archive_read_open_fd(tar.get(), input.get(), kReadSize);
-  for (archive_entry* entry = nullptr;
-       code == ARCHIVE_OK && (code = archive_read_next_header(tar.get(), &entry)) == ARCHIVE_OK;) {
-    const char* const path = archive_entry_pathname(entry);
-    const std::string name = Path(path == nullptr ? "" : path).filename();
-    if (std::count(kMembers.begin(), kMembers.end(), name) == 0) continue;
-    ASSIGN_OR_RETURN(const Path part, parts.Add(name));
-    ASSIGN_OR_RETURN(const Fd output, OpenFile(part, O_WRONLY));
-    code = archive_read_data_into_fd(tar.get(), output.get());
-  }
-  if (code != ARCHIVE_EOF) {
-    return absl::DataLossError(
-        absl::StrCat("cannot unpack ", file.string(), ": ", ErrorOf(tar), "\nCopy it again."));
-  }
-  v1::Bundle bundle;
-  if (!ParseJson(ReadFile(parts.Find(kManifest)).value_or(""), bundle) ||
-      bundle.format_version() == 0) {
-    return absl::InvalidArgumentError(
-        file.string() +
-        " is a tar file, but no bundle of `jdbg run`\nUnpack it, and give the dump in it.");
-  }
-  if (bundle.format_version() <= kBundleFormat) return bundle;
-  return absl::FailedPreconditionError(file.string() +
-                                       " was written by a newer jdbg\nUpgrade jdbg.");
+  return UnpackBundle(file, /*is_whole=*/true, parts);
+}
+
+absl::StatusOr<v1::Bundle> PeekIntoBundle(const Path& file, BundleParts& parts) {
+  return UnpackBundle(file, /*is_whole=*/false, parts);
 }
 
 }  // namespace jdbg::faults

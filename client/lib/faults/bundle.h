@@ -39,6 +39,8 @@ class BundleParts {
 absl::Status WriteBundle(v1::Bundle bundle, BundleParts& parts, const Path& file);
 // Unpacks the files above, and no others.
 absl::StatusOr<v1::Bundle> ReadBundle(const Path& file, BundleParts& parts);
+// For a list: it leaves the other parts empty.
+absl::StatusOr<v1::Bundle> PeekIntoBundle(const Path& file, BundleParts& parts);
 
 }  // namespace jdbg::faults
 

@@ -24,6 +24,13 @@ namespace {
 constexpr int kMaxGroupsShown = 10;
 constexpr int kMaxFindingsShown = 10;
 
+std::string DescribeHottest(const v1::Telemetry& telemetry) {
+  const auto hottest =
+      std::ranges::max_element(telemetry.temperatures(), {}, &v1::Telemetry::Temperature::celsius);
+  if (hottest == telemetry.temperatures().end()) return "";
+  return absl::StrFormat("%.1f C at most (%s)", hottest->celsius(), hottest->name());
+}
+
 // The parts about the GPU and the run.
 class GpuPage : public Page {
  public:
@@ -122,11 +129,17 @@ class GpuPage : public Page {
     if (!run.gpu_errors().empty()) Heading(Style::kRed, "The kernel's log reports a GPU fault");
     for (const std::string& line : run.gpu_errors()) Line(line);
     if (run.program().empty()) return;
+    if (!run.journal().empty()) Heading(Style::kBold, "The end of its journal");
+    for (const std::string& line : run.journal()) Line(line);
     Heading(Style::kBold, "The run");
+    Row("Service", run.service());
     Row("Command", absl::StrCat(run.program(), " ", ShellJoin(ToVector(run.arguments()))));
     Row("End", absl::StrCat("it ", run.outcome(), ", at ", run.time()));
     Row("Board", absl::StrCat(run.target(), run.identity().model().empty() ? "" : ": ",
                               run.identity().model()));
+    if (run.count() > 1)
+      Row("Before", absl::StrCat(run.count() - 1, " more of these, of which no record is kept"));
+    if (!run.service().empty()) Row("Temperature", DescribeHottest(run.telemetry()));
     Row("Changes", Describe(run.changes()));
   }
 

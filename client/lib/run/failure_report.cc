@@ -27,6 +27,7 @@ v1::RunRecord DescribeRun(const std::string& target, const Launch& launch,
                           const RunResult& result) {
   const v1::Evidence& evidence = result.evidence.value_or(v1::Evidence());
   v1::RunRecord run;
+  run.set_record(evidence.run().record());
   run.set_target(target);
   run.set_program(Printable(launch.program.string()));
   for (const std::string& argument : launch.arguments) run.add_arguments(Printable(argument));
@@ -101,16 +102,22 @@ void HideSecretsInDumps(const Secrets& secrets, const v1::Evidence& evidence,
   }
 }
 
-absl::Status Report(AgentClient& agent, const RunResult& result, const FailureOptions& options,
-                    const Secrets& secrets, v1::Bundle bundle, Diagnosis& diagnosis) {
-  ASSIGN_OR_RETURN(faults::BundleParts parts, FetchParts(agent, result, secrets));
-  const faults::FaultInput input = faults::FaultInput::FromParts(bundle, parts);
+absl::Status AddExplanation(AgentClient& agent, const faults::FaultInput& input,
+                            const FailureOptions& options, v1::Bundle& bundle) {
   const SpareDisassembler spare(std::bind_front(DisassembleOnBoard, std::ref(agent)));
   ASSIGN_OR_RETURN(*bundle.mutable_explanation(), input.Explain(options.sources, options.symbols));
   if (FetchMissingSymbols(agent, bundle.explanation(), options.symbols)) {
     ASSIGN_OR_RETURN(*bundle.mutable_explanation(),
                      input.Explain(options.sources, options.symbols));
   }
+  return absl::OkStatus();
+}
+
+absl::Status Report(AgentClient& agent, const RunResult& result, const FailureOptions& options,
+                    const Secrets& secrets, v1::Bundle bundle, Diagnosis& diagnosis) {
+  ASSIGN_OR_RETURN(faults::BundleParts parts, FetchParts(agent, result, secrets));
+  const faults::FaultInput input = faults::FaultInput::FromParts(bundle, parts);
+  RETURN_IF_ERROR(AddExplanation(agent, input, options, bundle));
   if (options.checked) faults::ListFault(*bundle.mutable_explanation());
   HideSecrets(secrets, bundle);
   diagnosis.explanation = bundle.explanation();
@@ -158,6 +165,32 @@ void WarnOfRefusals(const Job& job, const v1::Explanation& explanation) {
 }
 
 }  // namespace
+
+absl::Status FetchRecord(AgentClient& agent, const v1::Evidence& evidence,
+                         const FailureOptions& options) {
+  constexpr size_t kJournalLinesShown = 12;
+  Secrets secrets({CurrentEnvironment(), agent.login_environment()});
+  secrets.AddFromWords(ToVector(evidence.run().arguments()));
+  v1::RunRecord run = evidence.run();
+  run.set_target(agent.target().name());
+  *run.mutable_identity() = evidence.board().identity();
+  *run.mutable_telemetry() = evidence.board().telemetry();
+  *run.mutable_gpu_errors() = evidence.gpu_errors();
+  const std::vector<std::string> journal = SplitLines(Printable(WithoutColours(evidence.output())));
+  run.mutable_journal()->Add(
+      journal.end() - static_cast<ptrdiff_t>(std::min(journal.size(), kJournalLinesShown)),
+      journal.end());
+  v1::Bundle bundle = MakeBundle(evidence, {}, std::move(run));
+  AddRefusals(agent, evidence, options, *bundle.mutable_explanation());
+  ASSIGN_OR_RETURN(
+      faults::BundleParts parts,
+      FetchParts(agent, {.evidence = evidence, .last_output = evidence.output()}, secrets));
+  RETURN_IF_ERROR(
+      AddExplanation(agent, faults::FaultInput::FromParts(bundle, parts), options, bundle));
+  HideSecrets(secrets, bundle);
+  RETURN_IF_ERROR(MakeFolders(options.bundle.parent_path()));
+  return faults::WriteBundle(bundle, parts, options.bundle);
+}
 
 absl::StatusOr<Diagnosis> Diagnose(AgentClient& agent, const Launch& launch,
                                    const RunResult& result, const FailureOptions& options,

@@ -40,6 +40,10 @@ absl::StatusOr<Diagnosis> Diagnose(AgentClient& agent, const Launch& launch,
                                    const RunResult& result, const FailureOptions& options,
                                    const Secrets& secrets);
 
+// Makes a private bundle of a record in the board's crash store.
+absl::Status FetchRecord(AgentClient& agent, const v1::Evidence& evidence,
+                         const FailureOptions& options);
+
 }  // namespace jdbg
 
 #endif  // JDBG_CLIENT_LIB_RUN_FAILURE_REPORT_H_

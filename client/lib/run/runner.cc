@@ -17,17 +17,23 @@ namespace {
 
 constexpr size_t kOutputKept = 1 << 20;
 
+v1::StartSession DescribeStart(const AgentClient& agent, const Launch& launch,
+                               const RunOptions& options) {
+  v1::StartSession start = launch.SessionSettings();
+  *start.mutable_program() = launch.Process(agent.login_environment());
+  if (options.catch_faults) *start.mutable_catch_faults() = *options.catch_faults;
+  start.mutable_note()->set_program(launch.program);
+  start.mutable_note()->set_catches_faults(start.has_catch_faults());
+  *start.mutable_timeout() = options.timeout;
+  return start;
+}
+
 class RunningProgram {
  public:
   RunningProgram(const RunOptions& options, ProgramIo& io) : options_(options), io_(io) {}
 
   absl::Status Start(AgentClient& agent, const Launch& launch, RemoteSession::Handlers handlers) {
-    v1::StartSession start = launch.SessionSettings();
-    *start.mutable_program() = launch.Process(agent.login_environment());
-    if (options_.catch_faults) *start.mutable_catch_faults() = *options_.catch_faults;
-    start.mutable_note()->set_program(launch.program);
-    start.mutable_note()->set_catches_faults(start.has_catch_faults());
-    *start.mutable_timeout() = options_.timeout;
+    const v1::StartSession start = DescribeStart(agent, launch, options_);
     handlers.on_output = std::bind_front(&RunningProgram::OnOutput, this);
     ASSIGN_OR_RETURN(session_, options_.kept
                                    ? RemoteSession::Resume(agent, *options_.kept, handlers)
@@ -76,6 +82,16 @@ class RunningProgram {
 };
 
 }  // namespace
+
+absl::StatusOr<std::string> StartDetached(AgentClient& agent, const Launch& launch,
+                                          const RunOptions& options) {
+  v1::StartSession start = DescribeStart(agent, launch, options);
+  start.set_is_detached(true);
+  ASSIGN_OR_RETURN(const v1::SessionEvent::Opened opened,
+                   RemoteSession::StartAndLeave(agent, start, launch.on_lease));
+  for (const std::string& warning : opened.warnings()) agent.job().Warn(warning);
+  return opened.id();
+}
 
 absl::StatusOr<RunResult> RunProgram(AgentClient& agent, const Launch& launch,
                                      const RunOptions& options, ProgramIo& io) {

@@ -49,6 +49,10 @@ struct RunResult {
 absl::StatusOr<RunResult> RunProgram(AgentClient& agent, const Launch& launch,
                                      const RunOptions& options, ProgramIo& io);
 
+// Starts it, and leaves it running. Returns its session's id.
+absl::StatusOr<std::string> StartDetached(AgentClient& agent, const Launch& launch,
+                                          const RunOptions& options);
+
 }  // namespace jdbg
 
 #endif  // JDBG_CLIENT_LIB_RUN_RUNNER_H_

@@ -319,6 +319,12 @@ absl::StatusOr<v1::ListDeploysResponse> AgentClient::ListDeploys() {
                                       &v1::Files::Stub::ListDeploys, v1::ListDeploysRequest());
 }
 
+absl::StatusOr<v1::ListCrashesResponse> AgentClient::ListCrashes(
+    const v1::ListCrashesRequest& request) {
+  return Ask<v1::ListCrashesResponse>("ListCrashes", &Connection::files,
+                                      &v1::Files::Stub::ListCrashes, request);
+}
+
 absl::StatusOr<v1::RemoveDeployResponse> AgentClient::RemoveDeploy(
     const v1::RemoveDeployRequest& request) {
   return Ask<v1::RemoveDeployResponse>("RemoveDeploy", &Connection::files,

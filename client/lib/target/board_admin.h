@@ -5,8 +5,10 @@
 // there is a terminal, and afterwards has the next command log in afresh, with its new groups.
 
 #include <string>
+#include <vector>
 
 #include "client/lib/target/transport.h"
+#include "jdbg/v1/faults.pb.h"
 
 namespace jdbg {
 
@@ -20,11 +22,14 @@ class BoardAdmin {
   absl::Status InstallService();
   absl::Status UninstallService();
   absl::Status JoinGroup(const std::string& group);
+  // `action` is one of `jdbg-agent capture`. It uses sudo only to change a system's service.
+  absl::StatusOr<v1::Capture> ChangeCapture(const std::string& action, const v1::Capture& capture);
 
  private:
-  // `script` is for sh, which has the user's name as $1 and `argument` as $2.
-  absl::Status RunAsRoot(const std::string& purpose, const char* script,
-                         const std::string& argument);
+  // `script` is for sh, which has the user's name as $1, and then the arguments. Returns its
+  // output.
+  absl::StatusOr<std::string> RunAsRoot(const std::string& purpose, const char* script,
+                                        const std::vector<std::string>& arguments);
 
   const Transport transport_;
   // Once given, it is used again.

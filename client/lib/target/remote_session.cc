@@ -90,11 +90,13 @@ absl::StatusOr<std::unique_ptr<RemoteSession>> RemoteSession::Open(AgentClient& 
                                                           grace_seconds, std::move(handlers)));
 }
 
-absl::Status RemoteSession::StartAndLeave(AgentClient& agent, const v1::StartSession& start,
-                                          const LeaseListener& on_lease) {
+absl::StatusOr<v1::SessionEvent::Opened> RemoteSession::StartAndLeave(
+    AgentClient& agent, const v1::StartSession& start, const LeaseListener& on_lease) {
   ASSIGN_OR_RETURN(const std::unique_ptr<SessionCall> call, agent.ConnectSession());
-  RETURN_IF_ERROR(AwaitOpened(*call, StartRequest(agent, start), on_lease).status());
-  return call->Finish();
+  ASSIGN_OR_RETURN(v1::SessionEvent::Opened opened,
+                   AwaitOpened(*call, StartRequest(agent, start), on_lease));
+  RETURN_IF_ERROR(call->Finish());
+  return opened;
 }
 
 RemoteSession::RemoteSession(AgentClient& agent, std::unique_ptr<SessionCall> call,

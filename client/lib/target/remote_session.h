@@ -47,8 +47,9 @@ class RemoteSession {
                                                                const v1::SessionSummary& kept,
                                                                Handlers handlers);
   // Starts a session, and leaves it to its grace time.
-  static absl::Status StartAndLeave(AgentClient& agent, const v1::StartSession& start,
-                                    const LeaseListener& on_lease);
+  static absl::StatusOr<v1::SessionEvent::Opened> StartAndLeave(AgentClient& agent,
+                                                                const v1::StartSession& start,
+                                                                const LeaseListener& on_lease);
   // Ends the session, and waits until its processes are gone.
   ~RemoteSession();
 

@@ -1,0 +1,28 @@
+#ifndef JDBG_CLIENT_OPS_CRASHES_H_
+#define JDBG_CLIENT_OPS_CRASHES_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/ops/workspace.h"
+#include "jdbg/v1/faults.pb.h"
+
+namespace jdbg::ops {
+
+// What this machine and the chosen boards hold. A board that cannot be reached is only a warning.
+absl::StatusOr<v1::CrashReport> ListCrashes(const Workspace& workspace);
+
+// Removes the groups that have these ids, here and on the boards; with none, all. Returns them.
+absl::StatusOr<v1::CrashReport> RemoveCrashes(const Workspace& workspace,
+                                              const std::vector<std::string>& ids);
+
+// In place of an id.
+inline constexpr const char* kLatestCrash = "latest";
+bool IsCrashId(const std::string& text);
+// The bundle of that record, which is fetched if need be. An empty id means the latest crash.
+absl::StatusOr<Path> FetchCrash(const Workspace& workspace, const std::string& id);
+
+}  // namespace jdbg::ops
+
+#endif  // JDBG_CLIENT_OPS_CRASHES_H_

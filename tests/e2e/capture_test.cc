@@ -1,0 +1,169 @@
+// Programs that jdbg did not start, with only the variable of `capture enable --no-systemd`.
+// tests/board/capture_test.cc has the part that needs systemd.
+
+#include <csignal>
+
+#include "absl/strings/str_cat.h"
+#include "tests/support/stand_in_driver.h"
+
+namespace jdbg::test {
+namespace {
+
+class Capture : public StandInDriver {
+ protected:
+  void Enable(Words more = {}) const {
+    more.insert(more.begin(), {"capture", "enable", "camera", "--no-systemd"});
+    ASSERT_THAT(Jdbg(more), Prints(HasSubstr(preload_)));
+    ASSERT_THAT(Shell("jdbg-agent stop --home $JDBG_HOME/local"), ExitsWith(0));
+  }
+
+  Result Start(const std::string& line) const {
+    return Shell(absl::StrCat("ulimit -c 0; ", preload_, " ", line, "; exit $?"));
+  }
+
+  v1::CrashReport Crashes() const {
+    const Result result = Jdbg({"crashes", "--json"});
+    v1::CrashReport report;
+    EXPECT_TRUE(result.code == 0 && ParseJson(result.out, report)) << result;
+    return report;
+  }
+
+  const Path armed_ = home() / "local/capture/camera";
+  const std::string preload_ = "LD_PRELOAD=" + (armed_ / "jdbg-recorder.before-libasan.so").string();
+  const std::string signals_ = BuildPath("tests/signals/signals");
+  const std::string fault_ = MarkedLine("tests/signals/signals.cc", "fault");
+};
+
+TEST_F(Capture, ACrashHasItsLineAndEndsAsItWouldHave) {
+  Enable();
+  for (const auto& [way, code] : {std::pair{"plain", 139},
+                                  {"_exit", 0},
+                                  {"abort", 134},
+                                  {"child", 0},
+                                  {"descriptors", 139}}) {
+    SCOPED_TRACE(way);
+    EXPECT_EQ(Start(signals_ + " " + way).code, code);
+    EXPECT_THAT(Jdbg({"crashes"}),
+                Prints(AllOf(HasSubstr(fault_), HasSubstr("camera on local: once"))));
+    EXPECT_THAT(Jdbg({"explain"}), Prints(ContainsRegex("> [^\n]*// fault.*Service +camera")));
+    EXPECT_THAT(Jdbg({"crashes", "--remove-all"}), Prints(HasSubstr("Removed")));
+    EXPECT_THAT(Crashes().groups(), IsEmpty());
+  }
+}
+
+TEST_F(Capture, AHealthyProgramLeavesNothing) {
+  Enable();
+  for (const char* way : {" jump", " on-demand", " vfork", " actions"}) {
+    const Result bare = Shell(signals_ + way);
+    EXPECT_THAT(Start(signals_ + way), ExitsWith(bare.code, bare.out)) << way;
+  }
+  EXPECT_THAT(Crashes().groups(), IsEmpty());
+  EXPECT_THAT(ListFolder(armed_ / "spool"), IsEmpty());
+}
+
+TEST_F(Capture, AnEntryOpensInTheDebugger) {
+  Enable();
+  Start(signals_ + " plain");
+  Start(signals_ + " null-call");
+  const v1::CrashReport report = Crashes();
+  ASSERT_EQ(report.groups_size(), 2);
+  EXPECT_THAT(Batch({"--core", report.groups(1).id()}, {"bt"}), Prints(HasSubstr(fault_)));
+  EXPECT_THAT(Batch({"--core"}, {"bt"}), Prints(HasSubstr("CallNothing")));
+  EXPECT_THAT(Jdbg({"crashes", "--remove", report.groups(0).id()}), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"explain", report.groups(0).id()}), FailsWith({"there is no crash"}));
+  EXPECT_EQ(Crashes().groups_size(), 1);
+}
+
+TEST_F(Capture, AGpuFaultHasItsKernelsLineAndItsLaunch) {
+  ASSERT_THAT(
+      Shell(absl::StrCat("PATH=$PATH:/usr/local/cuda/bin; ${CUDACXX:-nvcc} -o app -O3 -g ",
+                         SourcePath("tests/data/faults/one_thread_write.cu").string(),
+                         " -cudart none --cudadevrt none -lcudart -L", DriverFolder().string())),
+      ExitsWith(0));
+  const std::string faulting =
+      absl::StrCat("FAKE_CUDA_FAULT=1 FAKE_CUDA_ADDRESS=0x7fa52de00000 LD_LIBRARY_PATH=",
+                   DriverFolder().string(),
+                   " FAKE_CUDA_DUMP=", UnpackDump("one_thread_write.lineinfo"), " ./app");
+  Enable();
+  EXPECT_EQ(Start(faulting).code, 134);
+  EXPECT_THAT(Jdbg({"crashes"}), Prints(ContainsRegex("in scatter.* at one_thread_write.cu:")));
+  EXPECT_THAT(Jdbg({"explain"}),
+              Prints(ContainsRegex("GPU fault.*launch 1\n.*> +13 . +scatter<<<")));
+  ASSERT_THAT(Jdbg({"crashes", "--remove-all"}), ExitsWith(0));
+
+  Enable({"--dump", "off"});
+  EXPECT_NE(Start(faulting).code, 134);
+  EXPECT_THAT(Jdbg({"explain"}), Prints(ContainsRegex("GPU fault.*one_thread_write.cu:13")));
+}
+
+TEST_F(Capture, ALoopKeepsTheFirstTheLatestAndACount) {
+  Enable();
+  Start(signals_ + " plain");
+  const std::string first = Crashes().groups(0).id();
+  Shell(
+      absl::StrCat("ulimit -c 0; for i in {2..200}; do ", preload_, " ", signals_, " plain; done"));
+  const v1::CrashReport report = Crashes();
+  ASSERT_EQ(report.groups_size(), 1);
+  EXPECT_EQ(report.groups(0).count(), 200);
+  ASSERT_EQ(report.groups(0).records_size(), 2);
+  EXPECT_EQ(report.groups(0).records(1).id(), first);
+  EXPECT_TRUE(report.groups(0).records(1).has_dump());
+  EXPECT_LE(ListFolder(armed_ / "records").size(), 5);
+  EXPECT_THAT(ListFolder(armed_ / "spool"), IsEmpty());
+  // A copy on this machine does not count twice.
+  EXPECT_THAT(Jdbg({"explain", report.groups(0).records(0).id()}), Prints(HasSubstr(fault_)));
+  EXPECT_EQ(Crashes().groups(0).count(), 200);
+}
+
+TEST_F(Capture, ADamagedFolderDoesNotChangeTheProgram) {
+  for (const char* damage : {"rm jdbg-agent", "echo x >jdbg-agent", "rm -r spool", "rm -r records",
+                             "echo x >capture.json", "rm dump-variables", "rm *.so"}) {
+    SCOPED_TRACE(damage);
+    Enable();
+    ASSERT_THAT(Shell(absl::StrCat("cd ", armed_.string(), " && ", damage)), ExitsWith(0));
+    EXPECT_THAT(Start(signals_ + " jump"), Prints("deep\n"));
+    EXPECT_EQ(Start(signals_ + " plain").code, 139);
+  }
+}
+
+TEST_F(Capture, DisableKeepsTheRecordsAndNothingElse) {
+  Enable();
+  Start("SECRET=hunter2 " + signals_ + " plain");
+  EXPECT_THAT(Shell("stat -c %a " + (armed_ / "records").string()), Prints("700\n"));
+  EXPECT_THAT(Jdbg({"capture", "list"}), Prints(HasSubstr(preload_)));
+  EXPECT_THAT(Jdbg({"capture", "disable", "camera"}), ExitsWith(0));
+  EXPECT_FALSE(IsFolder(armed_.parent_path()));
+  EXPECT_THAT(Jdbg({"explain", "--json"}),
+              Prints(AllOf(HasSubstr("// fault"), Not(HasSubstr("hunter2")))));
+  EXPECT_THAT(Jdbg({"capture", "disable", "camera"}), FailsWith({"not enabled"}));
+}
+
+TEST_F(Capture, ANameStaysAName) {
+  for (const char* name : {"../x", "a b", "$(id)", "%h", ""})
+    EXPECT_THAT(Jdbg({"capture", "enable", name, "--no-systemd"}),
+                FailsWith({"no name for a service"}));
+  EXPECT_THAT(Jdbg({"explain"}), FailsWith({"no crash is recorded"}));
+}
+
+TEST_F(Capture, ARunWhoseClientWasKilledIsListed) {
+  Terminal client(JdbgCommand({"run", "--no-tty", ":/bin/sh", "--", "-c",
+                               absl::StrCat("echo ready; until test -e ", At("go").string(),
+                                            "; do sleep 0.1; done; exec ", signals_, " plain")}));
+  client.Expect("ready");
+  kill(client.pid(), SIGKILL);
+  client.Wait();
+  Write("go", "");
+  EXPECT_TRUE(Eventually([&] { return Crashes().groups_size() == 1; }));
+  EXPECT_THAT(Jdbg({"crashes"}),
+              Prints(ContainsRegex("SIGSEGV.*" + fault_ + "\n +sh on local: once")));
+}
+
+TEST_F(Capture, ARunsOwnCrashIsListedOnce) {
+  EXPECT_EQ(Jdbg({"run", signals_, "--", "plain"}).code, 139);
+  EXPECT_THAT(Jdbg({"crashes"}), Prints(HasSubstr(fault_ + "\n          signals on local: once")));
+  EXPECT_THAT(Jdbg({"crashes", "--remove-all"}), ExitsWith(0));
+  EXPECT_THAT(Crashes().groups(), IsEmpty());
+}
+
+}  // namespace
+}  // namespace jdbg::test
