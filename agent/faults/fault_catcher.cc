@@ -105,6 +105,7 @@ bool FaultCatcher::Watch() {
   if (const std::string progress = dumps_.TakeProgress(); !progress.empty()) progress_(progress);
   ReadNotices();
   recordings_.Prune(gpu_process_ != 0 ? gpu_process_ : dumps_.writer());
+  if (sanitized_ && sanitized_->IsPastItsLimit()) return false;
   return !is_taking_snapshot_ || dumps_.is_awaited();
 }
 

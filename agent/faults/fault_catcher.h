@@ -32,7 +32,7 @@ class FaultCatcher {
   const std::string& unchecked_reason() const { return unchecked_reason_; }
 
   // Call it every kWatchInterval, and when `fd` is readable. Returns false once a snapshot is
-  // complete.
+  // complete, or a sanitizer has no more to say.
   bool Watch();
   static constexpr absl::Duration kWatchInterval = absl::Milliseconds(50);
   int fd() const { return notices_.get(); }

@@ -9,7 +9,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "agent/probe/tool_memory.h"
+#include "base/clock.h"
 #include "base/cuda_toolkits.h"
 #include "base/text.h"
 #include "recorder/format.h"
@@ -18,6 +20,7 @@ namespace jdbg::agent {
 namespace {
 
 constexpr size_t kMaxSanitizerLogBytes = size_t{2} << 20;
+constexpr size_t kInitcheckReports = 200;
 constexpr int kShellCodeOfSignals = 128;
 
 // Writes the program's exit code to the file $0, and preloads the library $1 after the sanitizer's.
@@ -40,14 +43,14 @@ absl::StatusOr<std::vector<std::string>> FindSanitizer(const System& system,
       const absl::StatusOr<CommandResult> help = AskOnce({path, "--help"}, environment);
       if (!help.ok() || !absl::StrContains(help->output, tool)) continue;
       std::vector<std::string> words = {path, "--tool", tool};
-      const auto add = [&](const std::string& option, const char* value) {
+      const auto add = [&](const std::string& option, const std::string& value) {
         const auto is_same = [&](const std::string& word) { return word.starts_with(option); };
         if (absl::StrContains(help->output, option) && std::ranges::none_of(own, is_same))
           words.insert(words.end(), {option, value});
       };
       // The usual limit of 100 would be used up by the threads of the first bad line. But
       // initcheck takes 40 ms for each, and one unset buffer gives it a million.
-      add("--print-limit", tool == "initcheck" ? "200" : "2000");
+      add("--print-limit", tool == "initcheck" ? absl::StrCat(kInitcheckReports) : "2000");
       add("--strip-paths", "no");
       add("--target-processes", "all");
       // Else an overrun lands in the next allocation. It is a row of a 4K image of floats, twice.
@@ -62,7 +65,10 @@ absl::StatusOr<std::vector<std::string>> FindSanitizer(const System& system,
 }
 
 absl::Status SanitizedRun::Wrap(std::vector<std::string> sanitizer, const Path& recorder,
-                                Command& command) const {
+                                Command& command) {
+  const std::array<std::string, 2> limit = {"--print-limit", absl::StrCat(kInitcheckReports)};
+  has_initcheck_limit_ = std::ranges::count(sanitizer, "initcheck") > 0 &&
+                         !std::ranges::search(sanitizer, limit).empty();
   // The shell would pass this off as the program's own failure.
   const std::string& program = command.arguments.front();
   if (absl::StrContains(program, '/')
@@ -79,9 +85,26 @@ absl::Status SanitizedRun::Wrap(std::vector<std::string> sanitizer, const Path& 
   return absl::OkStatus();
 }
 
+bool SanitizedRun::IsPastItsLimit() {
+  // The last may still be in the sanitizer's buffer.
+  constexpr size_t kUnwritten = 20;
+  const off_t size = Lstat(folder_ / "log").st_size;
+  if (has_initcheck_limit_ && std::exchange(log_size_, size) != size) {
+    const std::vector<std::string> parts =
+        absl::StrSplit(ReadFile(folder_ / "log").value_or(""), "========= Uninitialized");
+    if (parts.size() > kInitcheckReports - kUnwritten) end_ = MonotonicNow() + absl::Seconds(5);
+  }
+  return was_ended_ = MonotonicNow() > end_;
+}
+
 void SanitizedRun::Finish(v1::Exit& exit, v1::Evidence& evidence) const {
   const Fd log = OpenFile(folder_ / "log", O_RDONLY).value_or(Fd());
   evidence.set_sanitizer_log(ReadUpTo(log.get(), kMaxSanitizerLogBytes).value_or(""));
+  if (was_ended_) {
+    evidence.add_notes(absl::StrCat("initcheck was ended after ", kInitcheckReports,
+                                    " reports. Fix these, and run it again."));
+    return exit.set_code(1);
+  }
   std::istringstream outcome(ReadFile(folder_ / "outcome").value_or(""));
   int code = 0;
   if (outcome >> code) {

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/time/time.h"
 #include "agent/platform/system.h"
 #include "jdbg/v1/sessions.pb.h"
 
@@ -24,14 +25,21 @@ class SanitizedRun {
   explicit SanitizedRun(Path folder) : folder_(std::move(folder)) {}
 
   // `recorder` is the library for the program to load, and may be empty.
-  absl::Status Wrap(std::vector<std::string> sanitizer, const Path& recorder,
-                    Command& command) const;
+  absl::Status Wrap(std::vector<std::string> sanitizer, const Path& recorder, Command& command);
+
+  // Whether initcheck has long been past its limit of reports. It then reports nothing more, yet
+  // takes minutes over each kernel that reads an unset buffer.
+  bool IsPastItsLimit();
 
   // Adds the log, and makes the outcome the program's own.
   void Finish(v1::Exit& exit, v1::Evidence& evidence) const;
 
  private:
   const Path folder_;
+  bool has_initcheck_limit_ = false;
+  off_t log_size_ = 0;
+  absl::Time end_ = absl::InfiniteFuture();
+  bool was_ended_ = false;
 };
 
 }  // namespace jdbg::agent

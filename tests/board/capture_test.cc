@@ -33,7 +33,8 @@ class ArmedService : public VirtualBoard {
 
   std::string UnitFiles() const {
     return OnBoard(
-               "find /etc/systemd/system .config/systemd /var/lib/jdbg-capture -printf '%p %m\\n' "
+               "find /etc/systemd/system .config/systemd /var/lib/jdbg-capture -name 'jdbg-board*' "
+               "-o -printf '%p %m\\n' "
                "-type f -exec cksum {} + | sort")
         .out;
   }

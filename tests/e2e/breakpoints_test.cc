@@ -96,6 +96,7 @@ TEST_F(Explained, KernelBreakpointsBeforeTheLaunch) {
   EXPECT_THAT(result, Prints(ContainsRegex("only if value > 1.*only if blockIdx.x == 5 && .* "
                                            "threadIdx.x == 77 && .*only if value < 0")));
   EXPECT_THAT(result.err, Not(HasSubstr("No symbol")));
+  EXPECT_THAT(result.out, HasSubstr("Breakpoint 3 at a kernel: file app.cu, line 3."));
   EXPECT_THAT(Batch({"./app"}, {"set cuda memcheck on"}).err, HasSubstr("under compute-sanitizer"));
   EXPECT_THAT(Batch({"./app"}, {"catch launch", "catch api-error", "show cuda break_on_launch",
                                 "show cuda api_failures"}),

@@ -29,7 +29,8 @@ class Capture : public StandInDriver {
   }
 
   const Path armed_ = home() / "local/capture/camera";
-  const std::string preload_ = "LD_PRELOAD=" + (armed_ / "jdbg-recorder.before-libasan.so").string();
+  const std::string preload_ =
+      "LD_PRELOAD=" + (armed_ / "jdbg-recorder.before-libasan.so").string();
   const std::string signals_ = BuildPath("tests/signals/signals");
   const std::string fault_ = MarkedLine("tests/signals/signals.cc", "fault");
 };

@@ -39,10 +39,11 @@ class Checks : public RecordedFaults {
   // It runs the program, notes its own arguments, and writes TOOL.log if there is one.
   void AddSanitizer(const std::string& tools = "memcheck racecheck initcheck synccheck") {
     environment_["PATH"] = At("bin").string() + ":" + environment_["PATH"];
-    WriteScript("bin/compute-sanitizer", absl::StrCat("test $1 != --help || exec echo --padding ",
-                                                      tools, "\nlog=", folder_.string(),
-                                                      "/$2.log; echo \"$*\" >>", folder_.string(),
-                                                      R"(/calls
+    WriteScript(
+        "bin/compute-sanitizer",
+        absl::StrCat("test $1 != --help || exec echo --padding --print-limit ", tools,
+                     "\nlog=", folder_.string(), "/$2.log; echo \"$*\" >>", folder_.string(),
+                     R"(/calls
 until test "$1" = --log-file; do shift; done; cat $log >"$2" 2>/dev/null; shift 2; "$@")"));
   }
 
@@ -64,6 +65,18 @@ TEST_F(Checks, GuardFindsAWritePastEachKindOfMemory) {
   EXPECT_EQ(fault.allocation().bytes(), 4000);
   EXPECT_EQ(fault.launch().number(), 2);
   EXPECT_THAT(Guarded("pitched", "write").err, ContainsRegex("illegal address.*4,096 bytes"));
+}
+
+TEST_F(Checks, InitcheckIsEndedWhenItHasNoMoreToReport) {
+  AddSanitizer();
+  Record("initcheck", "unwritten_read.debug.initcheck.txt");
+  ASSERT_THAT(
+      Shell("for i in {1..67}; do head -n -1 initcheck.log; done >many; mv many initcheck.log"),
+      ExitsWith(0));
+  const Result result = Jdbg({"run", "--sanitize", "initcheck", ":/bin/sleep", "--", "1000"});
+  EXPECT_EQ(result.code, 123);
+  EXPECT_THAT(result.err,
+              ContainsRegex("unwritten_read.cu:2.*initcheck was ended after 200 reports"));
 }
 
 TEST_F(Checks, GuardMakesAReadPastTheEndFault) {

@@ -46,6 +46,9 @@ void LogCommand(const std::vector<std::string>& lines) {
 }
 
 absl::Status ChangeBreakpoints(Core& core, const std::vector<std::string>& lines) {
+  // The debugger would answer with the line of the kernel's launch code.
+  static const LazyRE2 kAtCudaLine = {R"(\s*t?b(?:r|re|rea|reak)?\s+\S+\.cuh?:\d+\s*)",
+                                      RE2::Latin1};
   absl::Status status;
   // Its own breakpoints are not the user's to change.
   core.far_thread().End();
@@ -53,7 +56,8 @@ absl::Status ChangeBreakpoints(Core& core, const std::vector<std::string>& lines
   std::optional<BreakCommand> command = BreakCommand::Parse(lines.front());
   const auto [spec, arguments] = FindCommand(lines.front());
   if (!command && spec.Has(CommandSpec::kTakesPlace) &&
-      core.compiled().Relocate(arguments, false) != arguments)
+      (core.compiled().Relocate(arguments, false) != arguments ||
+       RE2::FullMatch(lines.front(), *kAtCudaLine)))
     command = BreakCommand{std::string(absl::StripAsciiWhitespace(lines.front()))};
   if (spec.Has(CommandSpec::kWatches)) status = CheckWatchable(core, arguments);
   if (command) {
@@ -128,7 +132,9 @@ std::optional<absl::Status> Prepare(CommandContext& context, const CommandSpec& 
   if (spec.Has(CommandSpec::kReadsStack | CommandSpec::kReadsStacks)) {
     const bool reads_all = spec.Has(CommandSpec::kReadsStacks);
     if (reads_all) core.libraries().LoadSmall();
-    core.libraries().LoadForStack(reads_all);
+    // A switch to one thread shows only its newest frame.
+    if (int thread = 0; !reads_all || !absl::SimpleAtoi(arguments, &thread))
+      core.libraries().LoadForStack(reads_all);
   }
   if (spec.Has(CommandSpec::kSearchesSymbols)) core.libraries().LoadAll();
   if (IsPlainBacktrace(line)) return ShowFoldedBacktrace(core, line);

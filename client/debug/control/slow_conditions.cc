@@ -32,18 +32,31 @@ void SlowConditions::Begin() {
   if (numbers_.empty()) return;
   start_ = MonotonicNow();
   next_message_ = absl::Seconds(3);
+  pause_began_.reset();
   ticker_.emplace(core_.loop(), [this] { OnTick(); });
+}
+
+void SlowConditions::NoteSlowPause(absl::Duration time) {
+  if (!pause_began_) pause_began_ = time;
+  if (time - *pause_began_ < absl::Seconds(1)) return;
+  pause_began_ = absl::InfiniteDuration();
+  core_.output().Warn(
+      "cuda-gdb cannot pause until it has tested the threads that are at the breakpoint now. "
+      "Ctrl-\\ ends the session at once.\n");
 }
 
 void SlowConditions::OnTick() {
   const absl::Duration time = MonotonicNow() - start_;
-  if (!ticker_ || !core_.run().is_running() || time < next_message_) return;
+  if (!ticker_ || !core_.run().is_running()) return;
+  if (core_.run().state() == RunControl::State::kPausing) return NoteSlowPause(time);
+  pause_began_.reset();
+  if (time < next_message_) return;
   next_message_ *= 3;
   const bool advises = advised_.insert(numbers_.front()).second;
   core_.output().Warn(absl::StrCat("Running for ", absl::ToInt64Seconds(time),
                                    " s. cuda-gdb tests breakpoint ", numbers_.front(),
                                    " one warp at a time, which can take minutes.",
-                                   advises ? " Ctrl-C pauses. " + Advice() : "", "\n"));
+                                   advises ? " " + Advice() : "", "\n"));
 }
 
 std::optional<std::string> SlowConditions::DoubtException(const v1::Fault& fault) const {

@@ -29,6 +29,7 @@ class SlowConditions {
  private:
   bool MayBeInKernel(const BreakpointState& state);
   std::string Advice() const;
+  void NoteSlowPause(absl::Duration time);
   void OnTick();
 
   Core& core_;
@@ -37,6 +38,8 @@ class SlowConditions {
   std::set<int> advised_;
   absl::Time start_;
   absl::Duration next_message_;
+  // Infinite once the user has been told of the wait.
+  std::optional<absl::Duration> pause_began_;
   std::optional<Ticker> ticker_;
 };
 

@@ -241,7 +241,13 @@ bool StopReporter::StepOffProbe(Motion motion) {
     return false;
   const MessageLoop::Shield shield(core_.loop());
   run.ExpectOwnStops(this, true);
-  const absl::Status status = run.Resume(motion);
+  run.SetIntent(motion, {});
+  // Only the console's own command prints the new line.
+  const char* const command = motion == Motion::kStepOver ? "next &" : "step &";
+  const absl::Status status =
+      core_.channel()
+          .Call(core_.output().shows_stops() ? mi::ConsoleRequest(command) : RequestFor(motion))
+          .status();
   core_.output().Hold();
   if (status.ok()) run.WaitForStop().IgnoreError();
   run.ExpectOwnStops(this, false);

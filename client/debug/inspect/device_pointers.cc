@@ -57,10 +57,10 @@ absl::StatusOr<std::string> DevicePointers::Cast(const std::string& address,
   for (std::string inner, size; RE2::FullMatch(element, *kLastSize, &inner, &size); element = inner)
     absl::StrAppend(&repeats, "@", size);
   for (const std::string& name : {element, WithoutScope(element)}) {
-    const std::string first = absl::StrCat("*(@global ", name, " *)", address);
-    // Another namespace may have a type of that name.
-    if (absl::StrContains(channel_.Capture("whatis/r " + first).value_or(""), element))
-      return absl::StrCat("(", first, repeats, ")");
+    const std::string cast = absl::StrCat("*(@global ", name, " *)");
+    // Another namespace may have a type of that name. `whatis` takes no address behind a cast.
+    if (absl::StrContains(channel_.Capture("whatis/r " + cast + "0").value_or(""), element))
+      return absl::StrCat("(", cast, address, repeats, ")");
   }
   RETURN_IF_ERROR(channel_.CheckMaySend());
   return absl::FailedPreconditionError(

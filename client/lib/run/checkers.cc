@@ -48,6 +48,10 @@ class SanitizerRuns {
     RETURN_IF_ERROR(ran.status());
     ASSIGN_OR_RETURN(faults::SanitizerReport report, ReadFindings(agent_, launch_, *ran, failure_));
     for (const std::string& note : report.notes) AddNote(note);
+    if (ran->evidence) {
+      for (const std::string& note : ran->evidence->notes()) AddNote(note);
+      ran->evidence->clear_notes();
+    }
     if (ran->timed_out) AddNote(tool + " had not finished at the timeout.");
     const bool has_news = !report.findings.empty() || (findings_.empty() && !IsClean(*ran));
     for (v1::SanitizerFinding& finding : report.findings)
