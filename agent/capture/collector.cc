@@ -18,6 +18,7 @@
 #include "agent/faults/crash_store.h"
 #include "agent/faults/gpu_dumps.h"
 #include "agent/faults/memory_map.h"
+#include "agent/faults/thread_state.h"
 #include "agent/platform/tegra.h"
 #include "base/text.h"
 #include "base/zstd.h"
@@ -63,11 +64,13 @@ std::string SignatureOf(const v1::Evidence& evidence, const Path& recording) {
                                   has_launch ? reader->NameOf(*reader->Launches().back()) : ""));
   }
   absl::StrAppend(&signature, " ", evidence.run().outcome());
-  const auto& frames = evidence.cpu_crash().frames();
-  for (int i = 0;
-       evidence.run().outcome() != kWatchdog && i < std::min(frames.size(), kFramesCompared); ++i)
-    absl::StrAppend(&signature, " ", frames[i].build_id(), frames[i].offset(),
-                    frames[i].location().line());
+  if (evidence.run().outcome() == kWatchdog) return signature;
+  int depth = 0;
+  // A script's frames have lines already, and may lie far below the library's.
+  for (const v1::Frame& frame : evidence.cpu_crash().frames()) {
+    if (++depth <= kFramesCompared || frame.has_location())
+      absl::StrAppend(&signature, " ", frame.build_id(), frame.offset(), frame.location().line());
+  }
   return signature;
 }
 
@@ -78,8 +81,8 @@ absl::Status Save(const System& system, const CaptureFolder& folder, const RawFi
   const bool wants_dump = store.WantsDump(evidence.signature());
   if (!wants_dump && (IsFile(raw.gpu_dump) || IsFile(raw.core)))
     evidence.add_notes(
-        "This record has no dump: the same crash was dumped just before, or the disk is nearly "
-        "full.");
+        "This record has no dump. To spare the disk, none is kept within ten minutes of one of the "
+        "same crash or of eight others, or when the disk is nearly full.");
   std::vector<Path> made;
   const auto pack = [&](const Path& file) {
     if (!S_ISREG(Lstat(file).st_mode)) return std::string();
@@ -151,6 +154,45 @@ bool Examine(const System& system, const CaptureFolder& folder, const ReceivedNo
   return true;
 }
 
+// As `timeout` does, a wrapper may raise the signal that has just killed its child.
+bool EchoesChild(const CaptureFolder& folder, const ReceivedNotice& notice,
+                 const v1::Evidence& evidence) {
+  const std::vector<v1::Evidence> records = RecordStore(folder.records()).List();
+  absl::Time time;
+  return notice.signal.si_code <= 0 && notice.signal.si_pid == notice.pid && !records.empty() &&
+         !evidence.gpu_faulted() && !evidence.cpu_crash().was_handled() &&
+         std::ranges::count(evidence.cpu_crash().frames(), "abort", &v1::Frame::function) == 0 &&
+         records.back().run().program() != evidence.run().program() &&
+         (records.back().cpu_crash().signal() == notice.signal.si_signo ||
+          records.back().gpu_faulted()) &&
+         absl::ParseTime(absl::RFC3339_full, records.back().run().time(), &time, nullptr) &&
+         absl::Now() - time < absl::Seconds(3);
+}
+
+absl::Status Collect(const System& system, const CaptureFolder& folder,
+                     const ReceivedNotice& notice) {
+  ASSIGN_OR_RETURN(const v1::Capture capture, folder.Read());
+  ASSIGN_OR_RETURN(const Fd lock, LockFile(folder.spool(), LOCK_EX, O_RDONLY));
+  // The main thread may have exited, and /proc then shows little under its number.
+  const pid_t thread = notice.state.thread;
+  const Environment variables = ToEnvironment(ToField(ReadWords(thread, "environ")));
+  const RawFiles raw{folder.spool() / absl::StrCat("dump.", notice.pid),
+                     folder.spool() / absl::StrCat("core.", notice.pid),
+                     FindRecordingOf(notice.pid)};
+  v1::Evidence evidence;
+  if (!Examine(system, folder, notice, variables, raw, evidence)) return absl::OkStatus();
+  v1::RunRecord& run = *evidence.mutable_run();
+  for (const std::string& word : ReadWords(thread, "cmdline"))
+    run.program().empty() ? run.set_program(Printable(word)) : run.add_arguments(Printable(word));
+  if (EchoesChild(folder, notice, evidence)) return RemoveTree(raw.core);
+  run.set_service(capture.name());
+  evidence.set_invocation(Printable(ValueOf(variables, "INVOCATION_ID")));
+  AddKernelLog(system, evidence);
+  AddJournal(system, capture, evidence);
+  CleanSpool(folder, /*has_processes=*/true);
+  return Save(system, folder, raw, std::move(evidence));
+}
+
 // Empty if it is no failure that leaves a record.
 std::string DescribeStop(const v1::Evidence& evidence, int& signal) {
   const std::string result = GetEnv("SERVICE_RESULT");
@@ -181,23 +223,14 @@ absl::Status CollectCrash(const System& system, const CaptureFolder& folder) {
 
   const std::optional<ReceivedNotice> notice = ReadNotice(Fd(STDIN_FILENO));
   if (!notice) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const v1::Capture capture, folder.Read());
-  ASSIGN_OR_RETURN(const Fd lock, LockFile(folder.spool(), LOCK_EX, O_RDONLY));
-  const pid_t pid = notice->pid;
-  const Environment variables = ToEnvironment(ToField(ReadWords(pid, "environ")));
-  const RawFiles raw{folder.spool() / absl::StrCat("dump.", pid),
-                     folder.spool() / absl::StrCat("core.", pid), FindRecordingOf(pid)};
-  v1::Evidence evidence;
-  if (!Examine(system, folder, *notice, variables, raw, evidence)) return absl::OkStatus();
-  v1::RunRecord& run = *evidence.mutable_run();
-  for (const std::string& word : ReadWords(pid, "cmdline"))
-    run.program().empty() ? run.set_program(Printable(word)) : run.add_arguments(Printable(word));
-  run.set_service(capture.name());
-  evidence.set_invocation(Printable(ValueOf(variables, "INVOCATION_ID")));
-  AddKernelLog(system, evidence);
-  AddJournal(system, capture, evidence);
-  CleanSpool(folder, /*has_processes=*/true);
-  return Save(system, folder, raw, std::move(evidence));
+  const bool dies_now = notice->kind == recorder::Notice::Kind::kFatal &&
+                        (notice->signal.si_code > 0 || notice->signal.si_pid == notice->pid);
+  if (!dies_now) return Collect(system, folder, *notice);
+  // Without jdbg its other threads would be gone by now, so they must not drive a motor on.
+  absl::Status status;
+  WithStoppedThreads(notice->pid,
+                     [&](const auto& /*threads*/) { status = Collect(system, folder, *notice); });
+  return status;
 }
 
 absl::Status CollectAfterStop(const System& system, const CaptureFolder& folder) {

@@ -179,8 +179,7 @@ void FaultCatcher::Finish(v1::Exit& exit) {
   exit.set_out_of_memory(log_.DescribeOutOfMemory(exit));
   exit.set_unchecked_reason(unchecked_reason_);
   if (has_checks_ && !exit.has_check_limits() && unchecked_reason_.empty()) {
-    exit.mutable_check_limits()->add_notes(
-        "Nothing was checked: the program made no CUDA call, or a script cleared its environment.");
+    exit.mutable_check_limits()->set_saw_no_cuda(true);
   }
   if (recorder::IsCrashSignal(exit.signal()) && !evidence_.has_cpu_crash() && dumps_.dump().empty())
     cpu_.AddUnseenCrash(exit.signal(), 0, no_recorder_reason_);

@@ -75,9 +75,9 @@ absl::StatusOr<v1::PullReport> Pull(const Workspace& workspace,
     ASSIGN_OR_RETURN(const std::vector<Path> files,
                      reports::FetchMatches(*agent, parent, {name}, own));
     if (files.empty()) {
-      return absl::NotFoundError(Printable(
-          absl::StrCat("nothing was pulled, because ", paths[i],
-                       " names no file\nA relative path begins in ", start.string(), ".")));
+      return absl::NotFoundError(Printable(absl::StrCat(
+          "nothing was pulled, because ", paths[i], " names no file\nA relative path begins in ",
+          start.string(), ". Put \\ before a [, * or ? in a name.")));
     }
     for (const Path& file : files) {
       const Path place = (folder / file.lexically_relative(own)).lexically_normal();

@@ -132,6 +132,9 @@ class CrashStores {
     const absl::StatusOr<v1::Bundle> bundle = faults::PeekIntoBundle(file, parts);
     if (!bundle.ok()) return;
     const v1::RunRecord& run = bundle->explanation().run();
+    if (!workspace_.named_target.empty() &&
+        std::ranges::count(workspace_.ChosenTargets(), run.target()) == 0)
+      return;
     const std::string id = IdOf(run.record().empty() ? file.filename().string() : run.record());
     KnownCrash& crash = crashes_[id];
     crash.explanation = bundle->explanation();

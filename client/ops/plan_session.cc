@@ -18,15 +18,27 @@
 #include "client/ops/plan_attach.h"
 #include "client/ops/plan_dump.h"
 #include "proto/fields.h"
+#include "re2/re2.h"
 
 namespace jdbg::ops {
 namespace {
+
+// Its scripts are found from any of its folders.
+std::vector<std::string> DebugCommandsOf(const Project& project) {
+  static const LazyRE2 kSource = {R"(\s*source\s+([^-/~\s].*))", RE2::Latin1};
+  std::vector<std::string> commands = project.debug_commands;
+  for (std::string& command : commands) {
+    if (std::string file; RE2::FullMatch(command, *kSource, &file))
+      command = "source " + (project.root / file).string();
+  }
+  return commands;
+}
 
 debug::SessionPlan EmptyPlan(const Workspace& workspace) {
   return {.jdbg_home = workspace.home,
           .folder = workspace.folder,
           .source_roots = workspace.source_roots,
-          .project_commands = workspace.project.value_or(Project()).debug_commands};
+          .project_commands = DebugCommandsOf(workspace.project.value_or(Project()))};
 }
 
 debug::PlacementRequest AskForPlacement(const Workspace& workspace, const std::string& debugger) {

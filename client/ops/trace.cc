@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "base/text.h"
@@ -22,10 +23,13 @@ constexpr uint32_t kDefaultRows = 10;
 }  // namespace
 
 absl::Status Trace::Refuse(const absl::Status& reason) const {
-  return absl::InvalidArgumentError(Printable(absl::StrCat(
-      "cannot trace at ", request_.at(), ": ", reason.message(),
-      "\nGive a line of GPU code where a statement begins. The values are those from before that "
-      "statement.")));
+  const bool is_of_line =
+      absl::IsNotFound(reason) || absl::StartsWith(reason.message(), "no statement");
+  return absl::InvalidArgumentError(
+      Printable(absl::StrCat("cannot trace at ", request_.at(), ": ", reason.message(),
+                             is_of_line ? "\nGive a line of GPU code where a statement begins."
+                                        : "\nAn expression is evaluated before that line's "
+                                          "statement, and must change nothing.")));
 }
 
 absl::StatusOr<Trace> Trace::Plan(const Workspace& workspace, const v1::RunRequest::Trace& request,

@@ -17,6 +17,9 @@
 
 #include "recorder/capture_format.h"
 
+// AddressSanitizer's own vfork() crashes on a signal's stack.
+extern "C" [[gnu::returns_twice]] pid_t __vfork();  // NOLINT
+
 namespace jdbg::recorder {
 namespace {
 
@@ -90,7 +93,7 @@ void RemoveEndedRecordings(const char* prefix) {
   const char* const nothing = nullptr;
   syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
   // A copy of a large process would fail for lack of memory.
-  const pid_t pid = vfork();  // NOLINT
+  const pid_t pid = __vfork();
   if (pid == 0) {
     // NOLINTBEGIN(clang-analyzer-unix.Vfork): only system calls.
     connection == STDIN_FILENO ? syscall(SYS_fcntl, connection, F_SETFD, 0)

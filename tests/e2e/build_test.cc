@@ -161,6 +161,20 @@ TEST_F(Build, AMakefileGetsTheCompilersAndFlagsOnEitherMachine) {
   EXPECT_THAT(Jdbg({"deploy"}), FailsWith({"'out/ap'", "not there"}));
 }
 
+TEST_F(Build, AMakefileCannotWriteToTheUsersSources) {
+  Write("work/config.h", "#define N 42");
+  Write("work/Makefile", "app: main.c\n\techo '#define N 1' >config.h && $(CC) main.c -o app\n");
+  for (const char* end : {"", " + 0"}) {
+    Write("work/main.c", std::string("#include \"config.h\"\nint main() { return N") + end + "; }");
+    ASSERT_THAT(Jdbg({"deploy"}), ExitsWith(0));
+    EXPECT_EQ(Read("work/config.h"), "#define N 42");
+    const Result run = Jdbg({"run", "app"});
+    EXPECT_EQ(run.code, 1);
+    EXPECT_THAT(run.err, Not(HasSubstr("again")));
+    EXPECT_THAT(Shell("find .jdbg -name main.c -type l | wc -l"), Prints("1\n"));
+  }
+}
+
 TEST_F(Build, BuildsOnTheBoardAndOnlyWhatChanged) {
   WriteProject("my app", "return answer() + 1;");
   Write("my app/jdbg.toml", "[build]\non = 'board'");

@@ -62,6 +62,41 @@ TEST_F(Capture, AHealthyProgramLeavesNothing) {
   EXPECT_THAT(ListFolder(armed_ / "spool"), IsEmpty());
 }
 
+TEST_F(Capture, AWrappersEchoIsNoSecondCrash) {
+  Enable();
+  EXPECT_EQ(Start("timeout 60 " + signals_ + " plain").code, 139);
+  EXPECT_THAT(Jdbg({"crashes"}),
+              Prints(ContainsRegex("^[^\n]*" + fault_ + "\n[^\n]*once[^\n]*\n$")));
+}
+
+TEST_F(Capture, LinesOfAScriptAreToldApart) {
+  Enable();
+  Write("work/a.py",
+        "import ctypes, sys\nif sys.argv[1] == 'a': ctypes.string_at(1)\nctypes.string_at(1)\n");
+  for (const char* way : {"a", "b", "a", "a"}) Start(std::string("/usr/bin/python3 a.py ") + way);
+  EXPECT_THAT(Jdbg({"crashes"}), Prints(ContainsRegex("a.py:2.*3 times.*a.py:3.*once")));
+}
+
+TEST_F(Capture, OtherThreadsStopAndASanitizerKeepsItsExitCode) {
+  Enable();
+  Write("work/a.cc", R"(#include <thread>
+#include <unistd.h>
+int main() {
+  std::thread([] { while (usleep(200'000) == 0) write(1, "on", 2); }).detach();
+  return *(volatile int*)1;
+})");
+  ASSERT_THAT(Shell("g++ -g -o plain a.cc && g++ -g -fsanitize=address -o checked a.cc"),
+              ExitsWith(0));
+  // Another record is being written, for two seconds.
+  EXPECT_THAT(
+      Shell(absl::StrCat("exec 9<", armed_.string(), "/spool; flock 9; { sleep 2; flock -u 9; } & ",
+                         preload_, " ./plain; exit $?")),
+      ExitsWith(139, ContainsRegex("^(on){0,5}$")));
+  EXPECT_EQ(Start("./checked").code, 1);
+  ASSERT_THAT(Shell("touch -d '1 hour' a.cc && touch -d tomorrow checked"), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"explain"}), Prints(ContainsRegex("a.cc:5.*changed after the build.*checked")));
+}
+
 TEST_F(Capture, AnEntryOpensInTheDebugger) {
   Enable();
   Start(signals_ + " plain");

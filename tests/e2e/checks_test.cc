@@ -79,6 +79,15 @@ TEST_F(Checks, InitcheckIsEndedWhenItHasNoMoreToReport) {
               ContainsRegex("unwritten_read.cu:2.*initcheck was ended after 200 reports"));
 }
 
+TEST_F(Checks, ASanitizerThatSawNothingIsNoPass) {
+  AddSanitizer();
+  Write("work/racecheck.log",
+        "========= Error: Target application terminated before first instrumented API call\n");
+  const Result result = RunBug({"check", "--json"}, "device", "none");
+  EXPECT_THAT(result.out, AllOf(HasSubstr("UNCHECKED"), HasSubstr("racecheck saw no CUDA call")));
+  EXPECT_THAT(result.err, Not(HasSubstr("no findings")));
+}
+
 TEST_F(Checks, GuardMakesAReadPastTheEndFault) {
   for (const char* kind : {"device", "pitched", "async", "mapped"}) {
     const Result result = Guarded(kind, "read");
@@ -116,7 +125,8 @@ TEST_F(Checks, GuardSaysWhatItCouldNotCover) {
   EXPECT_THAT(managed.err, HasSubstr("no reads, around 1 allocation of managed memory"));
   EXPECT_THAT(GuardedOnAnOldDriver("mapped", "read").err,
               ContainsRegex("1 allocation of device memory: the driver lacks.*of pinned host"));
-  EXPECT_THAT(Jdbg({"run", "--guard", ":/bin/true"}).err, HasSubstr("Nothing was checked"));
+  const Result idle = Jdbg({"run", "--guard", "--json", ":/bin/true"});
+  EXPECT_THAT(idle.out, AllOf(HasSubstr("UNCHECKED"), HasSubstr("nothing was checked")));
 
   Write("work/static.c", "int main() {}");
   ASSERT_THAT(Shell("gcc -static -o static static.c"), ExitsWith(0));
@@ -176,8 +186,9 @@ TEST_F(Checks, MemcheckGetsPaddingUnlessTheUserHasGivenTheirOwn) {
           "--sanitizer-option=--kernel-name=kns=a b;$(c)"},
          "device", "none");
   EXPECT_THAT(Read("work/calls"),
-              ContainsRegex("^--tool memcheck --padding 32768 --log-file.*\n"
-                            "--tool memcheck --padding=8 --kernel-name=kns=a b;[$].c. --log-file"));
+              ContainsRegex("^--tool memcheck [^\n]*--padding 32768 --log-file.*\n"
+                            "--tool memcheck --print-limit 2000 --padding=8 --kernel-name=kns=a "
+                            "b;[$].c. --log-file"));
 }
 
 TEST_F(Checks, CheckGivesOneListMergedByLine) {

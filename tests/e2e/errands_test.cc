@@ -33,6 +33,13 @@ TEST_F(Errands, PullTakesFilesFoldersAndGlobs) {
   EXPECT_EQ(Read("work/log"), "three");
 }
 
+TEST_F(Errands, PullKeepsProgramsExecutableAndNamesLinks) {
+  WriteScript("far/tool", "echo ran");
+  std::filesystem::create_symlink("tool", At("far/link"));
+  EXPECT_THAT(Jdbg({"pull", ":" + At("far").string()}).err, HasSubstr("far/link is a link"));
+  EXPECT_THAT(Shell("far/tool"), Prints("ran\n"));
+}
+
 TEST_F(Errands, PullReplacesNothingUnasked) {
   Write("work/a.txt", "mine");
   EXPECT_THAT(Jdbg({"pull", "data/sub", "data/a.txt"}), FailsWith({"a.txt is here and differs"}));

@@ -44,6 +44,39 @@ TEST_F(Values, ContainersReadWellAndCanBeIndexed) {
   }
 }
 
+TEST_F(Values, DequesVariantsAndNestedVectorsAreNotMisread) {
+  Write("work/a.cc", R"(#include <deque>
+#include <string>
+#include <variant>
+#include <vector>
+int main() {
+  std::deque<int> d{4, 5, 6}, many(1000, 7);
+  d.push_front(3), many.pop_front();
+  std::variant<int, std::string> text = "x";
+  std::variant<std::string, int> number = 4;
+  std::vector<std::vector<float>> rows(2, {1, 2});
+  return 0;
+})");
+  Write(
+      "work/jdbg.toml",
+      "[build]\ncommand = 'true'\n[deploy]\npaths = ['a']\n[debug]\ncommands = ['source own.gdb']");
+  Write("work/own.gdb", "break a.cc:11");
+  ASSERT_THAT(Shell("g++ -std=c++17 -g -o a a.cc && mkdir below"), ExitsWith(0));
+  folder_ /= "below";
+  for (Words words : Debuggers()) {
+    words.push_back("../a");
+    const Result result = Batch(
+        words, {"run", "set var d[1] = 9", "print d[0]", "print d.size()", "print many.size()",
+                "print d", "print text", "print number", "gpu array rows --type float32 --size 4"});
+    EXPECT_THAT(
+        result.out,
+        ContainsRegex(
+            "1 = 3\n.2 = 4\n.3 = 999\n.*.3, 9, 5, 6.\n.*index 1. = .\"x\".\n.*index 1. = .4.\n"))
+        << words[1];
+    EXPECT_THAT(result.err, HasSubstr("Name one of them")) << words[1];
+  }
+}
+
 TEST_F(Values, ImagesHalvesAndThrustsVectorsHavePrinters) {
   ASSERT_THAT(
       Shell("nvcc -g -w -I/usr/include/eigen3 -I/usr/include/opencv4 -lopencv_core -o images " +
@@ -63,6 +96,16 @@ TEST_F(Values, ImagesHalvesAndThrustsVectorsHavePrinters) {
         "$1 = 200\n$2 = 2\n2 x 2 x 3 uint8", "Range  1 to 200", "3 x 2 float32",
         "NaN    1 at [1, 1]", "2 x 2 float16"})
     EXPECT_THAT(result, Prints(HasSubstr(text)));
+  const Result pixel =
+      Batch({"./images"}, {"break images.cu:26", "run", "print image[0][0]",
+                           "gpu array image --save a.png", "gpu array part --size 2,2,3"});
+  EXPECT_THAT(pixel.out, HasSubstr("$1 = {1, 2, 3}\n"));
+  EXPECT_THAT(pixel.err, HasSubstr("has gaps between its rows"));
+  // A PNG's first pixel follows its filter's byte, and no filter changes it.
+  EXPECT_THAT(
+      Shell("python3 -c \"import zlib; b = open('a.png', 'rb').read(); "
+            "print(list(zlib.decompressobj().decompress(b[b.index(b'IDAT') + 4:])[1:4]))\""),
+      Prints("[3, 2, 1]\n"));
   // gdb would read zeros from the CPU's memory.
   EXPECT_THAT(Batch({"./images", "--debugger", "/usr/bin/gdb"},
                     {"break images.cu:26", "run", "print device"}),

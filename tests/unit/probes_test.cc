@@ -53,7 +53,9 @@ class Probes : public Sandbox {
     RE2::GlobalReplace(&alone, *kInclude, "");
     const Path file = Write("alone.cc", alone);
     const std::string output =
-        RunAndCapture({{"g++", "-E", "-w", "-DJDBG_ON_GPU(...)=", file}})->output;
+        RunAndCapture({{"g++", "-E", "-w",
+                        "-DJDBG_ON_GPU(...)=", "-DJDBG_BEFORE_BODY=", "-DJDBG_THEN_BODY=", file}})
+            ->output;
     std::vector<std::string> words;
     int line = 0;
     for (const std::string& one : SplitLines(output)) {
@@ -120,6 +122,43 @@ TEST_F(Probes, EveryStatementCompilesWithOne) {
     ASSERT_TRUE(result.exit.ok()) << result.errors.substr(0, 2000);
     EXPECT_TRUE(absl::StrContains(Read("shapes.o"), std::string(recorder::kTraceSymbol) + '\0'));
   }
+}
+
+// The GPU's side of the code, run on the CPU.
+TEST_F(Probes, NoneChangesWhatAMacroDoes) {
+  const std::string text = R"(#define TWO(a) a += 1; a += 0x100
+#define TWICE for (int z = 0; z < 2; z++)
+#define each(n) for (int e = 0; e < n; e++)
+__device__ int Sum() {
+  int s = 0;
+  for (int j = 0; j < 4; j++)
+    TWO(s);
+  for (int j = 0; j < 2; j++)
+    TWICE { s += 0x10; }
+  if (s == 0)
+    each(2) { s += 0x20; }
+  else
+    if (s < 0)
+      s = 0;
+  do
+    s += 0x2000;
+  while (false);
+  return s;
+}
+int main() { __builtin_printf("%x", Sum()); })";
+  std::vector<GpuProbe> probes;
+  for (const int line : {7, 9, 11, 13, 14, 16})
+    probes.push_back({GpuProbe::Kind::kTrace, "", line, "", {"s"}});
+  const std::string prelude(probes::Prelude());
+  const Path file = Write(
+      "sum.cc",
+      absl::StrCat(
+          "#define __CUDA_ARCH__\n#define __device__\n",
+          prelude.substr(0, prelude.find("namespace")),
+          "#endif\nnamespace jdbg_probes { void Trace(int, int s) { __builtin_printf(\".\"); } }\n",
+          WithProbes("sum.cu", text, probes)));
+  EXPECT_EQ(RunAndCapture({{"sh", "-c", "g++ -w -o $0.out $0 2>&1 && $0.out", file}})->output,
+            "........2144");
 }
 
 // Without one, a breakpoint moves to the next line, and stops there in every thread.

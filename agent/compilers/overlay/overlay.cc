@@ -136,3 +136,25 @@ extern "C" [[gnu::visibility("default")]] pid_t getpid() noexcept {
   const bool names_kernels = first != nullptr && (IsProgram("cudafe++") || IsProgram("cicc"));
   return static_cast<pid_t>(names_kernels ? strtol(first, nullptr, 10) : syscall(SYS_getpid));
 }
+
+// Their names have a hash of the source's real path too. In the copy of a Makefile's project, a
+// source was a file during the build, and is a link now.
+extern "C" [[gnu::visibility("default")]] char* realpath(const char* path,
+                                                         char* resolved) noexcept {
+  Buffer text;
+  const char* const slash = strrchr(path, '/');
+  snprintf(text, sizeof text, "%.*s.", slash == nullptr ? 0 : static_cast<int>(slash + 1 - path),
+           path);
+  char* const folder = canonicalize_file_name(text);
+  char* whole = nullptr;
+  const bool is_copied = folder != nullptr && strstr(folder, "/.jdbg/build/") != nullptr &&
+                         strstr(folder, "/copy") != nullptr && readlink(path, text, 1) == 1 &&
+                         text[0] == '/';
+  if (!is_copied || asprintf(&whole, "%s/%s", folder, slash == nullptr ? path : slash + 1) < 0)
+    whole = canonicalize_file_name(path);
+  free(folder);
+  if (whole == nullptr || resolved == nullptr) return whole;
+  snprintf(resolved, PATH_MAX, "%s", whole);
+  free(whole);
+  return resolved;
+}

@@ -171,8 +171,9 @@ std::vector<std::string> Preferences() {
           "set exec-file-mismatch off",
           // The debugger tells when the user turns it on.
           "set print thread-events off",
-          // `step` does not enter the standard library.
+          // `step` does not enter the standard library or Eigen.
           "skip -gfile include/c++/*/*", "skip -gfile include/c++/*/*/*",
+          "skip -rfunction ^Eigen::",
           // Nor a compiled condition.
           "skip -rfunction ^jdbg_probes::"};
 }

@@ -57,7 +57,9 @@ std::string FoldStack(const std::vector<FrameLine>& frames) {
     const bool is_programs =
         frame.has_name && frame.library.empty() && frame.text.ends_with(')') &&
         !RE2::PartialMatch(frame.text, R"( in (?:__cudart|libcudart_static|std::))");
-    return frame.is_users || is_programs || (!has_users && frame.has_name);
+    // So has a stripped one no names.
+    return frame.is_users || is_programs ||
+           (!has_users && (frame.has_name || frame.library.empty()));
   };
   std::string text;
   for (auto first = frames.begin(); first != frames.end();) {

@@ -84,7 +84,7 @@ std::string BreakpointAdvisor::WhyNeverStopped(const BreakpointState& state) con
   if (state.place && state.is_in_cuda_file() && !can_stop_in_kernels_) {
     return "it is in a kernel, and only CPU code can be debugged here.";
   }
-  if (state.had_invalid_condition) {
+  if (state.had_invalid_condition && !state.is_compiled) {
     return "its condition was not valid in any code that was loaded. Check the names in it.";
   }
   if (state.place) return "its kernel was never launched, or was built without -G.";

@@ -120,6 +120,22 @@ class ArrayReader {
     return ArrayReader(channel_, read_file_, scratch_file_, request).Read();
   }
 
+  absl::StatusOr<ReadArrayResult> ReadWithOtherSizes(const Layout& layout,
+                                                     const ArrayRequest& request) const {
+    for (size_t i = 1; i < layout.shape.size(); ++i) {
+      if (layout.strides[i - 1] != layout.shape[i] * layout.strides[i]) {
+        return absl::InvalidArgumentError(request_.expression +
+                                          " has gaps between its rows, or is stored by columns. "
+                                          "Leave out --size: its own is known.");
+      }
+    }
+    ASSIGN_OR_RETURN(ReadArrayResult read, ReadAs(request));
+    read.array.is_bgr = !layout.type.empty();
+    const uint64_t bytes = layout.shape.front() * layout.strides.front();
+    if (read.array.bytes.size() <= bytes) return read;
+    return absl::OutOfRangeError(absl::StrCat("It has only ", bytes, " bytes."));
+  }
+
   absl::StatusOr<ReadArrayResult> ReadContainer() {
     ASSIGN_OR_RETURN(std::optional<Layout> layout, FindLayout(channel_, subject_));
     if (!layout) {
@@ -136,20 +152,16 @@ class ArrayReader {
     if (!request.type && !layout->type.empty()) {
       ASSIGN_OR_RETURN(request.type, arrays::NumberType::Named(layout->type));
     }
-    if (!request.sizes.empty()) {
-      ASSIGN_OR_RETURN(ReadArrayResult read, ReadAs(request));
-      const uint64_t bytes =
-          std::max(shape.front() * layout->strides.front(), shape.back() * layout->strides.back());
-      if (read.array.bytes.size() <= bytes) return read;
-      return absl::OutOfRangeError(absl::StrCat("It has only ", bytes, " bytes."));
-    }
-    if (request_.type) return absl::InvalidArgumentError(kNeedsSize);
     const bool is_by_columns = layout->strides.front() < layout->strides.back();
+    if (!request.sizes.empty()) return ReadWithOtherSizes(*layout, request);
+    if (request_.type) return absl::InvalidArgumentError(kNeedsSize);
     if (is_by_columns) std::ranges::reverse(shape);
     for (const uint64_t size : shape) request.sizes.push_back(absl::StrCat(size));
     if (shape.size() > 1) request.pitch = absl::StrCat(std::ranges::max(layout->strides));
     ASSIGN_OR_RETURN(ReadArrayResult read, ReadAs(request));
     if (is_by_columns) read.array = arrays::Transpose(read.array);
+    // Only OpenCV's have a type of their own.
+    read.array.is_bgr = !layout->type.empty();
     return read;
   }
 

@@ -60,7 +60,8 @@ std::vector<Variable> DecodeElements(const std::string& printed, const std::stri
 absl::StatusOr<std::optional<Layout>> FindLayout(mi::Channel& channel,
                                                  const std::string& container) {
   const absl::StatusOr<std::string> printed = channel.Capture("jdbg-layout " + container);
-  if (absl::StrContains(printed.status().message(), "GPU's memory")) return printed.status();
+  if (RE2::PartialMatch(std::string(printed.status().message()), "GPU's memory|own memory"))
+    return printed.status();
   const std::vector<std::string> fields = absl::StrSplit(printed.value_or(""), '\t');
   if (fields.size() != 3) return std::nullopt;
   const Layout layout{fields[0], ParseNumbers(fields[1]), ParseNumbers(fields[2])};

@@ -20,8 +20,10 @@ HALVES = {"__half": "__x", "__nv_bfloat16": "__x", "Eigen::half": "x", "c10::Hal
           "c10::BFloat16": "x", "cv::float16_t": "w", "cv::hfloat": "h"}
 THRUST = r"thrust::(?:\w+::)*(device_vector|host_vector|vector_base)<"
 MAPS = r"std::(?:__\w+::)?(?:unordered_)?map<"
+DEQUE = r"std::deque<.*>"
 MAX_SHOWN = 200
 NO_PRINTER = "It has no printer."
+NESTED = "Its elements are containers, with their own memory. Name one of them, as in v[0]."
 ON_GPU = "That is in the GPU's memory, which this debugger cannot read."
 
 
@@ -113,6 +115,11 @@ class Layout(NamedTuple):
         if self.strides[-1] != 1:
             steps = range(0, self.shape[1] * self.strides[1], self.strides[1])
             return evaluate("{%s}" % ",".join("*($+%d)" % step for step in steps), first)
+        element = first.type.strip_typedefs().target()
+        if element.sizeof == 1 and "@" not in str(element):
+            # gdb shows an array of bytes as a string, but not a vector of them.
+            first = first.cast(element.vector(self.shape[-1] - 1).pointer())
+            return evaluate("*$" + "".join("@%d" % size for size in self.shape[-2:0:-1]), first)
         return evaluate("*$" + "".join("@%d" % size for size in self.shape[:0:-1]), first)
 
     def format(self, first: Value, axis: int, budget: List[int]) -> str:
@@ -140,7 +147,7 @@ class Layout(NamedTuple):
             return head
         if self.data is None:
             return head + ", in the GPU's memory"
-        limit: Any = gdb.parameter("print elements") or MAX_SHOWN
+        limit: Any = gdb.parameter("print elements") or sys.maxsize
         # A frame's variables are read at each stop.
         budget = [limit if limit != MAX_SHOWN else MAX_SHOWN // 4]
         try:
@@ -220,6 +227,30 @@ class Text:
         self.to_string = to_string
 
 
+def describe_variant(value: Value) -> str:
+    """libstdc++'s own shows it as empty where cuda-gdb cannot find an alternative's type."""
+    index, rest = int(value["_M_index"]), value["_M_u"]
+    try:
+        for _ in range(index):
+            rest = rest["_M_rest"]
+        first = rest["_M_first"]
+    except gdb.error:
+        return "std::variant [no contained value]"
+    held = first["_M_storage"]
+    if class_name(held.type).startswith("__gnu_cxx::__aligned_membuf<"):
+        held = held.address.cast(held.type.strip_typedefs().template_argument(0).pointer())[0]
+    return "std::variant [index %d] = {%s}" % (index, held)
+
+
+def lacks_alternative(value: Value) -> bool:
+    try:
+        for index in range(int(value["_M_index"]) + 1):
+            value.type.strip_typedefs().template_argument(index)
+    except RuntimeError:
+        return True
+    return False
+
+
 def find_printer(value: Value) -> Optional[Text]:
     name = class_name(value.type)
     if name in HALVES:
@@ -227,6 +258,8 @@ def find_printer(value: Value) -> Optional[Text]:
     if re.fullmatch(r"Eigen::Quaternion<[^<>]*>", name):
         parts = value["m_coeffs"]["m_storage"]["m_data"]["array"]
         return Text(lambda: "{x = %s, y = %s, z = %s, w = %s}" % tuple(parts[i] for i in range(4)))
+    if re.fullmatch(r"std::variant<.*>", name) and lacks_alternative(value):
+        return Text(lambda: describe_variant(value))
     layout = layout_of(value)
     return Text(layout.to_string) if layout else None
 
@@ -242,15 +275,19 @@ def elements_of(value: Value) -> Optional[Iterator[Tuple[str, Value]]]:
     return children
 
 
+def find_by_position(container: Value, position: Value) -> Value:
+    elements = (elements_of(container) or ()) if position >= 0 else ()
+    for _, item in itertools.islice(elements, max(int(position), 0), None):
+        return item
+    raise gdb.GdbError("It has no element %s." % position)
+
+
 class Element(gdb.Function):
     """$_element(CONTAINER, N) is its element at position N. For a map, that is the value."""
 
     def invoke(self, *arguments: Value) -> Value:
         container, position = arguments
-        elements = elements_of(referent(container)) or ()
-        for _, item in itertools.islice(elements, int(position), None):
-            return item
-        raise gdb.GdbError("It has no element %s." % position)
+        return find_by_position(referent(container), position)
 
 
 class Index(gdb.xmethod.XMethodWorker):
@@ -267,6 +304,20 @@ class Index(gdb.xmethod.XMethodWorker):
 
     def __call__(self, *arguments: Value) -> Value:
         return self.find(arguments[0].dereference(), referent(arguments[1]))
+
+
+class Size(gdb.xmethod.XMethodWorker):
+    def get_arg_types(self) -> Any:
+        return None
+
+    def get_result_type(self, *arguments: Value) -> Any:
+        return gdb.lookup_type("long")
+
+    def __call__(self, *arguments: Value) -> Value:
+        deque = arguments[0].dereference()["_M_impl"]
+        first, last = deque["_M_start"], deque["_M_finish"]
+        whole = (last["_M_node"] - first["_M_node"]) * (first["_M_last"] - first["_M_first"])
+        return whole + (last["_M_cur"] - last["_M_first"]) - (first["_M_cur"] - first["_M_first"])
 
 
 def find_in_layout(value: Value, index: Value) -> Value:
@@ -293,6 +344,10 @@ class Indexing(gdb.xmethod.XMethodMatcher):
         if method_name in ("operator[]", "at") and re.match(MAPS, name) and name.endswith(">"):
             keys = [class_type.template_argument(0), gdb.lookup_type("char").const().pointer()]
             return [Index(key, find_in_map) for key in keys]
+        if method_name in ("operator[]", "at") and re.fullmatch(DEQUE, name):
+            return Index(gdb.lookup_type("long"), find_by_position)
+        if method_name == "size" and re.fullmatch(DEQUE, name):
+            return Size()
         if method_name == "operator[]" and layout_maker(name):
             return Index(gdb.lookup_type("long"), find_in_layout)
         return None
@@ -338,10 +393,11 @@ class ListElements(gdb.Command):
             return
         item_at = layout.item
         for index in range(first, min(end, layout.shape[0])):
-            kind, text = describe(lambda: item_at(index))
-            # gdb would show bytes as a string.
-            if kind and layout.numbers and layout.data is not None:
-                text = layout.format(layout.data + index * layout.strides[0], 1, [MAX_SHOWN // 4])
+            # A whole row may be long, and is slow to gather. So it only has the first row's type.
+            if index == first or len(layout.shape) == 1:
+                kind, text = describe(lambda: item_at(index))
+            if kind and (layout.numbers or len(layout.shape) > 1) and layout.data is not None:
+                text = layout.format(layout.data + index * layout.strides[0], 1, [MAX_SHOWN // 8])
             write_row("[%d]" % index, kind, text, 1)
 
 
@@ -355,9 +411,19 @@ class DescribeLayout(gdb.Command):
             raise gdb.GdbError(NO_PRINTER)
         if layout.data is None:
             raise gdb.GdbError(ON_GPU)
+        element = layout.data.type.strip_typedefs().target()
+        if re.match(r"std::(?:vector|deque)<|cv::Mat$", class_name(element)):
+            raise gdb.GdbError(NESTED)
         size = int(evaluate("sizeof *$", layout.data))
         write_row(layout.numbers, " ".join(map(str, layout.shape)),
                   " ".join(str(stride * size) for stride in layout.strides))
+
+
+def disable_wrong_methods(owner: Any) -> None:
+    """libstdc++'s own give a deque a wrong size and wrong elements."""
+    for matcher in owner.xmethods:
+        if matcher.name == "libstdc++::deque":
+            matcher.enabled = False
 
 
 def register() -> None:
@@ -371,6 +437,9 @@ def register() -> None:
     sys.path += sorted(glob.glob("/usr/share/gcc*/python"), reverse=True)
     from libstdcxx.v6 import register_libstdcxx_printers  # type: ignore
     register_libstdcxx_printers(None)
+    gdb.pretty_printers.sort(key=lambda printer: printer is not find_printer)  # type: ignore
+    disable_wrong_methods(gdb)
+    gdb.events.new_objfile.connect(lambda event: disable_wrong_methods(event.new_objfile))
 
 
 register()

@@ -36,8 +36,9 @@ std::string FormatGroup(const v1::CrashReport::Group& group, bool lists_records)
   std::vector<std::string> where;
   std::string records;
   for (const v1::CrashReport::Record& record : group.records()) {
-    const std::string place = absl::StrCat(
-        record.service().empty() ? record.program() : record.service(), " on ", record.target());
+    const std::string place =
+        absl::StrCat(record.service().empty() ? record.program() : record.service(), " on ",
+                     record.target(), record.is_on_board() ? "" : " (a copy here)");
     if (std::ranges::count(where, place) == 0) where.push_back(place);
     absl::StrAppendFormat(&records, "          %s  %s  %s%s\n", record.id(),
                           LocalTime(record.time()), place, record.has_dump() ? "" : ", no dump");

@@ -112,7 +112,8 @@ absl::Status DeployCommand(const ProjectFlags& flags, const Invocation& call) {
     std::cout.flush();
   };
   ASSIGN_OR_RETURN(const ops::Workspace workspace, call.OpenWorkspace());
-  if (const std::vector<std::string> targets = workspace.ChosenTargets(); targets.size() > 1)
+  if (const std::vector<std::string> targets = workspace.ChosenTargets();
+      targets.front() != workspace.ChosenTarget())
     return flags.watch ? Misuse("--watch takes one board")
                        : DeployToSeveral(call, request, targets);
   if (flags.watch) return ops::DeployOnEachSave(call.caller(), request, show);

@@ -30,6 +30,8 @@ struct Array {
   // The last index changes fastest.
   std::vector<uint64_t> shape;
   std::string bytes;
+  // As a picture, its first channel is blue.
+  bool is_bgr = false;
 };
 
 // Swaps its first two indices.

@@ -27,7 +27,8 @@ std::vector<Pixel> ToPixels(const Array& array, size_t channels) {
   const auto pixel_at = [&](size_t first) -> Pixel {
     Pixel pixel = {0, 0, 0, UINT8_MAX};
     for (size_t channel = 0; channel < std::max<size_t>(channels, 3); ++channel) {
-      const double value = array[first + (channels == 1 ? 0 : channel)];
+      const size_t own = array.is_bgr && channel < 3 ? 2 - channel : channel;
+      const double value = array[first + (channels == 1 ? 0 : own)];
       if (std::isnan(value)) return {UINT8_MAX, 0, UINT8_MAX, UINT8_MAX};
       if (std::isinf(value)) return {UINT8_MAX, 0, 0, UINT8_MAX};
       const double share = half_span == 0 ? 0 : (value / 2 - range.least / 2) / half_span;

@@ -15,6 +15,7 @@ namespace jdbg {
 namespace {
 
 constexpr const char* kCompileCommands = "compile_commands.json";
+constexpr const char* kIdentity = "jdbg-toolchain.txt";
 
 class HostBuild {
  public:
@@ -36,7 +37,7 @@ class HostBuild {
  private:
   // The mirror's files have the board's times, so no build would notice that they changed.
   absl::Status PrepareFolder(const std::string& more) const {
-    const Path file = folder_ / "jdbg-toolchain.txt";
+    const Path file = folder_ / kIdentity;
     const std::string identity = toolchain_.identity + more;
     if (!starts_afresh_ && ReadFile(file).value_or("") == identity) return absl::OkStatus();
     RETURN_IF_ERROR(RemoveTree(folder_));
@@ -60,6 +61,7 @@ class HostBuild {
     RETURN_IF_ERROR(make.UpdateCopy(folder_ / "copy"));
     const Path tree = folder_ / "copy" / make.place();
     const absl::Status status = RunTool(make.Command(), toolchain_.for_command, tree);
+    if (!make.LinkSources(folder_ / "copy")) RETURN_IF_ERROR(RemoveTree(folder_ / kIdentity));
     if (absl::IsFailedPrecondition(status)) return MakeFailed();
     RETURN_IF_ERROR(status);
     return ListMadeFiles(tree, [&](const Path& path) {

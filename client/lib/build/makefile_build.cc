@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "absl/time/time.h"
 #include "base/digest.h"
 #include "client/lib/build/build_results.h"
 
@@ -113,10 +114,12 @@ absl::Status MakefileBuild::UpdateCopy(const Path& tree) const {
     const Path copy = tree / root.destination;
     const struct stat facts = Lstat(root.source);
     RETURN_IF_ERROR(MakeFolders(S_ISDIR(facts.st_mode) ? copy : copy.parent_path()));
-    if (S_ISLNK(facts.st_mode) || (S_ISREG(facts.st_mode) && HasName(root, kSource))) {
-      const Path target = S_ISLNK(facts.st_mode) ? Path(ReadLink(root.source)) : root.source;
+    const struct stat old = Lstat(copy);
+    if (S_ISLNK(facts.st_mode)) {
+      const Path target = ReadLink(root.source);
       if (ReadLink(copy) != target) RETURN_IF_ERROR(ReplaceLink(copy, target));
-    } else if (S_ISREG(facts.st_mode) && Lstat(copy).st_ctim.tv_sec <= facts.st_ctim.tv_sec) {
+    } else if (S_ISREG(facts.st_mode) &&
+               (S_ISLNK(old.st_mode) || old.st_ctim.tv_sec <= facts.st_ctim.tv_sec)) {
       RETURN_IF_ERROR(RemoveTree(copy));
       std::error_code error;
       std::filesystem::copy_file(root.source, copy, error);
@@ -125,6 +128,21 @@ absl::Status MakefileBuild::UpdateCopy(const Path& tree) const {
     }
   }
   return ReplaceFile(list, places);
+}
+
+bool MakefileBuild::LinkSources(const Path& tree) const {
+  bool is_current = true;
+  for (const Root& root : sources_) {
+    const struct stat source = Lstat(root.source);
+    const struct stat copy = Lstat(tree / root.destination);
+    if (!S_ISREG(source.st_mode) || !S_ISREG(copy.st_mode) || !HasName(root, kSource)) continue;
+    if (ModifiedNanoseconds(copy) == ModifiedNanoseconds(source)) {
+      ReplaceLink(tree / root.destination, root.source).IgnoreError();
+    } else if (absl::TimeFromTimespec(source.st_ctim) >= absl::TimeFromTimespec(copy.st_ctim)) {
+      is_current = false;
+    }
+  }
+  return is_current;
 }
 
 }  // namespace jdbg

@@ -29,8 +29,11 @@ class MakefileBuild {
   std::string Identity() const;
 
   // Makes `tree` a private copy of those, so that the user's own objects and programs stay.
-  // Sources are links there, so an editor that opens one changes the real file.
   absl::Status UpdateCopy(const Path& tree) const;
+  // After make, which would write through them: makes links of the sources that it has left alone,
+  // so that an editor that opens one changes the real file. Returns false if the user has edited
+  // one meanwhile, which its object's time may hide.
+  bool LinkSources(const Path& tree) const;
 
   // These take a path relative to the project's root.
   bool IsSource(const Path& path) const {

@@ -141,6 +141,7 @@ class Merger {
         "(?i)^(?:error|fatal)|internal .*error|not supported|features are disabled"};
     static const LazyRE2 kFinding = {"^Program hit|Race reported|hazard detected"};
     const std::string& title = message.title;
+    report_.saw_no_cuda |= absl::StrContains(title, "before first instrumented");
     const bool has_place = std::ranges::any_of(
         message.lines, [](const std::string& line) { return line.starts_with("at "); });
     if (std::string count; RE2::PartialMatch(title, *kUnprinted, &count)) {

@@ -16,6 +16,7 @@ struct SanitizerReport {
   std::vector<std::string> notes;
   // Set when the tool says that it could not do its job. Its silence then proves nothing.
   std::string failure;
+  bool saw_no_cuda = false;
 };
 
 // The frames at an offset in a kernel, for which the tool has given no line. Empty if unknown.

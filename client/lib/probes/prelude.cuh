@@ -2,8 +2,15 @@
 
 #ifndef __CUDA_ARCH__
 #define JDBG_ON_GPU(...)
+#define JDBG_BEFORE_BODY
+#define JDBG_THEN_BODY
 #else
 #define JDBG_ON_GPU(...) __VA_ARGS__
+// Around a probe before a body that has no braces. They need nothing after that body.
+// clang-format off
+#define JDBG_BEFORE_BODY if (__extension__({
+#define JDBG_THEN_BODY false; })) {} else
+// clang-format on
 
 namespace jdbg_probes {
 

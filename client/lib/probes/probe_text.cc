@@ -103,7 +103,11 @@ class Editor {
 
 void AddToStatement(const std::vector<const PlacedProbe*>& probes, Editor& editor) {
   const Statement& statement = probes.front()->statement;
-  std::string code = editor.LineMark(statement.line, true) + (statement.needs_braces ? "{" : "");
+  // Only a block's end is certain: a macro may stand for several statements, or for a loop's head.
+  const bool gets_braces = statement.needs_braces && statement.is_block;
+  const bool gets_if = statement.needs_braces && !statement.is_block;
+  std::string code = absl::StrCat(editor.LineMark(statement.line, true), gets_braces ? "{" : "",
+                                  gets_if ? "JDBG_BEFORE_BODY " : "");
   std::vector<std::string> stops;
   for (const PlacedProbe* placed : probes) {
     const Probe& probe = placed->probe;
@@ -128,8 +132,9 @@ void AddToStatement(const std::vector<const PlacedProbe*>& probes, Editor& edito
         editor.LineMark(statement.line, false), R"(JDBG_ON_GPU(asm volatile("pmevent 0;"); }))");
     editor.GiveSecondName(statement.line_begin, statement.line_end);
   }
+  if (gets_if) code += editor.LineMark(statement.line, true) + "JDBG_THEN_BODY";
   editor.Insert(statement.begin, code);
-  if (statement.needs_braces) editor.CloseBrace(statement.end);
+  if (gets_braces) editor.CloseBrace(statement.end);
 }
 
 }  // namespace

@@ -166,6 +166,7 @@ class Parser {
 
   void OneStatement(const Function& function, bool needs_braces) {
     SkipLabels(function);
+    if (Peek() == "[" && Peek(1) == "[" && IsAt({"likely", "unlikely"}, 2)) Skip(function);
     if (is_over() || Peek() == "}") return;
     const size_t first = at_;
     // As in `UNROLL for`.
@@ -195,12 +196,15 @@ class Parser {
     }
     if (Take("try")) return body();
     if (Take("do")) body();
-    if (IsMacro(Peek()) && Peek(1) == "(") {
+    if (IsMacro(Peek()) && Peek(1) == "{" && ++at_ != 0) return body();
+    if (Peek().kind == Token::Kind::kName && Peek(1) == "(" && !IsAt({"while", "return"})) {
+      const bool is_macro = IsMacro(Peek());
       ++at_;
       Skip(function);
       // A loop, or a whole statement that needs no semicolon.
       const bool increments = IsAt({"++", "--"}) && Peek(1) != ";";
-      if (Peek() == "{" || Peek().kind == Token::Kind::kName || increments) return body();
+      if (Peek() == "{" || (is_macro && (Peek().kind == Token::Kind::kName || increments)))
+        return body();
     }
     while (!is_over() && Peek() != "}" && !Take(";")) Skip(function);
   }
@@ -240,6 +244,7 @@ absl::StatusOr<Statement> FindStatement(absl::string_view text, int line) {
                       .begin = begin,
                       .end = tokens[found->last].end(),
                       .needs_braces = found->needs_braces,
+                      .is_block = tokens[found->head] == "{",
                       .line_begin = std::min(first->lead, begin),
                       .line_end = last->end(),
                       .may_run_on_cpu = found->function.may_run_on_cpu};

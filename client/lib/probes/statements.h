@@ -20,6 +20,7 @@ struct Statement {
   size_t end = 0;
   // It is the body of an `if` or a loop, with no braces of its own.
   bool needs_braces = false;
+  bool is_block = false;
   // Of all the code in its first line.
   size_t line_begin = 0;
   size_t line_end = 0;

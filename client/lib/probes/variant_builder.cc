@@ -176,8 +176,16 @@ class Builder {
     const absl::Status reason = absl::FailedPreconditionError(
         has_struct ? "a value is a struct or a vector, so name each of its fields"
                    : absl::StrCat(response.failure(), words.empty() ? "" : ":\n", words));
-    for (absl::StatusOr<Statement>& place : variant_.places) {
-      if (place.ok()) place = reason;
+    // A plain stop has no values. It gets another round, unless that would change nothing.
+    bool has_blamed = false;
+    for (const bool spares_stops : {has_struct, false}) {
+      for (size_t i = 0; i < probes_.size(); ++i) {
+        if (!variant_.places[i].ok() || (spares_stops && probes_[i].kind == Probe::Kind::kStop))
+          continue;
+        variant_.places[i] = reason;
+        has_blamed = true;
+      }
+      if (has_blamed) return;
     }
   }
 

@@ -1,12 +1,15 @@
 #include "client/lib/reports/fetch.h"
 
 #include <fnmatch.h>
+#include <sys/stat.h>
 
+#include <map>
 #include <set>
 #include <span>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/text.h"
 
 namespace jdbg::reports {
 namespace {
@@ -46,17 +49,21 @@ absl::Status FetchGlob(AgentClient& agent, const Path& folder, const std::string
   if (!takes_all && !absl::StrContains(glob, "**"))
     root.set_skip(absl::StrCat("^(?:[^/]*/){", split.second.size(), "}"));
   Path real_root;
-  std::vector<Path> found;
+  // With their modes.
+  std::map<Path, uint32_t> found;
   RETURN_IF_ERROR(agent.Survey(request, [&](const v1::SurveyResponse& part) {
     if (!part.roots().empty()) real_root = part.roots(0);
     for (const v1::SurveyResponse::Item& item : part.items()) {
       const Path below = Path(item.entry().path()).lexically_relative(real_root);
-      if (item.entry().kind() != v1::FileEntry::KIND_FILE) continue;
-      if (takes_all && below == ".") found.emplace_back();
-      if (IsPlainRelativePath(below.string()) &&
-          (takes_all || Matches(split.second, std::vector<Path>(below.begin(), below.end())))) {
-        found.push_back(below);
-      }
+      const bool is_wanted =
+          IsPlainRelativePath(below.string()) &&
+          (takes_all || Matches(split.second, std::vector<Path>(below.begin(), below.end())));
+      if (is_wanted && item.entry().kind() == v1::FileEntry::KIND_SYMLINK)
+        agent.job().Warn(Printable((start / below).string() +
+                                   " is a link, and is left out\nName it to get its file."));
+      if (item.entry().kind() == v1::FileEntry::KIND_FILE &&
+          (is_wanted || (takes_all && below == ".")))
+        found.emplace(is_wanted ? below : Path(), item.entry().mode());
     }
     return absl::OkStatus();
   }));
@@ -65,11 +72,12 @@ absl::Status FetchGlob(AgentClient& agent, const Path& folder, const std::string
                                   (folder / glob).string()));
   // Whatever the glob says, nothing is written outside the destination.
   const Path inside = destination / ("/" / start).lexically_normal().relative_path();
-  for (const Path& below : found) {
+  for (const auto& [below, mode] : found) {
     const Path copy = below.empty() ? inside : inside / below;
     if (!fetched.insert(copy).second) continue;
     RETURN_IF_ERROR(MakeFolders(copy.parent_path()));
     RETURN_IF_ERROR(agent.DownloadTo(below.empty() ? real_root : real_root / below, copy));
+    if ((mode & S_IXUSR) != 0) chmod(copy.c_str(), Lstat(copy).st_mode | S_IXUSR);
   }
   return absl::OkStatus();
 }

@@ -52,6 +52,10 @@ class SanitizerRuns {
       for (const std::string& note : ran->evidence->notes()) AddNote(note);
       ran->evidence->clear_notes();
     }
+    if (report.saw_no_cuda && judged_.unchecked_reason.empty())
+      judged_.unchecked_reason = tool +
+                                 " saw no CUDA call\nCheck that the program does the same in each "
+                                 "run, and that the sanitizer is of the board's CUDA version.";
     if (ran->timed_out) AddNote(tool + " had not finished at the timeout.");
     const bool has_news = !report.findings.empty() || (findings_.empty() && !IsClean(*ran));
     for (v1::SanitizerFinding& finding : report.findings)
@@ -120,7 +124,7 @@ absl::StatusOr<JudgedRun> RunEveryChecker(AgentClient& agent, const Launch& laun
   ASSIGN_OR_RETURN(JudgedRun judged, runs.Finish(launch, failed));
   if (const size_t findings = judged.result.explanation().findings_size(); findings != 0) {
     agent.job().Tell(Count(findings, "finding"));
-  } else if (judged.result.verdict() == v1::TestResult::PASSED) {
+  } else if (judged.result.verdict() == v1::TestResult::PASSED && judged.unchecked_reason.empty()) {
     agent.job().Tell("no findings");
   }
   return judged;

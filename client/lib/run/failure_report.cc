@@ -164,6 +164,16 @@ void WarnOfRefusals(const Job& job, const v1::Explanation& explanation) {
   }
 }
 
+// A record may be days old, and the CPU's debug information does not say which text it was built
+// of.
+void NoteLaterEdit(v1::Explanation& explanation) {
+  const Path file = explanation.cpu_crash().source().path();
+  absl::Time crash;
+  if (absl::ParseTime(absl::RFC3339_full, explanation.run().time(), &crash, nullptr) &&
+      Lstat(file).st_mtim.tv_sec > absl::ToTimeT(crash))
+    explanation.mutable_cpu_crash()->mutable_source()->set_changed_after_build(true);
+}
+
 }  // namespace
 
 absl::Status FetchRecord(AgentClient& agent, const v1::Evidence& evidence,
@@ -187,6 +197,7 @@ absl::Status FetchRecord(AgentClient& agent, const v1::Evidence& evidence,
       FetchParts(agent, {.evidence = evidence, .last_output = evidence.output()}, secrets));
   RETURN_IF_ERROR(
       AddExplanation(agent, faults::FaultInput::FromParts(bundle, parts), options, bundle));
+  NoteLaterEdit(*bundle.mutable_explanation());
   HideSecrets(secrets, bundle);
   RETURN_IF_ERROR(MakeFolders(options.bundle.parent_path()));
   return faults::WriteBundle(bundle, parts, options.bundle);

@@ -147,6 +147,17 @@ absl::StatusOr<RunResult> RunProgram(AgentClient& agent, const Launch& launch,
   result.unchecked_reason = run.exit().unchecked_reason();
   result.out_of_memory = run.exit().out_of_memory();
   result.check_limits = run.exit().check_limits();
+  // A suite has tests that need no GPU.
+  if (result.check_limits.saw_no_cuda()) {
+    const std::string cause = "the program made no CUDA call, or a script cleared its environment";
+    if (launch.is_test) {
+      result.check_limits.add_notes("Nothing was checked: " + cause + ".");
+    } else {
+      result.unchecked_reason =
+          "nothing was checked: " + cause +
+          "\nStart the program itself, and not a script that clears LD_PRELOAD.";
+    }
+  }
   result.timed_out = run.timed_out();
   result.had_strays = run.exit().had_strays();
   result.was_cancelled = run.was_cancelled();
