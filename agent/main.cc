@@ -126,6 +126,19 @@ absl::Status AnswerVariantRequest() {
              : ErrnoError("write the answer");
 }
 
+absl::Status RunOnSystem(const std::string& command, const std::vector<std::string>& arguments) {
+  // Tests put a made-up tree in place of the board's /sys, /dev, /etc, /run and tools.
+  const std::string root = GetEnv("JDBG_BOARD_ROOT");
+  System system(root.empty() ? "/" : root);
+  if (command == "board" && arguments.size() == 1) return RunBoardService(system);
+  if (command == "capture" || command == "collect") return ManageCapture(system, arguments);
+  if (command == "service" && arguments.size() == 3) {
+    return ManageService(system, arguments[1], arguments[2]);
+  }
+  if (command != "serve" && command != "stdio" && command != "stop") return UsageError();
+  return RunAsUser(system, arguments);
+}
+
 absl::Status Main(const std::vector<std::string>& arguments) {
   const std::string command = arguments.empty() ? "" : arguments.front();
   if (command == "keep") return RunKeeper();
@@ -142,16 +155,7 @@ absl::Status Main(const std::vector<std::string>& arguments) {
     std::cout << (command == "--help" ? kUsage : std::string("jdbg-agent ") + Version()) << "\n";
     return absl::OkStatus();
   }
-  // Tests put a made-up tree in place of the board's /sys, /dev, /etc, /run and tools.
-  const std::string root = GetEnv("JDBG_BOARD_ROOT");
-  System system(root.empty() ? "/" : root);
-  if (command == "board" && arguments.size() == 1) return RunBoardService(system);
-  if (command == "capture" || command == "collect") return ManageCapture(system, arguments);
-  if (command == "service" && arguments.size() == 3) {
-    return ManageService(system, arguments[1], arguments[2]);
-  }
-  if (command != "serve" && command != "stdio" && command != "stop") return UsageError();
-  return RunAsUser(system, arguments);
+  return RunOnSystem(command, arguments);
 }
 
 }  // namespace

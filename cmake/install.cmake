@@ -3,7 +3,10 @@ set(CPACK_PACKAGE_CONTACT "The jdbg project")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Build, deploy, debug and test CUDA programs on an NVIDIA Jetson")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 
+include(cmake/notices.cmake)
+
 if(CMAKE_CROSSCOMPILING)
+  jdbg_install_notices(jdbg-agent)
   # A board's root service. agent/board/service_setup.cc knows it by this path.
   install(TARGETS jdbg-agent DESTINATION libexec/jdbg)
   foreach(unit jdbg-board.service jdbg-board.conf)
@@ -36,7 +39,8 @@ else()
   install(DIRECTORY proto/jdbg/v1 DESTINATION share/jdbg/proto/jdbg)
   install(FILES deploy/github-actions.yml deploy/gitlab-ci.yml DESTINATION share/jdbg/ci)
   install(FILES ${PROJECT_BINARY_DIR}/jdbg.vsix DESTINATION share/jdbg OPTIONAL)
-  install(FILES CHANGELOG.md README.md DESTINATION share/doc/jdbg)
+  jdbg_install_notices(jdbg)
+  install(FILES CHANGELOG.md CONTRIBUTING.md README.md DESTINATION share/doc/jdbg)
   install(DIRECTORY docs DESTINATION share/doc/jdbg)
 
   add_custom_command(OUTPUT jdbg.1 COMMAND jdbg print-man-page > jdbg.1 DEPENDS jdbg)

@@ -68,6 +68,13 @@ set(on_board TIMEOUT 1200 FIXTURES_REQUIRED board RESOURCE_LOCK board)
 gtest_discover_tests(board_tests TEST_FILTER -*.Slow* PROPERTIES ${on_board})
 gtest_discover_tests(board_tests TEST_FILTER *.Slow* PROPERTIES ${on_board} LABELS slow)
 
+add_test(NAME Manual.LinksAndFlagsExist
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_docs.py $<TARGET_FILE:jdbg> ${PROJECT_SOURCE_DIR})
+if(NOT JDBG_SANITIZE)
+  add_test(NAME Manual.EachLibraryHasItsNotice
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_notices.sh ${PROJECT_BINARY_DIR})
+endif()
+
 # Clients that others wrote drive these, and they are written for Node.js.
 foreach(script api dap dap_misuse gdb peers values vscode)
   add_test(NAME Editors.${script}

@@ -17,12 +17,12 @@ absl::StatusOr<Unit> Unit::Find(const System& system, const std::string& name, b
         "the board does not run systemd\nAdd --no-systemd, which gives a variable for any "
         "supervisor.");
   }
+  constexpr const char* kProperties =
+      "--property=Id,LoadState,User,DynamicUser,RootDirectory,RootImage,ProtectSystem,"
+      "ReadOnlyPaths,Environment,EnvironmentFiles,ExecStart,Transient";
   ASSIGN_OR_RETURN(
       const CommandResult shown,
-      system.Run({"systemctl", is_users ? "--user" : "--system", "show",
-                  "--property=Id,LoadState,User,DynamicUser,RootDirectory,RootImage,ProtectSystem,"
-                  "ReadOnlyPaths,Environment,EnvironmentFiles,ExecStart,Transient",
-                  "--", name}));
+      system.Run({"systemctl", is_users ? "--user" : "--system", "show", kProperties, "--", name}));
   Unit unit(system);
   for (const std::string& line : SplitLines(shown.output)) {
     const std::pair<std::string, std::string> parts = absl::StrSplit(line, absl::MaxSplits('=', 1));

@@ -66,9 +66,9 @@ absl::StatusOr<std::vector<std::string>> FindSanitizer(const System& system,
 
 absl::Status SanitizedRun::Wrap(std::vector<std::string> sanitizer, const Path& recorder,
                                 Command& command) {
-  const std::array<std::string, 2> limit = {"--print-limit", absl::StrCat(kInitcheckReports)};
+  const auto limit = std::ranges::find(sanitizer, "--print-limit");
   has_initcheck_limit_ = std::ranges::count(sanitizer, "initcheck") > 0 &&
-                         !std::ranges::search(sanitizer, limit).empty();
+                         sanitizer.end() - limit > 1 && limit[1] == absl::StrCat(kInitcheckReports);
   // The shell would pass this off as the program's own failure.
   const std::string& program = command.arguments.front();
   if (absl::StrContains(program, '/')

@@ -144,14 +144,16 @@ void Session::Run() {
     lock.lock();
     if (report.has_progress() && !alone_since_)
       replies_.emplace_back().set_progress(report.progress());
-    if (!report.has_exit()) continue;
-    v1::Exit* const exit = report.mutable_exit();
-    if (!abort_reason_.empty()) exit->set_failure(abort_reason_);
-    exit_ = *exit;
-    if (is_detached_ && alone_since_) alone_since_ = Clock::now();
-    Log(kLogSession, absl::StrCat(id_, " ", ExitStatus{exit->code(), exit->signal()}.Describe(),
-                                  exit->has_failure() ? ": " : "", exit->failure()));
+    if (report.has_exit()) KeepExit(report.exit());
   }
+}
+
+void Session::KeepExit(const v1::Exit& exit) {
+  exit_ = exit;
+  if (!abort_reason_.empty()) exit_->set_failure(abort_reason_);
+  if (is_detached_ && alone_since_) alone_since_ = Clock::now();
+  Log(kLogSession, absl::StrCat(id_, " ", ExitStatus{exit.code(), exit.signal()}.Describe(),
+                                exit_->has_failure() ? ": " : "", exit_->failure()));
 }
 
 // After the exit, what is left in the pipes is read at once, so that the exit need not wait for a

@@ -72,6 +72,7 @@ class Session {
   // These need the mutex.
   void EndProcesses();
   void DetachAndEnd(std::unique_lock<std::mutex>& lock);
+  void KeepExit(const v1::Exit& exit);
   bool CanReadOutput() const;
   int PollTimeout() const;
   void MoveBytes();

@@ -85,10 +85,10 @@ absl::StatusOr<v1::PullReport> Pull(const Workspace& workspace,
       const bool replaces = !is_new || (!force && Lstat(place).st_mode != 0);
       if (!replaces || Sha256OfFile(is_new ? place : earlier->second) == Sha256OfFile(file))
         continue;
-      return absl::AlreadyExistsError(Printable(absl::StrCat(
-          "nothing was pulled, because ", place.string(),
-          is_new ? " is here and differs\nAdd --force to replace it, or give --to FOLDER."
-                 : " would come twice\nPull one of them with --to FOLDER.")));
+      return absl::AlreadyExistsError(Printable(
+          absl::StrCat("nothing was pulled, because ", place.string(),
+                       is_new ? " is here and differs\nAdd --force to replace it, or give --to DIR."
+                              : " would come twice\nPull one of them with --to DIR.")));
     }
   }
   v1::PullReport report;

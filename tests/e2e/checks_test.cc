@@ -9,7 +9,7 @@ namespace jdbg::test {
 namespace {
 
 std::string BugLine(const std::string& mark) {
-  return MarkedLine("tests/memory_driver/memory_bugs.cc", mark.c_str());
+  return MarkedLine("tests/memory_driver/memory_bugs.cc", mark);
 }
 
 class Checks : public RecordedFaults {

@@ -41,6 +41,9 @@ for (const [name, configuration] of [
       '"car"',
     );
 
+    const [pointed] = Object.values(await editor.children(await editor.evaluate('&tracks')));
+    assert.deepEqual(Object.keys(await editor.children(pointed)), ['[0]', '[1]']);
+
     assert.equal(locals.depth.indexedVariables, 3072);
     const page = await editor.children(locals.depth, { filter: 'indexed', start: 3000, count: 2 });
     assert.deepEqual(valuesOf(page), { '[3000]': '1.5', '[3001]': '1.5' });

@@ -101,7 +101,12 @@ test('a breakpoint is hit, and a GPU dump shows its threads, variables and data'
   await choose('>jdbg warp', 'Compare Across Warp');
   await answer('slot');
   assert.match(await view.locator('.outlier').innerText(), /\(77,0,0\)\s+17179869184/);
+  // For the README. nvcc's debug information has `i` in the register that `slot` has taken over.
+  await page.keyboard.press('Control+J');
+  await page.locator('.pane-header', { hasText: 'Variables' }).click();
+  await page.waitForTimeout(500);
   await photograph('warp');
+  await page.locator('.pane-header', { hasText: 'Variables' }).click();
   await view.getByText('(70,0,0)').click();
   await row('GPU thread (70,0,0) of block (5,0,0)').waitFor();
   await page.locator('.exception-widget').waitFor({ state: 'detached' });
@@ -139,8 +144,7 @@ test('F5 works without a launch.json, and attach offers the processes', async (t
   await choose('shapes.cc', 'shapes.cc');
   await page.locator('.tab', { hasText: 'shapes.cc' }).waitFor();
   await page.keyboard.press('F5');
-  await page.locator('.monaco-dialog-box', { hasText: /other.cc:2.*typo/ }).waitFor();
-  await page.keyboard.press('Escape');
+  await page.locator('.notification-list-item', { hasText: /other.cc:2.*typo/ }).waitFor();
   await row(/typo.* was not declared.*Ln 2, Col 10/).waitFor();
   await photograph('problems');
 
@@ -148,7 +152,6 @@ test('F5 works without a launch.json, and attach offers the processes', async (t
   await page.keyboard.press('F5');
   await page.locator('.quick-input-list .monaco-list-row', { hasText: 'other' }).waitFor();
   await answer('shapes');
-  await choose('>focus on debug console view', 'Debug Console View');
   await row('total 14').waitFor();
   await eventually(() => !workspace.isHeld);
   workspace.write('shapes.cc', fs.readFileSync(workspace.source, 'utf8').replace('"total', '"sum'));

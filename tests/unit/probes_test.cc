@@ -37,6 +37,7 @@ class Probes : public Sandbox {
   static std::string WithProbes(const std::string& name, const std::string& text,
                                 const std::vector<GpuProbe>& wanted) {
     std::vector<probes::PlacedProbe> placed;
+    placed.reserve(wanted.size());
     for (const GpuProbe& probe : wanted)
       placed.push_back({probe, 0, *probes::PlaceProbe(text, probe)});
     const int position = name.ends_with(".cu") ? 0 : 1;

@@ -139,6 +139,7 @@ extern "C" [[gnu::visibility("default")]] pid_t getpid() noexcept {
 
 // Their names have a hash of the source's real path too. In the copy of a Makefile's project, a
 // source was a file during the build, and is a link now.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 extern "C" [[gnu::visibility("default")]] char* realpath(const char* path,
                                                          char* resolved) noexcept {
   Buffer text;

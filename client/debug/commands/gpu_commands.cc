@@ -68,6 +68,7 @@ absl::Status ShowComparison(Core& core, const std::string& expression, Neighbour
       FormatIndex(comparison.block), ": ",
       Count(std::ranges::count(values, true, &ThreadValue::is_outlier), "outlier"), "\n"));
   std::vector<arrays::Lane> lanes;
+  lanes.reserve(values.size());
   for (const ThreadValue& one : values) {
     lanes.push_back({FormatIndex(one.thread),
                      one.value.value_or(absl::StrCat("<", one.value.status().message(), ">")),

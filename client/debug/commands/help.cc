@@ -17,6 +17,7 @@ gpu array EXPRESSION [--size N[,N...]] [--pitch BYTES] [--type TYPE] [--save FIL
                        The range, NaNs and infinities of an array, a container, or what a pointer
                        points to. TYPE is NumPy's, as in float32. FILE ends with .npy or .png
 gpu pixel X[,Y[,Z]]    Move the focus to the thread that has this index in the whole grid
+break LOCATION [block X[,Y[,Z]]] [thread X[,Y[,Z]]]
 break LOCATION pixel X[,Y[,Z]]
                        Stop in that thread
 catch launch [off]     Stop at the start of each kernel

@@ -32,6 +32,7 @@ std::optional<ThreadChoice> ThreadChoice::Of(const std::string& condition) {
     if (kind == "block" && rest == std::string("*blockDim.") + axis + "+threadIdx." + axis)
       choice.pixel_[axis - 'x'] = index;
   }
+  // NOLINTNEXTLINE(readability-container-size-empty): an array is never empty.
   if (choice.block_ == Indices() && choice.pixel_ == Indices()) return std::nullopt;
   return choice;
 }

@@ -237,7 +237,8 @@ absl::StatusOr<std::vector<Variable>> Inspector::Children(const FrameRef& frame,
     return elements;
   }
   const mi::Value& object = replies[1].results;
-  const Variable parent{.value = CleanValue(object["value"].text),
+  const Variable parent{.type = object["type"].text,
+                        .value = CleanValue(object["value"].text),
                         .expression = expression,
                         .elements = object["numchild"].AsInt().value_or(0)};
   std::vector<Variable> children;

@@ -110,9 +110,18 @@ std::vector<Variable> ListElements(const Variable& array, int start, int count) 
 
 absl::StatusOr<std::vector<Variable>> ListMembers(mi::Channel& channel, const std::string& object,
                                                   const Variable& parent) {
+  // A smart pointer names its type only by a typedef, so a container is known by its first member.
+  static const LazyRE2 kInside = {
+      R"(^(?:_M_|std::_|Eigen::PlainObjectBase<|thrust::.*vector_base<))"};
+  static const LazyRE2 kToImage = {R"(\bcv::(?:Mat|cuda::GpuMat) \*)"};
   std::vector<mi::Value> members;
   RETURN_IF_ERROR(AddMembers(channel, object, members));
   const std::string operand = AsOperand(parent.expression);
+  if (parent.value.starts_with("0x") && !members.empty() &&
+      (RE2::PartialMatch(members.front()["exp"].text, *kInside) ||
+       RE2::PartialMatch(parent.type, *kToImage)))
+    return std::vector<Variable>{
+        {.name = "*" + operand, .value = kUnread, .expression = "*" + operand}};
   std::vector<Variable> children;
   for (const mi::Value& member : members) {
     Variable& child = children.emplace_back(

@@ -215,13 +215,14 @@ absl::Status BoardRestore(const BoardFlags& flags, const Invocation& call) {
 void AddBoardCommands(CommandLine& line) {
   using enum CommandLine::Takes;
   auto& flags = line.NewFlags<BoardFlags>();
-  CLI::App& board = line.AddGroup("board", "See the board, hold it, or put it back");
-  line.AddPlain(board, "status", "Show what it is, its load, and who holds it", kTarget | kJson,
-                BoardStatus);
+  CLI::App& board =
+      line.AddGroup("board", "Show the board's status, reserve it, or restore its settings");
+  line.AddPlain(board, "status", "Show the board's model, its load, and who holds it",
+                kTarget | kJson, BoardStatus);
 
-  CLI::App& watch = line.AddPlain(board, "watch", "Show its status again and again",
+  CLI::App& watch = line.AddPlain(board, "watch", "Show the board's status each second",
                                   kTarget | kJson, std::bind_front(BoardWatch, std::cref(flags)));
-  watch.add_option("--interval", flags.interval_seconds, "From one to the next; else 1")
+  watch.add_option("--interval", flags.interval_seconds, "Seconds between updates (default: 1)")
       ->type_name("SECONDS")
       ->check(CLI::Range(0.0, 86400.0).description(""));
   watch.add_option("--count", flags.count, "Stop after this many")
@@ -229,17 +230,17 @@ void AddBoardCommands(CommandLine& line) {
       ->check(CLI::Range(1, 1'000'000'000).description(""));
 
   CLI::App& hold =
-      line.Add(board, "hold", "Keep others off it, with your settings", kTarget | kJson | kTrailing,
+      line.Add(board, "hold", "Reserve the board, with your settings", kTarget | kJson | kTrailing,
                std::bind_front(BoardHold, std::cref(flags)));
-  hold.add_option("--for", flags.hold_seconds, "Give it back after this long; else 1800")
+  hold.add_option("--for", flags.hold_seconds, "Release the board after this time (default: 1800)")
       ->type_name("SECONDS")
       ->check(CLI::Range(1, 1'000'000'000).description(""));
   AddBoardOptions(hold, flags.settings);
   hold.footer("With a command after --, it holds the board while that runs on this machine.\n");
 
   CLI::App& restore =
-      line.AddPlain(board, "restore", "End your holds, and put it back as it was", kTarget | kJson,
-                    std::bind_front(BoardRestore, std::cref(flags)));
+      line.AddPlain(board, "restore", "End your holds, and restore the board's settings",
+                    kTarget | kJson, std::bind_front(BoardRestore, std::cref(flags)));
   restore.add_flag("--force", flags.force, "End whoever holds it, with their programs");
 }
 

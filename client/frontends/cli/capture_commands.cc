@@ -114,8 +114,8 @@ void AddCaptureCommands(CommandLine& line) {
   CLI::App& capture =
       line.AddGroup("capture", "Record the crashes of a service while nobody is connected");
   CLI::App& enable =
-      line.AddPlain(capture, "enable", "Arm a service, from its next start on", kTarget | kJson,
-                    std::bind_front(CaptureEnable, std::cref(flags)));
+      line.AddPlain(capture, "enable", "Record a service's crashes, from its next start",
+                    kTarget | kJson, std::bind_front(CaptureEnable, std::cref(flags)));
   enable.add_option("UNIT", flags.name, "A service of systemd. With --no-systemd, any name")
       ->required();
   CLI::Option* const user = enable.add_flag(
@@ -127,11 +127,11 @@ void AddCaptureCommands(CommandLine& line) {
   AddChoice(enable, "--dump", {"small", "off"}, flags.dump,
             "With off, a GPU fault has no dump, and the program gets its error");
   CLI::App& disable =
-      line.AddPlain(capture, "disable", "Undo that, and keep the records", kTarget | kJson,
+      line.AddPlain(capture, "disable", "Stop recording, and keep the records", kTarget | kJson,
                     std::bind_front(CaptureDisable, std::cref(flags)));
   disable.add_option("UNIT", flags.name, "As `jdbg capture list` shows it")->required();
-  line.AddPlain(capture, "list", "Show the services that you have armed", kTarget | kJson,
-                CaptureList);
+  line.AddPlain(capture, "list", "List the services for which you have enabled capture",
+                kTarget | kJson, CaptureList);
 }
 
 }  // namespace jdbg::cli

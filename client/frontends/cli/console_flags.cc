@@ -14,7 +14,7 @@
 namespace jdbg::cli {
 
 void ConsoleFlags::AddTo(CLI::App& app) {
-  AddRepeatable(app, "--ex", "COMMAND", commands, "Run this command of the debugger's first");
+  AddRepeatable(app, "--ex", "COMMAND", commands, "Run this debugger command first");
   app.add_flag("--batch", batch, "Exit after the commands: with 1 if any failed");
   app.add_flag("--nx", skips_init_file, "Do not read ~/.cuda-gdbinit or ~/.gdbinit");
 }

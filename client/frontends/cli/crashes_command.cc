@@ -82,11 +82,11 @@ void AddCrashesCommands(CommandLine& line) {
   crashes.footer("`jdbg explain ID` and `jdbg debug --core ID` open one.\n");
   AllowSeveralTargets(crashes);
   crashes.add_flag("--records", flags.lists_records,
-                   "Show each record of a place, with its own id");
+                   "Show each record of a group, with its own id");
   CLI::Option* const remove =
       crashes
           .add_option("--remove", flags.removed,
-                      "Remove all records of these places, here and on the board")
+                      "Remove all records of these groups, on the host and on the board")
           ->type_name("ID");
   crashes.add_flag("--remove-all", flags.removes_all, "Remove all that is listed")
       ->excludes(remove);

@@ -158,8 +158,8 @@ void AddDebugCommands(CommandLine& line) {
           [&flags](const std::string& file) {
             flags.core = file.empty() ? ops::kLatestCrash : file;
           },
-          "Open a GPU dump, a bundle or a core file: here, :/a/path on the board, or an id of "
-          "`jdbg crashes`; else the latest crash")
+          "Open a GPU dump, bundle or core file: a path on the host, :/a/path on the board, or an "
+          "id from `jdbg crashes` (default: the latest crash)")
       ->expected(0, 1)
       ->type_name("FILE");
   debug
@@ -173,12 +173,12 @@ void AddDebugCommands(CommandLine& line) {
 
   CLI::App& ps = line.AddPlain(line.root(), "ps", "List the board's processes", kTarget | kJson,
                                std::bind_front(PsCommand, std::cref(flags)));
-  ps.add_option("TEXT", flags.text, "Only those that have this in their command or unit");
-  ps.add_flag("--gpu", flags.only_gpu, "Only those that use the GPU");
+  ps.add_option("TEXT", flags.text, "Only processes with this text in their command or unit");
+  ps.add_flag("--gpu", flags.only_gpu, "Only processes that use the GPU");
 
   CLI::App& attach =
-      line.Add(line.root(), "attach", "Debug a running process, which lives on afterwards", kTarget,
-               std::bind_front(AttachCommand, std::cref(flags)));
+      line.Add(line.root(), "attach", "Debug a running process. It continues when you quit",
+               kTarget, std::bind_front(AttachCommand, std::cref(flags)));
   attach
       .add_option("PROCESS", *flags.attach.mutable_process(),
                   "A pid, a program's name, or a unit as NAME.service")
@@ -189,7 +189,7 @@ void AddDebugCommands(CommandLine& line) {
       .add_option("--debugger", *request.mutable_debugger(), "The board's cuda-gdb or gdb to use")
       ->type_name("PATH");
   AddChoice(attach, "--service-watchdog", {"off", "keep"}, *flags.attach.mutable_service_watchdog(),
-            "For a service that systemd would kill while it is paused; else ask");
+            "For a service that systemd would kill while it is paused (default: ask)");
 }
 
 }  // namespace jdbg::cli

@@ -149,7 +149,7 @@ void AddDeploysCommands(CommandLine& line) {
   using enum CommandLine::Takes;
   auto& flags = line.NewFlags<DeploysFlags>();
   CLI::App& deploys = line.AddGroup("deploys", "List and remove the deploys on the board");
-  line.AddPlain(deploys, "list", "Show them, with their owners and sizes", kTarget | kJson,
+  line.AddPlain(deploys, "list", "List the deploys, with their owners and sizes", kTarget | kJson,
                 DeploysList);
   CLI::App& remove =
       line.AddPlain(deploys, "remove", "Remove the deployed files, and keep what programs made",
@@ -157,7 +157,7 @@ void AddDeploysCommands(CommandLine& line) {
   remove.add_option("NAME", flags.deploys, "As `jdbg deploys list` shows it")->required();
   remove.add_flag("--with-data", flags.with_data,
                   "Also delete what programs made or changed there");
-  line.AddPlain(deploys, "prune", "Remove those of your deleted checkouts, and of CI jobs",
+  line.AddPlain(deploys, "prune", "Remove the deploys of your deleted checkouts, and of CI jobs",
                 kTarget | kJson, std::bind_front(DeploysPrune, std::cref(flags)));
 }
 

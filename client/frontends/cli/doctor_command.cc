@@ -125,9 +125,9 @@ void AddDoctorCommands(CommandLine& line) {
   CLI::Option* fix = doctor.add_flag("--fix", flags.fix, "Offer the safe fixes");
   doctor.add_flag("-y,--yes", flags.yes, "With --fix, make them without asking")->needs(fix);
   doctor
-      .add_option("--report", flags.report,
-                  "Also try every feature, and write a file for a bug report; else "
-                  "jdbg-report.md")
+      .add_option(
+          "--report", flags.report,
+          "Also try every feature, and write a file for a bug report (default: jdbg-report.md)")
       ->expected(0, 1)
       ->default_str("jdbg-report.md")
       ->type_name("[FILE]");

@@ -67,14 +67,17 @@ absl::Status GdbHelperCommand(const Invocation& call) {
 
 void AddEditorCommands(CommandLine& line) {
   using enum CommandLine::Takes;
-  line.AddPlain(line.root(), "dap", "Be an editor's debug adapter, on the standard streams",
-                kTarget, [](const Invocation& call) { return dap::RunAdapter(call.target); });
+  line.AddPlain(line.root(), "dap",
+                "Run the debug adapter for an editor, on standard input and output", kTarget,
+                [](const Invocation& call) { return dap::RunAdapter(call.target); });
 
   auto& flags = line.NewFlags<ServeFlags>();
   CLI::App& serve =
-      line.AddPlain(line.root(), "serve", "Offer an IDE the gRPC API, on a socket of yours",
+      line.AddPlain(line.root(), "serve", "Serve the gRPC API to an IDE, on a private socket",
                     kTarget, std::bind_front(ServeCommand, std::cref(flags)));
-  serve.add_option("--socket", flags.socket, "Else a new one in ~/.jdbg/api. Its path is printed")
+  serve
+      .add_option("--socket", flags.socket,
+                  "The socket to create (default: a new one in ~/.jdbg/api). Its path is printed")
       ->type_name("PATH");
   serve.add_flag("--end-with-input", flags.ends_with_input,
                  "End when standard input does, so as not to outlive the IDE");

@@ -142,9 +142,9 @@ void AddFaultCommands(CommandLine& line) {
   CLI::App& explain =
       line.AddPlain(line.root(), "explain", "Explain a GPU dump, or the bundle of a failed run",
                     kTarget | kJson, std::bind_front(ExplainCommand, std::cref(request)));
-  explain.add_option(
-      "FILE", *request.mutable_file(),
-      "Here, :/a/path on the board, or an id of `jdbg crashes`; else the latest crash");
+  explain.add_option("FILE", *request.mutable_file(),
+                     "A path on the host, :/a/path on the board, or an id from `jdbg crashes` "
+                     "(default: the latest crash)");
   AllowSeveralTargets(explain);
   AddSourceRoots(explain, *request.mutable_source_roots());
 

@@ -60,8 +60,9 @@ void AddFileCommands(CommandLine& line) {
   pull.footer(
       "Each further word is a PATH: a file, a folder or a glob in the deploy's folder, or :/a/path "
       "on the board.\n");
-  pull.add_option("--to", flags.folder, "Where they go; else here")->type_name("FOLDER");
-  pull.add_flag("--force", flags.force, "Replace files here that differ");
+  pull.add_option("--to", flags.folder, "The destination on the host (default: the current folder)")
+      ->type_name("DIR");
+  pull.add_flag("--force", flags.force, "Replace files on the host that differ");
 }
 
 }  // namespace jdbg::cli

@@ -35,15 +35,15 @@ void AddChoice(CLI::App& app, const char* name, const std::vector<std::string>& 
 }
 
 void AddSourceRoots(CLI::App& app, StringField& roots) {
-  AddRepeatable(app, "--source-root", "FOLDER", roots,
-                "Look for source files and unstripped builds here");
+  AddRepeatable(app, "--source-root", "DIR", roots,
+                "Also look in this folder for source files and unstripped builds");
 }
 
 void AddBuildOptions(CLI::App& app, std::string& profile, std::string& build_on) {
   AddChoice(app, "--profile", {kProfiles.begin(), kProfiles.end()}, profile,
-            "debug stops anywhere; lineinfo is optimised, and faults have lines; else debug");
+            "debug stops anywhere; lineinfo is optimised, and faults have lines (default: debug)");
   AddChoice(app, "--build-on", {"host", "board"}, build_on,
-            "Whose compilers to use; else the host's, if it has them");
+            "Where to build (default: host, if it has the compilers)");
 }
 
 void AddProjectOptions(CLI::App& app, v1::BuildOptions& options) {
@@ -85,7 +85,7 @@ void AddBoardOptions(CLI::App& app, StringMap& settings) {
          },
          "Have cuda-gdb share a TX1's or Nano's GPU with the desktop")
       ->group(kGroup);
-  add("wait", "SECONDS", "Give up if others hold the board for this long; else wait in line");
+  add("wait", "SECONDS", "The longest wait for a board that others hold (default: no limit)");
 }
 
 void AddEnvironmentOptions(CLI::App& app, StringField& setup, StringMap& environment) {
@@ -129,8 +129,8 @@ void AddLaunchOptions(CLI::App& app, v1::StartRequest::Launch& launch) {
                  "Run PROGRAM with this interpreter or virtual environment of the board")
       ->type_name("PATH");
   app.add_option("--cwd", *launch.mutable_folder(),
-                 "The program's folder on the board; else its deploy's")
-      ->type_name("FOLDER");
+                 "The working folder on the board (default: the deploy's folder)")
+      ->type_name("DIR");
 }
 
 void AllowSeveralTargets(CLI::App& app) {
@@ -150,16 +150,17 @@ void AddReportOptions(CLI::App& app, v1::VerdictOptions& options, const char* ti
   app.add_option("--junit", *options.mutable_junit(), "Write the verdicts as JUnit XML")
       ->type_name("FILE");
   app.add_option("--results", *options.mutable_results(),
-                 "Where the reports and fetched files go; else jdbg-results")
-      ->type_name("FOLDER");
-  AddRepeatable(app, "--fetch", "GLOB", *options.mutable_fetch(),
-                "Bring these files back, from the program's folder or the tests' build folder");
+                 "Where the reports and fetched files go (default: jdbg-results)")
+      ->type_name("DIR");
+  AddRepeatable(
+      app, "--fetch", "GLOB", *options.mutable_fetch(),
+      "Copy these files to the host, from the program's folder or the tests' build folder");
 }
 
 void AddVerdictOptions(CLI::App& app, v1::VerdictOptions& options, const char* timeout_help) {
-  AddChoice(
-      app, "--dump", {"small", "full", "off"}, *options.mutable_dump(),
-      "What to catch of a fault: full has the GPU's memory too; off leaves the program alone");
+  AddChoice(app, "--dump", {"small", "full", "off"}, *options.mutable_dump(),
+            "The GPU dump of a fault: full includes the GPU's memory; off disables dumps and the "
+            "recorder");
   AddChoice(app, "--sanitize", {"memcheck", "racecheck", "initcheck", "synccheck"},
             *options.mutable_sanitize(),
             "Run under this tool of compute-sanitizer; a finding is exit code 123");

@@ -120,7 +120,7 @@ CLI::App& AddProgramCommand(CommandLine& line, const char* name, const char* hel
   AddLaunchOptions(app, *request.mutable_launch());
   AddSessionOptions(app, request);
   app.add_option("--bundle", *request.mutable_bundle(),
-                 "Where a failure's bundle goes; else in ~/.jdbg/crashes")
+                 "Where to save a failure's bundle (default: in ~/.jdbg/crashes)")
       ->type_name("FILE");
   AddChoiceFlag(
       app, "--tty,!--no-tty", [&flags](bool has_one) { flags.terminal = has_one; },
@@ -149,8 +149,8 @@ void AddTraceCommand(CommandLine& line) {
           [&request](const auto& given) { *request.mutable_expressions() = ToField(given); },
           "Up to 8, each a number or a pointer, as they are before the line runs")
       ->type_name("");
-  trace.add_option("--at", *request.mutable_at(), "A line of GPU code")
-      ->type_name("FILE:LINE")
+  trace.add_option("--at", *request.mutable_at(), "A line of GPU code, as FILE:LINE")
+      ->type_name("PLACE")
       ->required();
   trace.add_option("--if", *request.mutable_condition(), "Only the threads where this holds")
       ->type_name("CONDITION");
@@ -159,13 +159,13 @@ void AddTraceCommand(CommandLine& line) {
   trace
       .add_option_function<uint32_t>(
           "--rows", [&request](uint32_t rows) { request.set_rows(rows); },
-          "Show this many samples; else 10")
+          "Show this many samples (default: 10)")
       ->type_name("N")
       ->check(CLI::Range(0, 100'000).description(""));
   trace
       .add_option_function<uint32_t>(
           "--max-samples", [&request](uint32_t count) { request.set_max_samples(count); },
-          "Keep this many; else 4194304")
+          "Keep at most this many samples (default: 4194304)")
       ->type_name("N")
       ->check(CLI::Range(1, 100'000'000).description(""));
   trace

@@ -117,15 +117,16 @@ void AddSessionCommands(CommandLine& line) {
   using enum CommandLine::Takes;
   auto& flags = line.NewFlags<SessionFlags>();
   CLI::App& session = line.AddGroup("session", "List, resume and end your sessions");
-  line.AddPlain(session, "list", "Show them", kTarget | kJson, SessionList);
-  CLI::App& resume = line.Add(session, "resume", "Go on with one, from any jdbg that has it",
-                              kTarget, std::bind_front(SessionResume, std::cref(flags)));
-  resume.add_option("ID", flags.id, "Or its start; else the only session");
+  line.AddPlain(session, "list", "List your sessions", kTarget | kJson, SessionList);
+  CLI::App& resume =
+      line.Add(session, "resume", "Reconnect to a session, also if another jdbg is using it",
+               kTarget, std::bind_front(SessionResume, std::cref(flags)));
+  resume.add_option("ID", flags.id,
+                    "A session's id, or the start of it (default: your only session)");
   AddSourceRoots(resume, flags.source_roots);
   flags.console.AddTo(resume);
-  CLI::App& kill =
-      line.AddPlain(session, "kill", "End one. A process that was attached to lives on",
-                    kTarget | kJson, std::bind_front(SessionKill, std::cref(flags)));
+  CLI::App& kill = line.AddPlain(session, "kill", "End a session. An attached process continues",
+                                 kTarget | kJson, std::bind_front(SessionKill, std::cref(flags)));
   kill.add_option("ID", flags.id, "Or its start")->required();
 }
 

@@ -293,7 +293,8 @@ void AddTargetCommands(CommandLine& line) {
       line.AddPlain(target, "add", "Install or upgrade the agent, and remember the board", kJson,
                     std::bind_front(TargetAdd, std::cref(flags)));
   add.add_option("NAME", flags.name, "What to call it")->required();
-  add.add_option("ADDRESS", flags.destination, "[USER@]HOST for ssh; else the known one, or NAME");
+  add.add_option("ADDRESS", flags.destination,
+                 "[USER@]HOST for ssh (default: the saved address, or NAME)");
   add.add_option("--via", flags.via,
                  "Reach it through this command, as in 'docker exec -i NAME'. With an ADDRESS, "
                  "the command runs there")
@@ -308,8 +309,8 @@ void AddTargetCommands(CommandLine& line) {
       ->type_name("FILE")
       ->check(CLI::ExistingFile);
   add.add_option("--agent-home", flags.agent_home,
-                 "Where the agent and deploys go on the board; else ~/.jdbg/agent")
-      ->type_name("FOLDER");
+                 "Where the agent and deploys go on the board (default: ~/.jdbg/agent)")
+      ->type_name("DIR");
   add.add_flag("--no-root", flags.no_root,
                "Do not use sudo to install the root service and join the GPU's groups");
 

@@ -110,20 +110,23 @@ void AddTestCommands(CommandLine& line) {
   AddSessionOptions(test, request);
   test.add_option_function<uint32_t>(
           "-j,--jobs", [&request](uint32_t jobs) { request.set_jobs(jobs); },
-          "How many tests a board runs at once; else 1")
+          "How many tests a board runs at once (default: 1)")
       ->type_name("N")
       ->check(CLI::Range(1, 8).description(""));
   AddCheckOptions(test, request);
-  AddVerdictOptions(test, *request.mutable_options(), "For a test that has no TIMEOUT; else 1500");
+  AddVerdictOptions(test, *request.mutable_options(),
+                    "For a test that has no TIMEOUT (default: 1500)");
   const auto add_selector = [&](const char* names, std::string* pattern, const char* help) {
     test.add_option(names, *pattern, help)->type_name("REGEX");
   };
   add_selector("-R,--tests-regex", request.mutable_tests_regex(),
                "Only the tests whose names match");
-  add_selector("-E,--exclude-regex", request.mutable_exclude_regex(), "Leave out those");
+  add_selector("-E,--exclude-regex", request.mutable_exclude_regex(),
+               "Skip the tests whose names match");
   add_selector("-L,--label-regex", request.mutable_label_regex(),
                "Only the tests with a label that matches");
-  add_selector("--label-exclude", request.mutable_label_exclude(), "Leave out those");
+  add_selector("--label-exclude", request.mutable_label_exclude(),
+               "Skip the tests with a label that matches");
 }
 
 }  // namespace jdbg::cli

@@ -42,8 +42,8 @@ std::vector<std::string> DescribeIdleKeys(const Json& configuration,
   std::vector<std::string> warnings;
   for (const auto& [key, value] : configuration.items()) {
     // As templates have them.
-    const bool says_nothing =
-        value.empty() || value == false || value == "" || (key == "MIMode" && value == "gdb");
+    const bool says_nothing = value.empty() || value == false || value == nlohmann::json("") ||
+                              (key == "MIMode" && value == "gdb");
     if (read.contains(key) || says_nothing || RE2::FullMatch(key, *kEditorsOwn)) continue;
     warnings.push_back(Printable(absl::StrCat(
         "\"", key, "\" in the launch configuration has no effect here.", AdviceOnKey(key, read))));

@@ -31,7 +31,7 @@ export class BuildOutput implements vscode.Disposable {
   private root = '';
   private partialLine = '';
   private hasBuilt = false;
-  /** For a dialog, which has no room for the rest. */
+  /** For a notification, which has no room for the rest. */
   firstError: string | undefined;
 
   begin(root: string): void {
@@ -45,6 +45,12 @@ export class BuildOutput implements vscode.Disposable {
     const lines = (this.partialLine + text).split('\n');
     this.partialLine = lines.pop() ?? '';
     for (const line of lines) this.addLine(stripVTControlCharacters(line).trimEnd());
+  }
+
+  /** After a success, so that the build's output does not hide the program's. */
+  showConsole(): void {
+    if (!this.hasBuilt) return;
+    void vscode.commands.executeCommand('workbench.panel.repl.view.focus', { preserveFocus: true });
   }
 
   /** After a failure. */

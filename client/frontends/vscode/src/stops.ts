@@ -43,7 +43,8 @@ export class Stops implements vscode.DebugAdapterTrackerFactory, vscode.Disposab
         if (isStarting && event === 'output') this.output.add(body?.output ?? '');
         if (type === 'response' && ['launch', 'attach'].includes(command)) {
           isStarting = false;
-          if (!success) this.output.showProblems();
+          if (success) this.output.showConsole();
+          else this.output.showProblems();
         }
         const hasMoved = /^(continue|next|stepIn|stepOut)$/.test(command) && success;
         if (event === 'stopped') this.set(session);
