@@ -16,7 +16,7 @@ readonly LIMIT=${LIMIT:-30}
 # measure TITLE PATTERN COMMAND...: the time to its end, if it has printed the pattern.
 measure() {
   local start=$EPOCHREALTIME outcome=
-  timeout --signal KILL "$LIMIT" "${@:3}" >output 2>&1 </dev/null || true
+  { timeout --signal KILL "$LIMIT" "${@:3}" >output 2>&1 </dev/null; } 2>/dev/null || true
   grep -qE -- "$2" output || outcome=', and it did not get there'
   ! grep -q CUDA_EXCEPTION_14 output || outcome+=', with a false exception'
   printf '%-44s %5.2f s%s\n' "$1" "$(awk "BEGIN { print $EPOCHREALTIME - $start }")" "$outcome"
@@ -40,8 +40,8 @@ for launch in 1 200; do
   measure "Launch $launch: jdbg" "= $launch\$" jdbg debug frames --batch \
     --ex "catch launch render $launch" --ex run --ex 'print frame'
 done
-measure 'Launch 200: cuda-gdb' '= 200$' "${plain[@]}" -ex 'break render if frame == 200' -ex run \
-  -ex 'print frame' ./frames_elsewhere
+measure 'Launch 200: cuda-gdb' '= 200$' "${plain[@]}" -ex 'tbreak render' -ex run \
+  -ex 'break frames.cu:13 if frame == 200' -ex continue -ex 'print frame' ./frames_elsewhere
 
 measure 'A trace of no thread, with its build' '^0 samples' jdbg trace far_thread --at far_thread.cu:10 --if 'x < 0' x y value
 measure 'A trace of a frame, with its build' '^2073600 samples' jdbg trace far_thread --at far_thread.cu:10 x y value --save frame.npy

@@ -62,10 +62,10 @@ exits '' debug --catch nan ./depth_pipeline --batch --ex run --ex 'frame' -- nan
   'NaN in element 193057' 'main .*depth_pipeline.cu:51'
 exits '' debug --guard ./rounded_up --batch --ex run == 'buffer overrun' "$launch"
 
-exits 123 check ./row_above --bundle row_above.jdbg == 'memcheck: Invalid __global__ read' \
+exits 123 check ./row_above --bundle row_above.jdbg == '^memcheck.*: Invalid __global__ read' \
   'thread \([0-9]+,0,0\) in block \([0-9]+,0,0\)' 'allocated at row_above.cu:8' '> +3 ' \
   'row_above.cu:9' ' 1 finding'
-exits 123 check ./rounded_up == 'memcheck, guard: ' 'allocated at rounded_up.cu:7' '> +3 ' ' 1 finding'
+exits 123 check ./rounded_up == '^memcheck.*, guard: ' 'allocated at rounded_up.cu:7' '> +3 ' ' 1 finding'
 exits 123 check ./depth_pipeline -- race == 'racecheck: Race' '> +3[56] ' ' 1 finding'
 exits 123 check ./depth_pipeline -- uninit == 'initcheck: Uninit' '> +23 ' ' 1 finding'
 exits 0 check ./depth_pipeline -- none == 'no findings'

@@ -5,7 +5,8 @@ set -euo pipefail
 # shellcheck source=tests/gpu/harness.sh
 source "$(dirname "$0")/harness.sh" "$@"
 
-cp "$ROOT"/tests/data/probes/{far_thread,frames,library_first}.cu .
+cp "$ROOT"/tests/data/probes/{far_thread,frames,laps,library_first}.cu .
+nvcc -g -G -arch=native -o laps laps.cu &
 nvcc -g -G -arch=native -o library_first library_first.cu &
 nvcc -g -G -arch=native -o elsewhere far_thread.cu &
 jdbg deploy far_thread.cu
@@ -42,6 +43,14 @@ expect '= 1$' 'Launch 200 of render' '= 200' 'no error'
 
 debug ./elsewhere 'break far_thread.cu:10 pixel 1500,900' run 'print value' 'print x' 'info breakpoints'
 expect 'GPU block \(93,56,0\), thread \(12,4,0\)' '= -?nan' '= 1500' 'keep +y'
+
+# The thread comes to the line late, and twice; a thread that never comes to it stops nothing.
+debug ./laps 'break laps.cu:11 block 2000 thread 250' run 'print lap' continue 'print lap' continue
+expect 'GPU block \(2000,0,0\), thread \(250,0,0\)' '= 0' 'thread \(250,0,0\)' '= 1' 'no error'
+debug ./laps 'break laps.cu:11 block 2000 thread 255' run
+expect 'no error' 'exited normally'
+debug ./laps 'break laps.cu:4 block 2000' run 'print blockIdx.x'
+expect '= 2000'
 
 # Ctrl-C, while cuda-gdb tests a condition in each warp.
 timeout 40 jdbg debug ./elsewhere --batch --ex 'break far_thread.cu:10 if value != value' --ex run \

@@ -248,6 +248,10 @@ TEST(ThreadChoice, KnowsTheOneBlockOfACondition) {
   ASSERT_TRUE(pixel && pixel->is_far());
   EXPECT_EQ(pixel->Block(grid, size), (debug::Dim3{93, 56, 0}));
   EXPECT_EQ(pixel->Thread(size), (debug::Dim3{12, 4, 0}));
+  EXPECT_TRUE(pixel->IsOneThread(size));
+  EXPECT_FALSE(pixel->IsOneThread({16, 16, 2}) || pixel->is_whole_block());
+  EXPECT_TRUE(ThreadChoice::Of("blockIdx.x == 93").value_or(*pixel).is_whole_block());
+  EXPECT_FALSE(ThreadChoice::Of("blockIdx.x == 93 && v < 0").value_or(*pixel).is_whole_block());
   EXPECT_FALSE(ThreadChoice::Of("blockIdx.x == 5 && threadIdx.x == 77").value_or(*pixel).is_far());
   EXPECT_EQ(ThreadChoice::Of("blockIdx.x==93").value_or(*pixel).Block(grid, size), std::nullopt);
   for (const char* wider :

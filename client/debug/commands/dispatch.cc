@@ -150,7 +150,11 @@ std::optional<absl::Status> Prepare(CommandContext& context, const CommandSpec& 
   }
   const Motion motion = spec.motion.value_or(Motion::kStepInstruction);
   core.PrepareToResume(motion != Motion::kRun && motion != Motion::kContinue);
-  if (has_goal || !context.stops.StepOffProbe(motion)) return std::nullopt;
+  if (has_goal || !(context.stops.StepOffProbe(motion) || core.far_thread().Resume(motion)))
+    return std::nullopt;
+  if (line.ends_with('&') && motion == Motion::kContinue) return absl::OkStatus();
+  context.is_waiting = true;
+  const absl::Cleanup done = [&] { context.is_waiting = false; };
   return context.stops.WaitForReportedStop();
 }
 

@@ -15,6 +15,8 @@ namespace jdbg::debug {
 namespace {
 
 constexpr absl::Duration kProgressInterval = absl::Seconds(3);
+// A long loop can take more steps than there are warps.
+constexpr absl::Duration kTimeToFollow = absl::Seconds(20);
 
 std::string FormatDim3(const Dim3& index) {
   return absl::StrFormat("%d,%d,%d", index.x, index.y, index.z);
@@ -44,18 +46,38 @@ void FarThread::Begin() {
     wanted_ = state;
     next_progress_ = MonotonicNow() + kProgressInterval;
     core_.run().ExpectOwnStops(this, true);
-    return Enter(std::exchange(has_arrived_, false) && core_.run().pid() != 0 &&
-                         SetEntryBreakpoint()
-                     ? Phase::kDebuggersWay
-                     : Phase::kAtLine);
+    const std::optional<GpuThread> arrived = std::exchange(arrived_, std::nullopt);
+    return Enter(arrived && core_.run().pid() != 0 ? PhaseAfterArrival(*arrived) : Phase::kAtLine);
   }
 }
 
+FarThread::Phase FarThread::PhaseAfterArrival(const GpuThread& thread) {
+  const bool is_there = core_.channel().Call(FocusRequest(thread)).ok();
+  if (!SetEntryBreakpoint()) return Phase::kAtLine;
+  if (!wants_one_thread_) return Phase::kDebuggersWay;
+  return is_there ? Follow() : Phase::kAtEntry;
+}
+
+FarThread::Phase FarThread::Follow() {
+  if (phase_ != Phase::kFollowing) end_of_following_ = MonotonicNow() + kTimeToFollow;
+  return MonotonicNow() < end_of_following_ ? Phase::kFollowing : Phase::kDebuggersWay;
+}
+
+bool FarThread::Resume(Motion motion) {
+  if (motion != Motion::kContinue || phase_ != Phase::kFollowing) return false;
+  const MessageLoop::Shield shield(core_.loop());
+  core_.run().SetIntent(motion);
+  return core_.channel().Call(RequestFor(Motion::kStepOver)).ok();
+}
+
 void FarThread::Enter(Phase phase) {
+  if (std::exchange(phase_, phase) == Phase::kFollowing && phase == Phase::kFollowing) return;
+  if (phase == Phase::kDebuggersWay) core_.slow_conditions().Add(wanted_->number);
+  const bool is_at_line = phase == Phase::kAtLine || phase == Phase::kFollowing;
   std::vector<std::string> requests;
   for (const auto& [number, is_on] : {std::pair{wanted_->number, phase == Phase::kDebuggersWay},
-                                      {at_line_, phase == Phase::kAtLine},
-                                      {at_entry_, phase != Phase::kAtLine}}) {
+                                      {at_line_, is_at_line},
+                                      {at_entry_, !is_at_line}}) {
     if (number != 0)
       requests.push_back(mi::ConsoleRequest(absl::StrCat(is_on ? "enable " : "disable ", number)));
   }
@@ -90,23 +112,31 @@ FarThread::Whereabouts FarThread::Look(const Stop& stop, GpuThread& thread) {
   mi::Channel& channel = core_.channel();
   const mi::Value kernels = channel.Call("-cuda-info-kernels").value_or(mi::Value());
   const std::vector<mi::Value>& rows = kernels["InfoCudaKernelsTable"]["body"].items;
-  if (rows.size() != 1) return Whereabouts::kElsewhere;
+  if (rows.size() != 1) return Whereabouts::kUnknown;
   const Dim3 size = DecodeDim3(rows[0]["blockDim"]).value_or(Dim3());
   const std::optional<Dim3> block =
       choice_->Block(DecodeDim3(rows[0]["gridDim"]).value_or(Dim3()), size);
-  if (!block || !stop.frame) return Whereabouts::kElsewhere;
+  if (!block) return Whereabouts::kUnknown;
   const absl::StatusOr<mi::Value> threads =
       channel.Call("-cuda-info-threads block " + FormatDim3(*block));
-  if (!threads.ok() || threads->items.empty()) return Whereabouts::kElsewhere;
+  if (!threads.ok() || threads->items.empty()) return Whereabouts::kUnknown;
   if (threads->items.front()["body"].items.empty()) return Whereabouts::kAbsent;
+  wants_one_thread_ = choice_->IsOneThread(size);
   thread = {*block, choice_->Thread(size)};
+  if (choice_->is_whole_block() && stop.breakpoint == at_line_ && stop.gpu_thread->block == *block)
+    thread = *stop.gpu_thread;
   const std::vector<mi::Channel::Reply> replies =
       channel.CallAll({FocusRequest(thread), "-stack-info-frame",
                        mi::EvaluationRequest("(" + wanted_->condition + ") ? 1 : 0")});
-  const bool is_there = replies[0].status.ok() &&
-                        replies[1].results["frame"]["addr"].text == stop.frame->address &&
-                        replies[2].results["value"].text == "1";
-  return is_there ? Whereabouts::kAtLine : Whereabouts::kElsewhere;
+  // It has ended.
+  if (!replies[0].status.ok())
+    return wants_one_thread_ ? Whereabouts::kAbsent : Whereabouts::kUnknown;
+  if (replies[1].results["frame"]["addr"].text == line_address_ &&
+      replies[2].results["value"].text == "1")
+    return Whereabouts::kAtLine;
+  // To step one of several wanted threads could take the others past the line unseen.
+  return wants_one_thread_ || choice_->is_whole_block() ? Whereabouts::kOnItsWay
+                                                        : Whereabouts::kUnknown;
 }
 
 void FarThread::ShowProgress(const Stop& stop) {
@@ -121,7 +151,8 @@ void FarThread::Report(const GpuThread& thread, Stop& stop) {
   const BreakpointState wanted = *wanted_;
   core_.output().Drop();
   End();
-  has_arrived_ = true;
+  arrived_ = thread;
+  stop.reason = Stop::Reason::kBreakpoint;
   stop.breakpoint = wanted.number;
   stop.gpu_thread = thread;
   if (const auto state = core_.store().states().find(wanted.number);
@@ -137,25 +168,35 @@ void FarThread::Report(const GpuThread& thread, Stop& stop) {
 
 bool FarThread::Handle(Stop& stop) {
   if (!wanted_) return false;
-  const bool is_ours =
-      stop.breakpoint != 0 && (stop.breakpoint == at_line_ || stop.breakpoint == at_entry_);
+  const bool is_our_step = phase_ == Phase::kFollowing && stop.reason == Stop::Reason::kStep;
+  const bool is_ours = is_our_step || (stop.breakpoint != 0 && (stop.breakpoint == at_line_ ||
+                                                                stop.breakpoint == at_entry_));
   if (!is_ours && (!LaunchStops::IsAtLaunch(stop) || core_.launch_stops().is_wanted()))
     return false;
-  // The CPU's code has the line too.
-  if (!stop.gpu_thread) return true;
+  // The CPU's code has the line too. Or the step has ended the kernel.
+  if (!stop.gpu_thread) {
+    if (is_our_step) Enter(Phase::kAtLine);
+    return true;
+  }
   ShowProgress(stop);
-  if (stop.breakpoint != at_line_) {
+  if (stop.breakpoint != at_line_ && !is_our_step) {
     Enter(Phase::kAtLine);
     return true;
   }
-  const bool has_entry = SetEntryBreakpoint();
+  if (!is_our_step && stop.frame) line_address_ = stop.frame->address;
+  const bool has_entry = phase_ == Phase::kFollowing ? at_entry_ != 0 : SetEntryBreakpoint();
   GpuThread thread;
   const Whereabouts whereabouts = Look(stop, thread);
   if (whereabouts == Whereabouts::kAtLine) {
     Report(thread, stop);
     return false;
   }
-  Enter(has_entry && whereabouts == Whereabouts::kAbsent ? Phase::kAtEntry : Phase::kDebuggersWay);
+  if (whereabouts == Whereabouts::kOnItsWay) {
+    Enter(Follow());
+  } else {
+    Enter(has_entry && whereabouts == Whereabouts::kAbsent ? Phase::kAtEntry
+                                                           : Phase::kDebuggersWay);
+  }
   return true;
 }
 
@@ -171,6 +212,7 @@ void FarThread::End() {
   core_.channel().CallAll(requests);
   wanted_.reset();
   entry_.clear();
+  phase_ = Phase::kAtLine;
   core_.launch_stops().Watch(false);
   core_.run().ExpectOwnStops(this, false);
 }

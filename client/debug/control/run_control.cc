@@ -145,13 +145,13 @@ absl::Status RunControl::WhilePaused(const std::function<absl::Status()>& action
   return action();
 }
 
-bool RunControl::GoOn() {
+bool RunControl::GoOn(Motion motion) {
   output_.Drop();
   is_going_on_ = true;
   const absl::Cleanup done = [this] { is_going_on_ = false; };
   Step::Outcome outcome = Step::Outcome::kIsLost;
   if (!wants_pause_ && step_) outcome = step_->Restart();
-  if (!wants_pause_ && continues_ && channel_.Call(RequestFor(Motion::kContinue)).ok()) return true;
+  if (!wants_pause_ && continues_ && channel_.Call(RequestFor(motion)).ok()) return true;
   if (outcome == Step::Outcome::kRuns) return true;
   const bool has_arrived = outcome == Step::Outcome::kHasArrived;
   stop_.reason = has_arrived ? Stop::Reason::kStep : Stop::Reason::kSignal;

@@ -73,7 +73,8 @@ class RunControl {
   // Whether jdbg has caused the stop, and not the user or the program.
   bool is_own_stop() const { return is_own_stop_; }
   // Goes on with the user's intent. If it cannot, `stop` becomes a step's end or a pause.
-  bool GoOn();
+  // `motion` stands in for a `continue`.
+  bool GoOn(Motion motion = Motion::kContinue);
   void AcceptStop();
   // After an evaluation has failed. An interrupt that another stop overtook arrives as soon as the
   // program moves, even for a call. Returns whether to evaluate again.

@@ -24,12 +24,17 @@ std::string SlowConditions::Advice() const {
 void SlowConditions::Begin() {
   if (!core_.subject().can_stop_in_kernels || core_.run().is_running()) return;
   numbers_.clear();
+  ticker_.reset();
   for (const BreakpointState& state : core_.store().All()) {
     if (state.is_enabled && (state.has_condition || !state.log_message.empty()) &&
         !state.is_compiled && MayBeInKernel(state))
-      numbers_.push_back(state.number);
+      Add(state.number);
   }
-  if (numbers_.empty()) return;
+}
+
+void SlowConditions::Add(int number) {
+  if (std::ranges::count(numbers_, number) == 0) numbers_.push_back(number);
+  if (ticker_) return;
   start_ = MonotonicNow();
   next_message_ = absl::Seconds(3);
   pause_began_.reset();

@@ -19,6 +19,8 @@ class SlowConditions {
 
   // Before the program starts or continues.
   void Begin();
+  // For one that is turned on while the program runs.
+  void Add(int number);
   // Before a stop is reported.
   void End() { ticker_.reset(); }
 

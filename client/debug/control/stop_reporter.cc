@@ -119,7 +119,8 @@ void StopReporter::Decide() {
   // They run after the debugger has told of the stop, and may resume the program.
   if (hits.has_commands && run.moves() == moves) core_.channel().Sync().IgnoreError();
   if (run.moves() != moves) return;
-  if (is_hidden && run.GoOn()) return;
+  const bool follows = is_on_the_way && core_.far_thread().is_following();
+  if (is_hidden && run.GoOn(follows ? Motion::kStepOver : Motion::kContinue)) return;
   if (is_hidden) stop = run.stop();
   if (!is_hidden && stop.breakpoint != 0 && stop.breakpoint != hits.stopper) {
     stop.breakpoint = hits.stopper;

@@ -27,7 +27,9 @@ std::optional<ThreadChoice> ThreadChoice::Of(const std::string& condition) {
     char axis = 0;
     std::string rest;
     int index = 0;
-    if (!RE2::FullMatch(std::string(term), *kTerm, &kind, &axis, &rest, &index)) continue;
+    const bool is_index = RE2::FullMatch(std::string(term), *kTerm, &kind, &axis, &rest, &index);
+    choice.is_whole_block_ &= is_index && kind == "block" && rest.empty();
+    if (!is_index) continue;
     if (rest.empty()) (kind == "block" ? choice.block_ : choice.thread_)[axis - 'x'] = index;
     if (kind == "block" && rest == std::string("*blockDim.") + axis + "+threadIdx." + axis)
       choice.pixel_[axis - 'x'] = index;
@@ -55,6 +57,13 @@ std::optional<Dim3> ThreadChoice::Block(const Dim3& grid, const Dim3& block) con
         block_[axis].value_or(pixel_[axis].value_or(0) / std::max(AsArray(block)[axis], 1));
   }
   return Dim3{index[0], index[1], index[2]};
+}
+
+bool ThreadChoice::IsOneThread(const Dim3& block) const {
+  for (size_t axis = 0; axis < 3; ++axis) {
+    if (!thread_[axis] && !pixel_[axis] && AsArray(block)[axis] != 1) return false;
+  }
+  return true;
 }
 
 Dim3 ThreadChoice::Thread(const Dim3& block) const {

@@ -20,6 +20,9 @@ class ThreadChoice {
 
   // In a launch of these sizes. Nothing if there are several.
   std::optional<Dim3> Block(const Dim3& grid, const Dim3& block) const;
+  bool IsOneThread(const Dim3& block) const;
+  // The condition holds in every thread of its block.
+  bool is_whole_block() const { return is_whole_block_; }
   // The first.
   Dim3 Thread(const Dim3& block) const;
 
@@ -29,6 +32,7 @@ class ThreadChoice {
   Indices block_;
   Indices thread_;
   Indices pixel_;
+  bool is_whole_block_ = true;
 };
 
 }  // namespace jdbg::debug

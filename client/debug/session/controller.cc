@@ -135,7 +135,8 @@ absl::Status Controller::Resume(const v1::ResumeRequest& request) {
   const ThreadRef thread = Decode(request.thread(), core_.inspector().focus().thread);
   if (motion != Motion::kContinue) RETURN_IF_ERROR(core_.inspector().Select({thread}));
   core_.PrepareToResume(motion != Motion::kContinue);
-  return stops_.StepOffProbe(motion) ? absl::OkStatus() : core_.run().Resume(motion, thread);
+  if (stops_.StepOffProbe(motion) || core_.far_thread().Resume(motion)) return absl::OkStatus();
+  return core_.run().Resume(motion, thread);
 }
 
 absl::Status Controller::Focus(const v1::ThreadId& thread) {
