@@ -44,7 +44,7 @@ function(jdbg_test_program folder)
 endfunction()
 
 jdbg_test_program(unit jdbg_agent_compilers jdbg_agent_sessions jdbg_ci jdbg_console jdbg_dap)
-target_sources(unit_tests PRIVATE fuzz/agent_targets.cc fuzz/gpu_targets.cc
+target_sources(unit_tests PRIVATE fuzz/agent_targets.cc fuzz/code_targets.cc fuzz/gpu_targets.cc
                fuzz/recording_target.cc fuzz/stream_targets.cc)
 # So that the compiler and lint see it. `./dev fuzz` builds it with clang.
 add_library(fuzzer OBJECT fuzz/libfuzzer.cc)

@@ -6,7 +6,8 @@ set -euo pipefail
 source "$(dirname "$0")/../../tools/common.sh"
 seconds=${1:-300}
 targets=("${@:2}")
-((${#targets[@]} > 0)) || targets=(dump fatbin recording mi log remote dap text journal delta)
+((${#targets[@]} > 0)) ||
+  targets=(dump fatbin recording mi log remote dap text source expression flags sass trace journal delta)
 mkdir -p "$ROOT/build/fuzz"
 cd "$ROOT"
 
@@ -14,6 +15,10 @@ cd "$ROOT"
 unit() { printf '#include "%s"\n' "${@:2}" >"build/fuzz/$1.cc"; }
 unit symbols base/{elf_image,packing,shell,text}.cc client/lib/symbols/*.cc
 unit faults client/lib/faults/*.cc
+unit probes client/lib/probes/{probe_text,samples,statements,tokens,trace_report}.cc
+unit sass client/lib/sass/*.cc
+unit expressions base/secrets.cc client/debug/{control/log_message,control/thread_choice,inspect/expressions}.cc
+unit flags agent/compilers/flag_rewriter.cc
 unit reader recorder/reader.cc
 unit streams client/lib/mi/*.cc client/lib/remote/{packets,request_cache}.cc \
   client/debug/{backend/transcript,control/break_command,control/text_filter,inspect/decode}.cc

@@ -24,12 +24,14 @@ std::vector<Target> GpuTargets();
 Target RecordingTarget();
 // mi, remote, dap and text.
 std::vector<Target> StreamTargets();
+// source, expression, flags, sass and trace.
+std::vector<Target> CodeTargets();
 // journal and delta.
 std::vector<Target> AgentTargets();
 
 inline std::vector<Target> AllTargets() {
   std::vector<Target> all = {RecordingTarget()};
-  for (const auto& some : {GpuTargets(), StreamTargets(), AgentTargets()})
+  for (const auto& some : {GpuTargets(), StreamTargets(), CodeTargets(), AgentTargets()})
     all.insert(all.end(), some.begin(), some.end());
   return all;
 }

@@ -41,8 +41,8 @@ expect ' own<<<' '= 7'
 debug frames run-to-kernel 'print frame' 'catch launch render 200' continue 'print frame' continue
 expect '= 1$' 'Launch 200 of render' '= 200' 'no error'
 
-debug ./elsewhere 'break far_thread.cu:10 pixel 1500,900' run 'print value' 'print x' 'info breakpoints'
-expect 'GPU block \(93,56,0\), thread \(12,4,0\)' '= -?nan' '= 1500' 'keep +y'
+debug ./elsewhere 'break far_thread.cu:10 pixel 1500,900' run 'print value' 'print x' 'info breakpoints' continue
+expect 'GPU block \(93,56,0\), thread \(12,4,0\)' '= -?nan' '= 1500' 'keep +y' 'no error'
 
 # The thread comes to the line late, and twice; a thread that never comes to it stops nothing.
 debug ./laps 'break laps.cu:11 block 2000 thread 250' run 'print lap' continue 'print lap' continue

@@ -7,7 +7,9 @@ source "$(dirname "$0")/harness.sh" "$@"
 # shellcheck source=tests/gpu/dap_client.sh
 source "$ROOT/tests/gpu/dap_client.sh"
 
-cp "$ROOT/tests/gpu/workload.cu" "$ROOT/tests/data/faults/one_thread_write.cu" .
+cp "$ROOT/tests/gpu/workload.cu" "$ROOT/tests/data/faults/one_thread_write.cu" \
+  "$ROOT/tests/data/probes/laps.cu" .
+nvcc -g -G -arch=native -o laps laps.cu &
 nvcc -g -G -arch=native -o workload workload.cu &
 nvcc -g -G -arch=native -o one_thread_write one_thread_write.cu &
 wait
@@ -30,6 +32,8 @@ record kernel debug ./workload -- run-to-kernel "tbreak workload.cu:$(line weigh
   continue 'gpu warp weight' next 'print value' 'cuda thread 78' next 'print value' 'gpu threads' \
   "logpoint workload.cu:$(line inspect) \"corner is {corner[1][2]}\"" continue
 record fault debug ./one_thread_write -- run 'print threadIdx.x'
+record far_thread debug ./laps -- 'break laps.cu:11 block 2000 thread 250' run 'print lap' continue \
+  'print lap' continue
 record api_error debug ./workload -- 'catch api-error' 'run greedy' 'print out != 0'
 
 ./workload spin >spin.log &
