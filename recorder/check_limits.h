@@ -10,7 +10,7 @@
 namespace jdbg::recorder {
 
 inline constexpr const char* kPyTorchGraphNote =
-    "--guard keeps the tensors of PyTorch's graphs for good, and sees no use after their free.";
+    "--guard never frees the tensors of PyTorch's graphs, so it finds no use after free in them.";
 
 // Adds up what the checks could not cover, over a session's processes.
 class CheckLimitsTally {

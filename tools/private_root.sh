@@ -120,7 +120,8 @@ enter() {
   pivot_root . .machine
   umount --lazy .machine
   hash -r
-  ldconfig
+  # Two at once would share a temporary file.
+  flock /etc ldconfig
   getent passwd "$user" >/dev/null || useradd --uid "$user" --home-dir "$HOME" "dev$user"
   echo "#$user ALL=(ALL) NOPASSWD:ALL" >"/etc/sudoers.d/$user"
   cd "$folder" 2>/dev/null || cd "$ROOT"

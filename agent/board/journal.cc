@@ -16,10 +16,10 @@ absl::StatusOr<std::vector<Entry>> LoadJournal(const System& system) {
   ASSIGN_OR_RETURN(const std::string json, ReadFile(system.At(kJournalFile)));
   v1::Journal journal;
   if (!ParseJson(json, journal) || journal.format_version() == 0) {
-    return absl::DataLossError(
-        absl::StrCat(kJournalFile,
-                     " is damaged\nPut back by hand what it lists, remove it, and run `jdbg board "
-                     "restore`."));
+    return absl::DataLossError(absl::StrCat(
+        kJournalFile,
+        " is damaged\nRestore the settings in it by hand, remove it, and run `jdbg board "
+        "restore`."));
   }
   if (journal.format_version() > kJournalFormat) {
     return absl::FailedPreconditionError(absl::StrCat(

@@ -25,7 +25,7 @@ void Lease::Watch(std::function<void(const std::string&)> on_lost) {
       restored_ = event->restored();
       return;
     }
-    restored_.add_problems("the board is put back when its service has started again");
+    restored_.add_problems("the board's settings are restored when its service restarts");
     on_lost("the board's service ended, and the lease with it");
   });
 }

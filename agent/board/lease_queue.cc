@@ -242,7 +242,7 @@ absl::StatusOr<v1::Restored> LeaseQueue::Restore(const v1::RestoreRequest& reque
   for (Ticket& ticket : tickets_) {
     const bool is_own_hold = ticket.request.is_hold() && holder->name() == request.holder();
     if (!ticket.is_granted || !(request.force() || is_own_hold)) continue;
-    ticket.revocation = request.holder() + " took the board back with `jdbg board restore`";
+    ticket.revocation = request.holder() + " released the board with `jdbg board restore`";
     revoked.insert(ticket.number);
   }
   changed_.notify_all();
@@ -251,9 +251,10 @@ absl::StatusOr<v1::Restored> LeaseQueue::Restore(const v1::RestoreRequest& reque
                         [&](const Ticket& ticket) { return revoked.contains(ticket.number); });
   });
   if (revoked.size() == static_cast<size_t>(holder->purposes_size())) return last_restored_;
-  return absl::FailedPreconditionError(absl::StrCat(
-      "the board is held by ", Describe(CurrentHolder().value_or(*holder)),
-      "\nIt is put back when that ends. To end it now, with its programs, add --force."));
+  return absl::FailedPreconditionError(
+      absl::StrCat("the board is held by ", Describe(CurrentHolder().value_or(*holder)),
+                   "\nThe settings are restored when that ends. To end it now, with its programs, "
+                   "add --force."));
 }
 
 v1::Restored LeaseQueue::RestoreIfFree() {

@@ -130,7 +130,7 @@ absl::Status UninstallService(System& system, const std::string& user) {
   if (system.Exists(kJournalFile)) {
     StartService(system, /*is_new_binary=*/false).IgnoreError();
     return absl::FailedPreconditionError(
-        "the service has changes that it could not put back\nSee `jdbg board restore`.");
+        "the service has changes that it could not undo\nSee `jdbg board restore`.");
   }
   if (UsesSystemd(system)) system.Run({"systemctl", "disable", kName}).IgnoreError();
   for (const Path& ours :

@@ -56,9 +56,10 @@ absl::StatusOr<v1::LeaseEvent::Granted> SettingsTransaction::Apply(
     const absl::Status made = explain(setting, Make(setting, granted));
     if (made.ok()) continue;
     return WithNextStep(
-        made, RollBack(before).problems().empty()
-                  ? "The board is as it was. Leave that setting out, or see `jdbg doctor`."
-                  : "Not all of the board could be put back. Run `jdbg board restore`.");
+        made,
+        RollBack(before).problems().empty()
+            ? "No setting was changed. Leave that setting out, or see `jdbg doctor`."
+            : "Some of the board's settings could not be restored. Run `jdbg board restore`.");
   }
   return granted;
 }
@@ -140,7 +141,7 @@ v1::Restored SettingsTransaction::RollBack(size_t kept) {
     std::erase_if(changes, [&](const v1::Change& change) { return change.setting() == setting; });
     if (failure.status.ok()) continue;
     restored.add_problems(
-        Printable(absl::StrCat("cannot put back the ", setting, ": ", failure.status.message())));
+        Printable(absl::StrCat("cannot restore the ", setting, ": ", failure.status.message())));
   }
   restored.mutable_changes()->Add(changes.rbegin(), changes.rend());
   if (const absl::Status saved = SaveJournal(system_, entries_); !saved.ok()) {

@@ -26,7 +26,8 @@ constexpr const char* kDropInName = "zz-jdbg-capture.conf";
 absl::Status CheckName(const std::string& name) {
   if (RE2::FullMatch(name, R"(\w[\w:.@-]{0,99})")) return absl::OkStatus();
   return absl::InvalidArgumentError(Printable(
-      "'" + name + "' is no name for a service\nUse up to 100 letters, digits and _ : . @ -"));
+      "'" + name +
+      "' is not a valid name for a service\nUse up to 100 letters, digits and _ : . @ -"));
 }
 
 // LD_PRELOAD is split at colons, and the recorder has room only for a short path.
@@ -139,9 +140,10 @@ absl::StatusOr<v1::Capture> Arm(const System& system, const ArmingRequest& reque
   const struct stat home = Lstat(request.agent_home / ".");
   const Account owner{home.st_uid, home.st_gid};
   if (IsFolder(folder.records()) && Lstat(folder.records()).st_uid != owner.user) {
-    return absl::AlreadyExistsError(request.name +
-                                    " is armed by another user, who has its records\n"
-                                    "Ask them to run `jdbg capture disable`.");
+    return absl::AlreadyExistsError(
+        request.name +
+        " already has capture enabled by another user, who owns its records\n"
+        "Ask them to run `jdbg capture disable`.");
   }
   v1::Capture capture;
   *capture.mutable_made_folders() = folder.Read().value_or(v1::Capture()).made_folders();

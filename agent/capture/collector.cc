@@ -81,7 +81,8 @@ absl::Status Save(const System& system, const CaptureFolder& folder, const RawFi
   const bool wants_dump = store.WantsDump(evidence.signature());
   if (!wants_dump && (IsFile(raw.gpu_dump) || IsFile(raw.core)))
     evidence.add_notes(
-        "This record has no dump. To spare the disk, none is kept within ten minutes of one of the "
+        "This record has no dump. To limit writes to the disk, none is kept within ten minutes of "
+        "one of the "
         "same crash or of eight others, or when the disk is nearly full.");
   std::vector<Path> made;
   const auto pack = [&](const Path& file) {

@@ -95,7 +95,7 @@ void FaultCatcher::NoteIfBlind(const std::string& cause) {
       "a GPU fault cannot be seen: ", absl::StripSuffix(cause, "."), "\n",
       !folder_.ok()
           ? "Free some space on the board. `jdbg deploys list` shows what jdbg keeps there."
-          : "The kernel's log is closed to this user too. `jdbg target add` opens it, with "
+          : "This user cannot read the kernel's log either. `jdbg target add` allows that, with "
             "sudo. `--dump off` runs without this check."));
 }
 
@@ -193,7 +193,7 @@ void FaultCatcher::Finish(v1::Exit& exit) {
     evidence_.add_notes(Printable("The GPU could not be dumped: " + no_dump_reason_));
   if (needs_dump && !log_.is_readable() && start_.has_gpu() && !sanitized_) {
     evidence_.add_notes(
-        "The kernel's log is closed to this user. `jdbg target add` opens it, with sudo.");
+        "This user cannot read the kernel's log. `jdbg target add` allows that, with sudo.");
   }
   KeepFiles();
   // A handler, another thread or a parent may exit as if nothing had happened.

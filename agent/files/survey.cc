@@ -36,7 +36,7 @@ class Survey {
       const Rules rules{
           {root.take(), RE2::Latin1}, {root.skip(), RE2::Latin1}, real.string().size() + 1};
       if (!rules.take.ok() || !rules.skip.ok()) {
-        return absl::InvalidArgumentError("a pattern is no regular expression");
+        return absl::InvalidArgumentError("a pattern is not a valid regular expression");
       }
       Walk(real, rules);
     }

@@ -51,7 +51,7 @@ v1::Finding ExplainRefusal(const System& system, const Node& node, const struct 
   if (!group || group->id == 0 || !is_open_to_group) {
     return Failed(kNodesCheck, cause + "; no group may use it",
                   absl::StrCat("On the board: sudo chgrp video ", node.path, " && sudo chmod 660 ",
-                               node.path, ". A udev rule makes that last."));
+                               node.path, ". Use a udev rule to make that permanent."));
   }
   const bool is_listed = group->members.contains(user);
   v1::Finding finding =
@@ -135,9 +135,9 @@ std::vector<v1::Finding> CheckDeviceNodes(const System& system) {
   }
   if (const std::optional<v1::Finding> late = CheckLateDebugNode(system)) findings.push_back(*late);
   if (!findings.empty()) return findings;
-  if (present > 0) return {Passed(kNodesCheck, "this user can open the GPU's")};
-  if (!FindTegraChip(system)) return {Skipped(kNodesCheck, "there is no GPU's node in /dev")};
-  return {Failed(kNodesCheck, "this Jetson has no GPU's node in /dev, so programs find no GPU",
+  if (present > 0) return {Passed(kNodesCheck, "this user can open the GPU's device nodes")};
+  if (!FindTegraChip(system)) return {Skipped(kNodesCheck, "there is no GPU device node in /dev")};
+  return {Failed(kNodesCheck, "this Jetson has no GPU device node in /dev, so programs find no GPU",
                  "Start a container with --runtime nvidia. Outside one, see what `sudo dmesg` says "
                  "of nvgpu or nvidia.")};
 }

@@ -21,8 +21,9 @@ constexpr std::array kResourceNames = {
     "memlock", "as",    "locks", "sigpending", "msgqueue", "nice", "rtprio", "rttime"};
 
 std::string LimitWarning(absl::string_view what) {
-  return absl::StrCat("the program does not get this login's ", what,
-                      ", because a login with less started the agent, which is still in use");
+  return absl::StrCat(
+      "the program does not get this login's ", what,
+      ", because a login with lower limits started the agent, which is still in use");
 }
 
 }  // namespace

@@ -121,7 +121,7 @@ void Session::Run() {
   std::unique_lock lock(mutex_);
   while (true) {
     if (GraceLeft() == std::chrono::milliseconds(0)) {
-      abort_reason_ = "the session's client stayed away for too long";
+      abort_reason_ = "the session's client did not reconnect in time";
       EndProcesses();
     }
     if (exit_ && ending_ && alone_since_) return;

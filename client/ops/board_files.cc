@@ -55,8 +55,8 @@ absl::StatusOr<int> RunShell(const Workspace& workspace, const std::vector<std::
   ASSIGN_OR_RETURN(const RunResult result, RunProgram(*agent, launch, {}, io));
   if (result.had_strays)
     workspace.job.Warn(
-        "the processes that the shell left were ended\n`jdbg run --detach` starts one that goes "
-        "on.");
+        "the processes that the shell left were ended\n`jdbg run --detach` starts one that keeps "
+        "running.");
   return result.code;
 }
 
@@ -87,8 +87,9 @@ absl::StatusOr<v1::PullReport> Pull(const Workspace& workspace,
         continue;
       return absl::AlreadyExistsError(Printable(
           absl::StrCat("nothing was pulled, because ", place.string(),
-                       is_new ? " is here and differs\nAdd --force to replace it, or give --to DIR."
-                              : " would come twice\nPull one of them with --to DIR.")));
+                       is_new ? " already exists on this machine, with other content\nAdd --force "
+                                "to replace it, or give --to DIR."
+                              : " would be pulled twice\nPull one of them with --to DIR.")));
     }
   }
   v1::PullReport report;

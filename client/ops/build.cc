@@ -35,7 +35,8 @@ absl::Status CheckOptionsFit(const Project& project) {
   if (!build.command.empty() && !build.defines.empty()) flag = "-D";
   if (flag == nullptr) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat(
-      flag, " has no effect, because this is no CMake project that jdbg configures\nLeave it out",
+      flag,
+      " has no effect, because this is not a CMake project that jdbg configures\nLeave it out",
       build.command.empty() ? "." : ", or put it into the command in jdbg.toml."));
 }
 

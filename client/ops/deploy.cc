@@ -99,8 +99,7 @@ absl::StatusOr<v1::DeployReport> Deploy(const Caller& caller, const v1::ProjectR
   absl::StatusOr<v1::DeployReport> report = jdbg::Deploy(*agent, files, options);
   for (int attempt = 0; absl::IsUnavailable(report.status()) && attempt < kMaxReconnects;
        ++attempt) {
-    if (attempt == 0)
-      caller.job.Tell("the link was lost; reconnecting, to go on from what has arrived");
+    if (attempt == 0) caller.job.Tell("the link was lost; reconnecting, to resume the transfer");
     if (WaitReadable({caller.job.cancel_fd()}, absl::Seconds(attempt)))
       return caller.job.CheckCancelled();
     const auto again = workspace.Connect();

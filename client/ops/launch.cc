@@ -69,9 +69,9 @@ absl::Status CheckCheckers(const v1::StartRequest::Launch& launch,
       return absl::InvalidArgumentError(
           "--sanitizer-option needs a sanitizer\nAdd --sanitize TOOL.");
     if (!RE2::FullMatch(word, *kOption)) {
-      return absl::InvalidArgumentError(
-          Printable("'" + word +
-                    "' is no option\nGive each as one word: --sanitizer-option=--leak-check=full"));
+      return absl::InvalidArgumentError(Printable(
+          "'" + word +
+          "' is not an option\nGive each as one word: --sanitizer-option=--leak-check=full"));
     }
     if (RE2::FullMatch(word, *kOwnOption)) {
       return absl::InvalidArgumentError(
@@ -119,7 +119,7 @@ absl::StatusOr<LaunchChoice> ChooseLaunch(
   for (const auto& [name, value] : request.environment()) {
     if (!IsVariableName(name)) {
       return absl::InvalidArgumentError(
-          "'" + name + "' is no variable's name\nA name has letters, digits and underscores.");
+          "'" + name + "' is not a variable's name\nA name has letters, digits and underscores.");
     }
     settings.variables[name] = value;
   }

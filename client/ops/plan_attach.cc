@@ -33,7 +33,7 @@ absl::StatusOr<bool> SettleWatchdog(const Workspace& workspace, const std::strin
   ASSIGN_OR_RETURN(const v1::LeaseStatus lease, agent.LeaseStatus());
   if (access.is_user_unit() || !lease.limitation().empty()) {
     return absl::FailedPreconditionError(absl::StrCat(
-        danger, ", and jdbg cannot hold that off: ",
+        danger, ", and jdbg cannot prevent that: ",
         access.is_user_unit() ? "it is a user's unit" : lease.limitation(),
         "\nSet WatchdogSec=0 in the unit, or attach anyway with --service-watchdog keep."));
   }
@@ -78,7 +78,7 @@ absl::Status PlanAttach(const Workspace& workspace, const v1::StartRequest& requ
   }
   ASSIGN_OR_RETURN(plan.launch, PrepareLaunch(workspace, agent, choice));
   ASSIGN_OR_RETURN(plan.choice, debug::ChooseDebugger(agent, request.debugger()));
-  plan.choice.reason = "only there does a process outlive a lost debugger";
+  plan.choice.reason = "only there can a process survive a lost debugger";
   if (!process.uses_gpu()) {
     // What keeps kernels from stopping does not keep its CPU code from being debugged.
     plan.choice.obstacle = absl::OkStatus();

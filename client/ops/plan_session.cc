@@ -174,7 +174,7 @@ absl::StatusOr<debug::SessionPlan> PlanResume(const Workspace& workspace,
     return absl::FailedPreconditionError(absl::StrCat(
         "session ", session.id(),
         session.kind() == Summary::KIND_HOLD ? " only holds the board"
-                                             : " has its debugger with the jdbg that began it",
+                                             : " has its debugger on the host that started it",
         "\nIt cannot be resumed. `jdbg session kill` ends it."));
   }
   debug::SessionPlan plan = EmptyPlan(workspace);

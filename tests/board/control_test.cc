@@ -59,7 +59,7 @@ TEST_F(Control, LightdmIsBackHoweverTheSessionEnds) {
 
   StartSession();
   client_->Type("\r");
-  client_->Expect("put back on 'arm': display manager");
+  client_->Expect("restored on 'arm': display manager");
   EXPECT_EQ(client_->Wait().code, 0);
   ExpectDesktopBack();
 
@@ -108,7 +108,7 @@ TEST_F(Control, AServiceWithAWatchdogSurvivesAttachAndDetach) {
   const Result session = Jdbg({"attach", "beat.service", "--service-watchdog", "off", "--batch",
                                "--ex", "shell sleep 13", "--ex", "info inferiors"});
   EXPECT_THAT(session, Prints(HasSubstr("process ")));
-  EXPECT_THAT(session.err, ContainsRegex("changed on 'arm': service watchdogs off.*put back"));
+  EXPECT_THAT(session.err, ContainsRegex("changed on 'arm': service watchdogs off.*restored"));
   EXPECT_THAT(OnBoard("sleep 3; " + state), Prints(before));
   EXPECT_THAT(OnBoard("sudo journalctl -u beat; sudo systemctl stop beat"),
               Prints(HasSubstr("Ignoring watchdog timeout")));

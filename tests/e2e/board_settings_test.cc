@@ -45,7 +45,7 @@ TEST_F(BoardSettings, SaysWhatItChangedAndWhatItPutBack) {
       result.err,
       "jdbg: changed on 'local': display manager stopped; power mode MAXN, was LOW; GPU watchdog "
       "off; rail gating off; GPU clock pinned at 1300 MHz\n"
-      "jdbg: put back on 'local': display manager, power mode, GPU watchdog, rail gating, GPU "
+      "jdbg: restored on 'local': display manager, power mode, GPU watchdog, rail gating, GPU "
       "clock\n");
   EXPECT_EQ(board_.State(), before_);
   EXPECT_THAT(Jdbg({"run", "--display", "stop", ":/no/such"}), FailsWith({"/no/such"}));
@@ -98,7 +98,7 @@ TEST_F(BoardSettings, AHoldKeepsItsChangesAcrossSessionsAndShowsThem) {
                     "'^{.*\"state\":\"stopped\".*}$'"),
               Prints("2\n"));
   EXPECT_THAT(Jdbg({"board", "restore"}),
-              Prints(HasSubstr("put back: display manager, memory clock")));
+              Prints(HasSubstr("restored: display manager, memory clock")));
   EXPECT_EQ(board_.State(), before_);
 }
 
@@ -118,12 +118,12 @@ TEST_F(BoardSettings, WhatCannotBePutBackIsReportedAndTriedAgain) {
       Jdbg({"run", "--power-mode", "MAXN", "--display", "stop", ":/bin/touch", "--", flag});
   EXPECT_THAT(
       result.err,
-      ContainsRegex("put back on 'local': display manager\n.*cannot put back the power mode"));
+      ContainsRegex("restored on 'local': display manager\n.*cannot restore the power mode"));
   EXPECT_THAT(Jdbg({"board", "status"}),
-              Prints(ContainsRegex("Not put back power mode MAXN, was LOW")));
-  EXPECT_THAT(Jdbg({"board", "restore"}), FailsWith({"cannot put back the power mode"}));
+              Prints(ContainsRegex("Not restored power mode MAXN, was LOW")));
+  EXPECT_THAT(Jdbg({"board", "restore"}), FailsWith({"cannot restore the power mode"}));
   ASSERT_OK(RemoveTree(flag));
-  EXPECT_THAT(Jdbg({"board", "restore"}), Prints(HasSubstr("put back: power mode")));
+  EXPECT_THAT(Jdbg({"board", "restore"}), Prints(HasSubstr("restored: power mode")));
   EXPECT_EQ(board_.State(), before_);
 }
 

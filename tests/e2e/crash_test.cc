@@ -128,7 +128,7 @@ TEST_F(Crashes, ATestCanDeclareItsFault) {
   EXPECT_THAT(expecting("SIGABRT", "child"), ExitsWith(128 + SIGSEGV));
   EXPECT_THAT(expecting("SIGSEGV", "on-demand"), ExitsWith(1));
   EXPECT_THAT(expecting("(", "plain").err,
-              HasSubstr("is '(', which is no part of 'SIGSEGV, a bad"));
+              HasSubstr("is '(', which is not part of 'SIGSEGV, a bad"));
 
   Write("work/CMakeLists.txt",
         "cmake_minimum_required(VERSION 3.18)\nproject(p NONE)\nenable_testing()\n"

@@ -42,7 +42,8 @@ TEST_F(Errands, PullKeepsProgramsExecutableAndNamesLinks) {
 
 TEST_F(Errands, PullReplacesNothingUnasked) {
   Write("work/a.txt", "mine");
-  EXPECT_THAT(Jdbg({"pull", "data/sub", "data/a.txt"}), FailsWith({"a.txt is here and differs"}));
+  EXPECT_THAT(Jdbg({"pull", "data/sub", "data/a.txt"}),
+              FailsWith({"a.txt already exists on this machine, with other content"}));
   EXPECT_THAT(Jdbg({"pull", "data/sub", "nothing"}), FailsWith({"nothing names no file"}));
   EXPECT_EQ(Read("work/a.txt"), "mine");
   EXPECT_FALSE(IsFolder(At("work/sub")));

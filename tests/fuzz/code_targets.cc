@@ -110,7 +110,8 @@ bool ReadAsSass(absl::string_view bytes) {
                                 .read_register = [](sass::Register one) { return one.number; },
                                 .read_argument = [](uint32_t offset) { return offset; }};
   bool has_address = false;
-  for (const auto trust : {sass::Trust::kAnyWay, sass::Trust::kShortestWay, sass::Trust::kNoSteps}) {
+  for (const auto trust :
+       {sass::Trust::kAnyWay, sass::Trust::kShortestWay, sass::Trust::kNoSteps}) {
     const sass::RegisterSet since = sass::ListWrites(code, code.WayBetween(0, last), trust);
     sass::Recomputer thread(code, last, since, trust, facts);
     thread.HasRun();
@@ -137,7 +138,8 @@ bool ReadAsTrace(absl::string_view bytes) {
 std::vector<std::string> Traces() {
   const recorder::TraceBatch batch{.pid = 7, .rows = 2};
   // The probe and the types, the block, the launch, and two values.
-  const std::array<uint64_t, 5> row = {uint64_t{1} << 56 | uint64_t{031} << 32, 5, 1, 9, 0x7fc00000};
+  const std::array<uint64_t, 5> row = {uint64_t{1} << 56 | uint64_t{031} << 32, 5, 1, 9,
+                                       0x7fc00000};
   const absl::string_view row_bytes(reinterpret_cast<const char*>(row.data()), sizeof row);
   return {absl::StrCat(absl::string_view(reinterpret_cast<const char*>(&batch), sizeof batch),
                        row_bytes, row_bytes)};

@@ -202,7 +202,7 @@ TEST_F(Probes, WhatCannotBeProbedHasItsReason) {
   EXPECT_EQ(Reason(text, 39, "n"),
             "no statement begins in line 39, which is part of the one in line 38");
   EXPECT_EQ(Reason(text, 12, "n"), "no statement begins in line 12");
-  EXPECT_EQ(Reason(text, 83, "n"), "line 83 is in a function of the CPU's");
+  EXPECT_EQ(Reason(text, 83, "n"), "line 83 is in CPU code");
   EXPECT_EQ(Reason(text, 900, "n"), "there is no code at line 900");
   for (const char* condition : {"n = 1", "n++", "sum += 1", "atomicAdd(out, 1)"})
     EXPECT_THAT(Reason(text, 19, condition), HasSubstr("would change")) << condition;

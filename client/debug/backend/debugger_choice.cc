@@ -34,7 +34,7 @@ absl::StatusOr<DebuggerChoice> ChooseDebugger(AgentClient& agent, const std::str
   if (board.debuggers().empty() || !board.debuggers().rbegin()->problem().empty()) {
     return absl::NotFoundError(absl::StrCat(
         problems.empty() ? "neither cuda-gdb nor gdb is installed on " : "no debugger works on ",
-        target, problems, "\n", kGetCudaGdb, " For CPU code alone, gdb will do."));
+        target, problems, "\n", kGetCudaGdb, " For CPU code alone, you can use gdb."));
   }
 
   DebuggerChoice choice = ChoiceOf(*board.debuggers().rbegin(), board, agent.target().name());

@@ -34,7 +34,7 @@ constexpr std::array<KnownFailure, 8> kKnownFailures = {{
      "This cuda-gdb does not fit the board's driver. Choose the one of its JetPack with --debugger "
      "PATH."},
     {"Please use the same version",
-     "cuda-gdb and cuda-gdbserver are of different builds. Use --debugger-on board."},
+     "cuda-gdb and cuda-gdbserver are from different builds. Use --debugger-on board."},
 }};
 
 }  // namespace

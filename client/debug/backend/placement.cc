@@ -133,7 +133,7 @@ absl::StatusOr<DebuggerChoice> PlaceDebugger(AgentClient& board, const Launch& l
     return on_host;
   }
   if (on_board.ok()) {
-    on_board->reason = absl::StrCat(reason, ", but this machine is no better: ",
+    on_board->reason = absl::StrCat(reason, ", but this machine has no suitable one either: ",
                                     SplitLines(on_host.status().message()).front());
   }
   return on_board;

@@ -147,7 +147,7 @@ absl::Status ShowArray(CommandContext& context, std::string words) {
   absl::StatusOr<ReadArrayResult> result = ReadArray(
       core.channel(), core.file_reader(), core.subject().scratch_folder / "array", request);
   if (result.status().message() == kNeedsSize)
-    return WithNextStep(result.status(), "Say how many there are, as in --size rows,columns.");
+    return WithNextStep(result.status(), "Give the number of elements, as in --size rows,columns.");
   if (result.status().message() == kNeedsType)
     return WithNextStep(result.status(), "Add --type, as in --type float32.");
   ASSIGN_OR_RETURN(const ReadArrayResult read, std::move(result));
@@ -252,7 +252,7 @@ absl::Status FocusOnPixel(CommandContext& context, const std::string& arguments)
         absl::StrCat("That is ", place, ", which is not on the GPU now. `break LOCATION pixel ",
                      arguments, "` stops in it."));
   }
-  return absl::FailedPreconditionError("The focus is in no kernel.");
+  return absl::FailedPreconditionError("The selected thread is not a GPU thread.");
 }
 
 absl::Status CatchApiError(CommandContext& context, const std::string& arguments) {

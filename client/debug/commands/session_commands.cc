@@ -42,7 +42,7 @@ absl::Status RunScript(CommandContext& context, const std::string& arguments) {
   constexpr int kMaxScriptDepth = 16;
   if (arguments.empty()) return Usage("source FILE");
   if (context.script_depth >= kMaxScriptDepth)
-    return absl::OutOfRangeError("Scripts source each other without end.");
+    return absl::OutOfRangeError("Scripts source each other in an endless loop.");
   const Path file = context.HostPath(arguments);
   if (file.extension() == ".py") return RunWithInputFile(context, "source", file, "");
   ASSIGN_OR_RETURN(const std::vector<std::string> script, ReadTextLines(file));

@@ -129,7 +129,7 @@ absl::StatusOr<SourceLocation> SourceView::Resolve(const std::string& location) 
 absl::StatusOr<Path> SourceView::FindFile(const std::string& file) {
   if (std::optional<Path> found = sources_.Find(file)) return *found;
   return absl::NotFoundError(
-      file + " is not on this machine. Say where it is with `directory DIR` or --source-root DIR.");
+      file + " is not on this machine. Give its folder with `directory DIR` or --source-root DIR.");
 }
 
 absl::StatusOr<std::vector<std::string>> SourceView::ReadLines(const std::string& file) {

@@ -46,7 +46,8 @@ v1::Breakpoint DescribeBreakpoint(const BreakpointState& state) {
   breakpoint.set_line(state.request->wanted.line());
   breakpoint.set_is_bound(state.place || state.was_armed);
   if (!breakpoint.is_bound())
-    breakpoint.set_message("No code that is loaded has this place. A library may bring it.");
+    breakpoint.set_message(
+        "No loaded code has this location. It may be in a library that is loaded later.");
   // Until a kernel is loaded, its lines lead to the CPU's code that launches it.
   if (state.place && (!state.is_in_cuda_file() || state.hits > 0))
     breakpoint.set_line(state.place->line);

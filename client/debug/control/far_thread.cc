@@ -169,8 +169,9 @@ void FarThread::Report(const GpuThread& thread, Stop& stop) {
 bool FarThread::Handle(Stop& stop) {
   if (!wanted_) return false;
   const bool is_our_step = phase_ == Phase::kFollowing && stop.reason == Stop::Reason::kStep;
-  const bool is_ours = is_our_step || (stop.breakpoint != 0 && (stop.breakpoint == at_line_ ||
-                                                                stop.breakpoint == at_entry_));
+  const bool is_ours =
+      is_our_step ||
+      (stop.breakpoint != 0 && (stop.breakpoint == at_line_ || stop.breakpoint == at_entry_));
   if (!is_ours && (!LaunchStops::IsAtLaunch(stop) || core_.launch_stops().is_wanted()))
     return false;
   // The CPU's code has the line too. Or the step has ended the kernel.

@@ -17,8 +17,8 @@ class Core;
 // cuda-gdb would step each warp over the breakpoint. Instead, two plain breakpoints take turns: one
 // at the line, and one at the kernel's first instruction. All the blocks on the GPU gather at the
 // one that is on, and leave it freely once it is off. So no block gets past both unseen, and none
-// is stepped. While the wanted thread is on the GPU, and not at the line, its warp alone is stepped.
-// cuda-gdb's own way is the last resort, since it can raise a false exception.
+// is stepped. While the wanted thread is on the GPU, and not at the line, its warp alone is
+// stepped. cuda-gdb's own way is the last resort, since it can raise a false exception.
 class FarThread {
  public:
   explicit FarThread(Core& core) : core_(core) {}

@@ -141,9 +141,9 @@ class ArrayReader {
     if (!layout) {
       return absl::InvalidArgumentError(absl::StrCat(
           request_.expression,
-          " is no array or pointer. Name the pointer in it.\nWith Python in the debugger, a "
-          "std::vector, an Eigen matrix, a cv::Mat or GpuMat, or a vector of Thrust's will do "
-          "too."));
+          " is not an array or a pointer. Give the pointer inside it.\nWith Python in the "
+          "debugger, a "
+          "std::vector, an Eigen matrix, a cv::Mat or GpuMat, or a Thrust vector works too."));
     }
     std::vector<uint64_t>& shape = layout->shape;
     if (std::ranges::count(shape, 0) > 0)
@@ -177,7 +177,7 @@ class ArrayReader {
       return number;
     }
     return absl::InvalidArgumentError(
-        absl::StrCat(expression, " is ", text, ", which is no address or size."));
+        absl::StrCat(expression, " is ", text, ", which is not an address or a size."));
   }
 
   absl::Status FindShape() {

@@ -34,7 +34,7 @@ struct ReadArrayResult {
 
 // A front end adds how to give it.
 inline constexpr const char* kNeedsSize = "It does not know its size.";
-inline constexpr const char* kNeedsType = "Its type does not say what numbers are there.";
+inline constexpr const char* kNeedsType = "Its element type is unknown.";
 
 inline constexpr uint64_t kMaxArrayBytes = uint64_t{512} << 20;
 

@@ -21,9 +21,11 @@ inline constexpr const char* kTestPrinters = "help jdbg-layout";
 // Whether the text shows the insides of a value that a printer would have shown.
 bool LacksPrinter(const std::string& text);
 inline constexpr const char* kGetPrinters =
-    "This debugger has no Python, so containers show their insides. If the command `python 1` "
+    "This debugger has no Python, so containers show their internal fields. If the command `python "
+    "1` "
     "names "
-    "a library, install that where the debugger runs. Else use the cuda-gdb of a later CUDA, or "
+    "a library, install that where the debugger runs. Otherwise use the cuda-gdb of a later CUDA, "
+    "or "
     "plain gdb for CPU code: --debugger PATH.\n";
 
 // For `count` of a container's elements from `start`. It fails for any other value.

@@ -29,7 +29,7 @@ int PageSize(uint32_t count) {
 
 absl::StatusOr<uint64_t> ParseAddress(const std::string& text) {
   if (uint64_t address = 0; absl::SimpleHexAtoi(text, &address)) return address;
-  return absl::InvalidArgumentError("'" + text + "' is no address\nGive one such as 0x7f10.");
+  return absl::InvalidArgumentError("'" + text + "' is not an address\nGive one such as 0x7f10.");
 }
 
 // A warp runs on past its fault. So the line of the fault goes on top, with the variables of the
@@ -139,7 +139,8 @@ absl::StatusOr<v1::VariableList> Reader::ListVariables(const v1::VariablesReques
 
 absl::StatusOr<v1::Variable> Reader::Evaluate(const v1::EvaluateRequest& request) {
   if (request.has_no_side_effects() && HasSideEffect(request.expression()))
-    return absl::InvalidArgumentError("A hover neither assigns nor calls. Use the debug console.");
+    return absl::InvalidArgumentError(
+        "A hover cannot assign or call a function. Use the debug console.");
   const Breakpoints::QuietLogPoints quiet(core_.breakpoints(), request.expression());
   ASSIGN_OR_RETURN(const auto values, inspector_.Evaluate(FrameOf(request, inspector_.focus()),
                                                           {request.expression()}));

@@ -132,7 +132,7 @@ absl::Status HoldAndLeave(const Invocation& call, AgentClient& agent,
                   }).status());
   if (call.PrintJson(report)) return absl::OkStatus();
   std::cout << "Holding '" << report.target() << "' as " << report.holder() << " for "
-            << FormatSeconds(report.seconds()) << ". `jdbg board restore` gives it back sooner.\n";
+            << FormatSeconds(report.seconds()) << ". `jdbg board restore` releases it sooner.\n";
   return absl::OkStatus();
 }
 
@@ -201,7 +201,7 @@ absl::Status BoardRestore(const BoardFlags& flags, const Invocation& call) {
   ASSIGN_OR_RETURN(const v1::Restored restored, agent->Restore(request));
   if (!call.PrintJson(restored) && restored.problems().empty()) {
     std::cout << "'" << agent->target().name() << "' is as it was"
-              << (restored.changes().empty() ? "" : "; put back: " + SettingNames(restored))
+              << (restored.changes().empty() ? "" : "; restored: " + SettingNames(restored))
               << "\n";
   }
   if (restored.problems().empty()) return absl::OkStatus();
@@ -241,7 +241,7 @@ void AddBoardCommands(CommandLine& line) {
   CLI::App& restore =
       line.AddPlain(board, "restore", "End your holds, and restore the board's settings",
                     kTarget | kJson, std::bind_front(BoardRestore, std::cref(flags)));
-  restore.add_flag("--force", flags.force, "End whoever holds it, with their programs");
+  restore.add_flag("--force", flags.force, "End the sessions of whoever holds the board");
 }
 
 }  // namespace jdbg::cli

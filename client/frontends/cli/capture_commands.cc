@@ -84,7 +84,7 @@ absl::Status CaptureDisable(const CaptureFlags& flags, const Invocation& call) {
             << ". Its records stay in `jdbg crashes`.\n"
             << (capture.kind() == v1::Capture::NO_SYSTEMD
                     ? "Take the variable and the mount out of its settings."
-                    : "The recorder leaves it at its next start: " + RestartCommand(capture))
+                    : "Recording stops at its next start: " + RestartCommand(capture))
             << "\n";
   return absl::OkStatus();
 }
@@ -129,7 +129,7 @@ void AddCaptureCommands(CommandLine& line) {
   CLI::App& disable =
       line.AddPlain(capture, "disable", "Stop recording, and keep the records", kTarget | kJson,
                     std::bind_front(CaptureDisable, std::cref(flags)));
-  disable.add_option("UNIT", flags.name, "As `jdbg capture list` shows it")->required();
+  disable.add_option("UNIT", flags.name, "A name from `jdbg capture list`")->required();
   line.AddPlain(capture, "list", "List the services for which you have enabled capture",
                 kTarget | kJson, CaptureList);
 }

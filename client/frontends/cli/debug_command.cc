@@ -149,7 +149,7 @@ void AddDebugCommands(CommandLine& line) {
                   "PROGRAM is a launcher: debug this program that it starts")
       ->type_name("NAME");
   AddChoice(debug, "--debugger-on", {"auto", "board", "host"}, *flags.launch.mutable_debugger_on(),
-            "Where cuda-gdb runs; on the host, it has cuda-gdbserver on the board");
+            "Where cuda-gdb runs; on the host, it uses cuda-gdbserver on the board");
   AddChoice(debug, "--dump", {"small", "off"}, flags.dump,
             "With off, the recorder stays out of the program, so a fault has no launch");
   debug

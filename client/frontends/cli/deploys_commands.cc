@@ -154,7 +154,7 @@ void AddDeploysCommands(CommandLine& line) {
   CLI::App& remove =
       line.AddPlain(deploys, "remove", "Remove the deployed files, and keep what programs made",
                     kTarget | kJson, std::bind_front(DeploysRemove, std::cref(flags)));
-  remove.add_option("NAME", flags.deploys, "As `jdbg deploys list` shows it")->required();
+  remove.add_option("NAME", flags.deploys, "A name from `jdbg deploys list`")->required();
   remove.add_flag("--with-data", flags.with_data,
                   "Also delete what programs made or changed there");
   line.AddPlain(deploys, "prune", "Remove the deploys of your deleted checkouts, and of CI jobs",

@@ -123,7 +123,7 @@ void AddDoctorCommands(CommandLine& line) {
   CLI::App& doctor = line.Add(line.root(), "doctor", "Check this machine, the link and the board",
                               kTarget | kJson, std::bind_front(DoctorCommand, std::cref(flags)));
   CLI::Option* fix = doctor.add_flag("--fix", flags.fix, "Offer the safe fixes");
-  doctor.add_flag("-y,--yes", flags.yes, "With --fix, make them without asking")->needs(fix);
+  doctor.add_flag("-y,--yes", flags.yes, "With --fix, apply each fix without asking")->needs(fix);
   doctor
       .add_option(
           "--report", flags.report,

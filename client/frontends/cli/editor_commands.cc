@@ -80,7 +80,7 @@ void AddEditorCommands(CommandLine& line) {
                   "The socket to create (default: a new one in ~/.jdbg/api). Its path is printed")
       ->type_name("PATH");
   serve.add_flag("--end-with-input", flags.ends_with_input,
-                 "End when standard input does, so as not to outlive the IDE");
+                 "End when standard input does, as it does when the IDE exits");
 
   // With no group, it is left out of the help.
   line.AddPlain(line.root(), gdb::kHelperCommand, "", 0, GdbHelperCommand).group("");

@@ -117,8 +117,8 @@ absl::Status SymbolizeCommand(const SymbolizeFlags& flags, const Invocation& cal
   const auto& matches = report.matches();
   if (std::ranges::any_of(matches, &Match::is_guess)) {
     Tell(
-        "a run-time PC does not say where its kernel was loaded, so those are guesses, the "
-        "likeliest first\nThe "
+        "a run-time PC does not say where its kernel was loaded, so those are guesses, the most "
+        "likely first\nThe "
         "run's dump would make it certain. `jdbg run` takes one.");
   }
   if (!matches.empty() && !matches[0].frames(0).has_location()) Tell(faults::kNoLinesNote);
@@ -149,9 +149,9 @@ void AddFaultCommands(CommandLine& line) {
   AddSourceRoots(explain, *request.mutable_source_roots());
 
   auto& flags = line.NewFlags<SymbolizeFlags>();
-  CLI::App& symbolize =
-      line.AddPlain(line.root(), "symbolize", "Turn PCs and offsets of GPU code into lines", kJson,
-                    std::bind_front(SymbolizeCommand, std::cref(flags)));
+  CLI::App& symbolize = line.AddPlain(line.root(), "symbolize",
+                                      "Find the source line of a PC or an offset in GPU code",
+                                      kJson, std::bind_front(SymbolizeCommand, std::cref(flags)));
   symbolize.add_option("FILE", flags.file, "A cubin, program, library, dump or bundle")->required();
   symbolize.add_option("PLACE", flags.places,
                        "KERNEL+OFFSET, or a PC. With none, it annotates the output of cuda-gdb, "

@@ -83,7 +83,7 @@ void AddBoardOptions(CLI::App& app, StringMap& settings) {
          [&settings](int64_t votes) {
            settings["software_preemption"] = votes > 0 ? "true" : "false";
          },
-         "Have cuda-gdb share a TX1's or Nano's GPU with the desktop")
+         "Let cuda-gdb share a TX1's or Nano's GPU with the desktop")
       ->group(kGroup);
   add("wait", "SECONDS", "The longest wait for a board that others hold (default: no limit)");
 }

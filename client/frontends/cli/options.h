@@ -21,7 +21,8 @@ namespace jdbg::cli {
 using StringMap = google::protobuf::Map<std::string, std::string>;
 
 inline constexpr const char* kProgramHelp =
-    "A launch of jdbg.toml, a deployed name, a file here (sent if it changed; built if it is a .cu "
+    "A launch of jdbg.toml, a deployed name, a file on the host (sent if it changed; built if it "
+    "is a .cu "
     "file), or :/a/path on the board";
 
 // `set` is not called when neither form is given.
@@ -56,7 +57,7 @@ void AddSessionOptions(CLI::App& app, Request& request) {
   AddSourceRoots(app, *request.mutable_source_roots());
   app.add_option_function<uint32_t>(
          "--grace", [&request](uint32_t seconds) { request.set_grace_seconds(seconds); },
-         "How long the session outlives a lost link or jdbg: 600 at a terminal, else 30")
+         "How long the session waits after a lost link (default: 600 at a terminal, otherwise 30)")
       ->type_name("SECONDS");
 }
 

@@ -150,7 +150,7 @@ void AddProjectCommands(CommandLine& line) {
       "Each further word is a PATH: a ready file or folder. One .cu file alone is built.\n");
   deploy.add_flag_callback(
       "--force", [&request] { request.set_force(true); },
-      "Send even what could not run there or may not fit, and replace what was edited there");
+      "Send files that fail the checks, and replace files that were edited on the board");
   AddChoiceFlag(
       deploy, "--strip,!--no-strip", [&request](bool strips) { request.set_strip(strips); },
       "Keep the host code's symbols off the board");

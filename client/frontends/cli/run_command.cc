@@ -94,7 +94,7 @@ absl::StatusOr<int> RunCommand(const RunFlags& flags, const Invocation& call) {
   if (request.detach() && report.error().empty()) {
     if (!call.PrintJson(report)) std::cout << report.session() << "\n";
     call.job.Tell(
-        "it runs on, and holds the board\n`jdbg session resume` shows its output, and `jdbg "
+        "it keeps running, and holds the board\n`jdbg session resume` shows its output, and `jdbg "
         "session kill` ends it.");
     return 0;
   }
@@ -147,7 +147,7 @@ void AddTraceCommand(CommandLine& line) {
       .add_option_function<std::vector<std::string>>(
           "EXPRESSION",
           [&request](const auto& given) { *request.mutable_expressions() = ToField(given); },
-          "Up to 8, each a number or a pointer, as they are before the line runs")
+          "Up to 8 expressions. Each is a number or a pointer, and is read before the line runs")
       ->type_name("");
   trace.add_option("--at", *request.mutable_at(), "A line of GPU code, as FILE:LINE")
       ->type_name("PLACE")

@@ -319,8 +319,8 @@ void AddTargetCommands(CommandLine& line) {
 
   CLI::App& remove = line.AddPlain(target, "remove", "Remove the agent, and forget the board",
                                    kJson, std::bind_front(TargetRemove, std::cref(flags)));
-  remove.add_option("NAME", flags.name, "As `jdbg target list` shows it")->required();
-  remove.add_flag("--force", flags.force, "Even if that ends running sessions");
+  remove.add_option("NAME", flags.name, "A name from `jdbg target list`")->required();
+  remove.add_flag("--force", flags.force, "Remove it even if that ends running sessions");
 }
 
 }  // namespace jdbg::cli

@@ -130,8 +130,9 @@ void ReadSourceFileMap(Keys& keys, Configuration& configuration) {
     configuration.start.add_commands("set substitute-path " +
                                      ShellJoin({from, to.get<std::string>()}));
     if (!IsFolder(to.get<std::string>())) {
-      configuration.warnings.push_back(Printable(absl::StrCat(
-          "\"sourceFileMap\" leads to ", to.get<std::string>(), ", which is no folder here.")));
+      configuration.warnings.push_back(
+          Printable(absl::StrCat("\"sourceFileMap\" leads to ", to.get<std::string>(),
+                                 ", which is not a folder on this machine.")));
     }
   }
 }

@@ -44,7 +44,7 @@ Json Control::Capabilities() {
 Result Control::Start(const Request& request) {
   if (configuration_) {
     return absl::FailedPreconditionError(
-        "this adapter has had its session\nStart another `jdbg dap`.");
+        "this adapter has already served a session\nStart another `jdbg dap`.");
   }
   ASSIGN_OR_RETURN(Configuration configuration, Configuration::Read(request));
   if (!configuration.project.empty() && !IsFolder(configuration.project)) {

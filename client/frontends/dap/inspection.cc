@@ -132,7 +132,8 @@ Result Inspection::StackTrace(const Json& arguments) {
 
 Result Inspection::ExceptionInfo(const Json& /*arguments*/) {
   const v1::Stopped stopped = state_.stopped();
-  if (stopped.description().empty()) return absl::NotFoundError("This stop is for no exception.");
+  if (stopped.description().empty())
+    return absl::NotFoundError("This stop was not caused by an exception.");
   const v1::Fault& fault = stopped.explanation().fault();
   if (stopped.reason() != v1::Stopped::GPU_FAULT) {
     return Json{{"exceptionId", stopped.description()}, {"breakMode", "always"}};

@@ -35,7 +35,7 @@ class LeaseMessages {
 
   void ShowRestored(const v1::Restored& restored) const {
     if (!restored.changes().empty()) {
-      job_.Tell(absl::StrCat("put back on ", target_, ": ", SettingNames(restored)));
+      job_.Tell(absl::StrCat("restored on ", target_, ": ", SettingNames(restored)));
     }
     if (restored.problems().empty()) return;
     job_.Warn(absl::StrCat(absl::StrJoin(restored.problems(), "\n"),

@@ -98,7 +98,7 @@ void AddLease(const v1::LeaseStatus& lease, std::string& text) {
   });
   const bool is_stuck = !lease.has_holder() && !changes.empty();
   if (changes.empty()) changes = {"none"};
-  AddRow(is_stuck ? "Not put back" : "Changes", changes, text);
+  AddRow(is_stuck ? "Not restored" : "Changes", changes, text);
   if (!lease.limitation().empty()) {
     AddRow("Settings", {"cannot be changed: " + SplitLines(lease.limitation()).front()}, text);
   }

@@ -106,7 +106,7 @@ absl::StatusOr<Toolkit> ChooseToolkit(const Platform& platform, const Path& root
     toolkits.push_back(Toolkit::Of(std::filesystem::absolute(*nvcc)));
   } else {
     return absl::NotFoundError("CUDACXX is " + chosen +
-                               ", which is no program\nFix it, or unset it.");
+                               ", which is not a program\nFix it, or unset it.");
   }
   if (toolkits.empty()) return NoNvcc(platform, "nvcc is not installed");
   if (!platform.cuda.empty()) {

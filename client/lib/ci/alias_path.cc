@@ -37,7 +37,7 @@ absl::Status AliasPath::MakeOnHost() const {
   mkdir(folder().c_str(), S_IRWXU);
   const struct stat facts = Lstat(folder());
   if (!S_ISDIR(facts.st_mode) || facts.st_uid != geteuid()) {
-    return absl::PermissionDeniedError("cannot have a folder of my own at " + folder().string() +
+    return absl::PermissionDeniedError("cannot create a private folder at " + folder().string() +
                                        "\nRemove what is there, or make /tmp writable.");
   }
   return ReplaceLink(host(), "/");

@@ -164,7 +164,8 @@ absl::StatusOr<std::vector<ListedTest>> ListTests(const Path& build_folder,
         selection.empty()
             ? "the project has no tests\nIts top CMakeLists.txt must call enable_testing(). If an "
               "option turns the tests on, put it in cmake_options under [build] in jdbg.toml."
-            : "no test fits the selection, or it is no regular expression\nRun `jdbg test` without "
+            : "no test matches the selection, or it is not a valid regular expression\nRun `jdbg "
+              "test` without "
               "one to see the names.");
   }
   Grouper(tests).Run();

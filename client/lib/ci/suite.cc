@@ -58,7 +58,7 @@ class Suite {
     report_.set_exit_code(of_tests == 0 && !status.ok() ? kExitFailed : of_tests);
     if (!job_.is_cancelled()) return status;
     report_.set_exit_code(job_.cancelled_exit_code());
-    return absl::CancelledError("the tests were cancelled\nThe boards have been given back.");
+    return absl::CancelledError("the tests were cancelled\nThe boards have been released.");
   }
 
  private:

@@ -148,7 +148,7 @@ class Transfer {
     }
     if (refusal.empty()) return absl::OkStatus();
     return absl::FailedPreconditionError(
-        refusal + "Nothing was sent. `jdbg deploy --force` sends it all the same.");
+        refusal + "Nothing was sent. `jdbg deploy --force` sends it anyway.");
   }
 
   absl::StatusOr<std::vector<Job>> PlanJobs() {

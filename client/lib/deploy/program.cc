@@ -76,7 +76,7 @@ absl::Status NotFound(const std::string& program, const std::string& target,
   }
   return absl::NotFoundError(
       absl::StrCat("there is no program '", program, "': it is not deployed on '", target,
-                   "' and is no file here\n",
+                   "' and is not a file on this machine\n",
                    others.empty() ? "" : "Deployed there: " + absl::StrJoin(others, ", ") + ". ",
                    "Run `jdbg deploy` first, or name a program on the board as :/its/path."));
 }

@@ -67,7 +67,7 @@ absl::StatusOr<v1::Bundle> UnpackBundle(const Path& file, bool is_whole, BundleP
       bundle.format_version() == 0) {
     return absl::InvalidArgumentError(
         file.string() +
-        " is a tar file, but no bundle of `jdbg run`\nUnpack it, and give the dump in it.");
+        " is a tar file, but not a bundle from `jdbg run`\nUnpack it, and give the dump in it.");
   }
   if (bundle.format_version() <= kBundleFormat) return bundle;
   return absl::FailedPreconditionError(file.string() +

@@ -88,7 +88,7 @@ class Investigation {
         Select(all_, [](const Suspect& one) { return one.is_certain && IsInvalid(one); });
     if (!invalid.empty()) {
       return Blame(invalid, Certainty::kExact,
-                   invalid.front().is_recomputed ? "its address, worked out again, is bad"
+                   invalid.front().is_recomputed ? "its recomputed address is bad"
                                                  : "its registers hold the bad address");
     }
     const Suspects doubtful = Select(all_, IsDoubtful);
@@ -141,9 +141,10 @@ class Investigation {
     if (std::ranges::all_of(all_, [](const Suspect& one) { return one.upper_half == 0U; }))
       return "the address has been overwritten; its upper half is 0, as with a null pointer";
     if (std::ranges::none_of(all_, [](const Suspect& one) { return one.address.has_value(); }))
-      return "the address has been overwritten since, and cannot be worked out again";
+      return "the address has been overwritten since, and cannot be recomputed";
     return is_complete_ ? "their addresses lie in several pages, none of them known to be bad"
-                        : "the warp has run on, and no thread's address is now known to be bad";
+                        : "the warp ran past the fault, and no thread still holds an address that "
+                          "is known to be bad";
   }
 
  private:
@@ -186,7 +187,7 @@ Culprit Investigate(GpuState& gpu, const Warp& warp, v1::Fault::Kind kind, Addre
 
 Culprit FindCulprit(GpuState& gpu, const Warp& warp, v1::Fault::Kind kind) {
   Culprit unknown{.lane = ActiveLanes(warp).front(),
-                  .evidence = "jdbg cannot work out this instruction's address"};
+                  .evidence = "jdbg cannot compute this instruction's address"};
   absl::StatusOr<AddressFinder> finder = AddressFinder::Create(gpu, warp);
   if (!finder.ok()) unknown.evidence = std::string(finder.status().message());
   const Space space = kind == v1::Fault::OUT_OF_RANGE_ADDRESS ? Space::kShared : Space::kGlobal;

@@ -186,7 +186,7 @@ v1::Explanation ExplainDump(DumpState& dump, const SourceFinder& sources,
     explanation.mutable_fault()->set_faulted_warps(std::max(tally.total(), 1U));
     if (tally.ways() > 1)
       explanation.add_notes(
-          "Some warps faulted in another way, or at another instruction. This is the commonest "
+          "Some warps faulted in another way, or at another instruction. This is the most common "
           "fault.");
   } else if (!explanation.thread_groups().empty() &&
              !explanation.thread_groups(0).frame().has_location()) {

@@ -27,7 +27,7 @@ Exception Classify(const Warp& warp) {
                              "A thread used an address at which the GPU has no memory."};
   const Exception misaligned = {
       Fault::MISALIGNED_ADDRESS,
-      "A thread used an address that is no multiple of the value's size."};
+      "A thread used an address that is not a multiple of the value's size."};
   const Exception overflow = {Fault::STACK_OVERFLOW,
                               "A thread ran out of stack. Recurse less, or raise "
                               "cudaLimitStackSize with cudaDeviceSetLimit."};
@@ -278,7 +278,7 @@ void ExplainFault(GpuState& gpu, const std::vector<Warp>& faulted, const SourceF
       pc = InstructionBefore(gpu, pc);
     } else if (!warp->error_pc) {
       explanation.add_notes(
-          "The GPU does not say which instruction faulted. This is where the warp stood, at or "
+          "The GPU does not say which instruction faulted. This is where the warp stopped, at or "
           "after it.");
     }
     callers = CallersOfFault(gpu, *warp, culprit.lane, pc);

@@ -182,7 +182,7 @@ void AddCpuThreads(const v1::Explanation& explanation, Page& page) {
   const auto& groups = explanation.cpu_threads();
   if (explanation.cpu_crash().signal() != 0) return;
   if (groups.empty())
-    return page.AddFrames("Where the CPU's main thread stands", explanation.cpu_crash().frames());
+    return page.AddFrames("Where the CPU's main thread is", explanation.cpu_crash().frames());
   page.Heading(Style::kBold, "Where the CPU's threads stand");
   for (int i = 0; i < std::min(groups.size(), kMaxThreadGroupsShown); ++i) {
     const v1::CpuThreadGroup& group = groups[i];

@@ -102,7 +102,7 @@ absl::Status Symbolizer::LoadCode(const Path& file, uint32_t sm) {
   }
   return absl::NotFoundError(
       absl::StrCat(file.string(), " has only ", absl::StrJoin(others, ", "),
-                   "\nThe driver compiles PTX anew, so for that give the dump."));
+                   "\nThe driver compiles PTX again in each run, so give the dump instead."));
 }
 
 absl::StatusOr<std::vector<Match>> Symbolizer::Find(const std::string& query) {
@@ -114,7 +114,7 @@ absl::StatusOr<std::vector<Match>> Symbolizer::Find(const std::string& query) {
   if (RE2::FullMatch(query, *kPc, RE2::Hex(&number))) return FindPc(number);
   return absl::InvalidArgumentError(
       absl::StrCat("'", Printable(query),
-                   "' is no place in code\nGive KERNEL+OFFSET, as in scatter+0x140, or a PC."));
+                   "' is not a place in code\nGive KERNEL+OFFSET, as in scatter+0x140, or a PC."));
 }
 
 std::vector<Symbolizer::Place> Symbolizer::FindFunctions(const std::string& name) const {
@@ -183,7 +183,7 @@ absl::StatusOr<std::vector<Match>> Symbolizer::FindPc(uint64_t pc) {
   if (cubin == nullptr) {
     return absl::NotFoundError(
         Hex(pc) +
-        " is in no GPU code of this dump\nEach run has its own addresses. For "
+        " is not in this dump's GPU code\nEach run has its own addresses. For "
         "another run's PC, give the program instead.");
   }
   const Place place{cubin, cubin->FunctionAt(pc), pc};

@@ -46,7 +46,7 @@ absl::Status CheckExpression(const std::string& expression, const Statement& sta
   static const LazyRE2 kNoExpression = {R"([\x00-\x08\n-\x1f;{}#\\$@`]|//|/\*|"|^\s*$)",
                                         RE2::Latin1};
   if (RE2::PartialMatch(expression, *kNoExpression))
-    return Refuse(expression, "is no plain expression of C++");
+    return Refuse(expression, "is not a plain C++ expression");
   ASSIGN_OR_RETURN(const std::vector<Token> tokens, Tokenize(expression));
   int open = 0;
   for (const Token& token : tokens) {

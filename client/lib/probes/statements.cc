@@ -231,7 +231,7 @@ absl::StatusOr<Statement> FindStatement(absl::string_view text, int line) {
       return tokens[one.first].line <= first->line && first->line <= tokens[one.last].line;
     });
     if (holder != all.rend() && !holder->function.may_run_on_gpu)
-      return absl::NotFoundError(absl::StrCat("line ", line, " is in a function of the CPU's"));
+      return absl::NotFoundError(absl::StrCat("line ", line, " is in CPU code"));
     return absl::FailedPreconditionError(absl::StrCat(
         "no statement begins in line ", line,
         holder == all.rend()

@@ -81,7 +81,7 @@ std::string ToRecords(const std::vector<Sample>& samples, const Names& names) {
 absl::Status CheckTraceFile(const Path& file) {
   if (file.extension() != ".csv" && file.extension() != ".npy")
     return absl::InvalidArgumentError("--save " + file.string() +
-                                      " has no known ending\nGive a .csv or .npy file.");
+                                      " has an unknown file extension\nGive a .csv or .npy file.");
   const Path folder = std::filesystem::absolute(file).parent_path();
   if (access(folder.c_str(), W_OK) == 0 && !IsFolder(file)) return absl::OkStatus();
   return absl::InvalidArgumentError("cannot write " + file.string() +

@@ -18,8 +18,8 @@ constexpr std::array kKeys = {"display",     "clocks", "power_mode",         "wa
                               "rail_gating", "wait",   "software_preemption"};
 
 absl::Status Refuse(const std::string& key, const std::string& text, absl::string_view choices) {
-  return absl::InvalidArgumentError(
-      absl::StrCat("'", Printable(text), "' is no value for ", key, "\nGive ", choices, "."));
+  return absl::InvalidArgumentError(absl::StrCat(
+      "'", Printable(text), "' is not a valid value for ", key, "\nGive ", choices, "."));
 }
 
 absl::Status SetOrAuto(const std::string& key, const std::string& text, const char* change,

@@ -97,7 +97,7 @@ class Reader {
     Read(table, key, choices.front().c_str(), text);
     if (std::ranges::find(choices, text) != choices.end()) return;
     Fail(table.get(key)->source(),
-         absl::StrCat("'", Printable(text), "' is no value for ", key, "\nGive one of ",
+         absl::StrCat("'", Printable(text), "' is not a valid value for ", key, "\nGive one of ",
                       absl::StrJoin(choices, ", "), "."));
   }
 
@@ -215,7 +215,7 @@ class Reader {
     for (const auto& [key, value] : variables) {
       const std::string variable(key.str());
       if (!IsVariableName(variable)) {
-        Fail(key.source(), absl::StrCat("'", Printable(variable), "' is no variable's name\n",
+        Fail(key.source(), absl::StrCat("'", Printable(variable), "' is not a variable's name\n",
                                         "A name has letters, digits and underscores."));
       }
       Read(variables, variable, "1", launch.variables[variable]);

@@ -35,7 +35,7 @@ absl::Status ResultsFolder::Clear() const {
   if (!IsFile(folder_ / kJsonFile)) return absl::OkStatus();
   if (!ParseJson(ReadFile(folder_ / kJsonFile).value_or(""), last) || last.time().empty()) {
     return absl::AlreadyExistsError((folder_ / kJsonFile).string() +
-                                    " is not jdbg's\nGive --results another folder.");
+                                    " was not created by jdbg\nGive --results another folder.");
   }
   std::vector<std::string> stale(last.fetched().begin(), last.fetched().end());
   for (const v1::TestResult& test : last.tests()) {

@@ -120,7 +120,7 @@ void ApplyExpectation(const std::string& expected, Result& result) {
     result.set_summary("faulted as expected");
   } else if (has_faulted) {
     result.add_notes(Printable(absl::StrCat("JDBG_EXPECT_FAULT is '", expected,
-                                            "', which is no part of '", result.summary(), "'.")));
+                                            "', which is not part of '", result.summary(), "'.")));
   } else if (result.verdict() == Result::PASSED) {
     result.set_verdict(Result::FAILED);
     result.set_exit_code(1);

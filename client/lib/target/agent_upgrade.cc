@@ -24,7 +24,7 @@ absl::Status InstallOurAgent(const Transport& transport) {
   if (BoardAdmin(transport).ServiceState().value_or("") == kServiceOutdated) {
     transport.job().Warn(
         absl::StrCat("the root service on '", name,
-                     "' is of an earlier release, and upgrading it needs sudo\nRun "
+                     "' is from an earlier release, and upgrading it needs sudo\nRun "
                      "`jdbg target add ",
                      name, "`."));
   }

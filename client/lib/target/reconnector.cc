@@ -59,7 +59,7 @@ absl::Status Reconnector::Replace(int lost_generation, SessionId session,
   const std::string loss = absl::StrCat("the link to '", target_, "' was lost");
   if (!lost_since_) {
     lost_since_ = MonotonicNow();
-    last_failure_ = absl::UnavailableError("it did not come back in time");
+    last_failure_ = absl::UnavailableError("it did not reconnect in time");
     job_.Tell(absl::StrCat(loss, "; reconnecting for up to ",
                            FormatSeconds(absl::ToInt64Seconds(TimeoutOf(session)))));
   }

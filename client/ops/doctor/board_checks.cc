@@ -71,7 +71,7 @@ v1::Finding CheckService(const Transport& transport, const v1::LeaseStatus& leas
                    "If you need one, create the group jdbg and start `jdbg-agent board` as root.");
   }
   v1::Finding finding =
-      is_reached ? Warning(kCheck, "it is not of this jdbg's build", "Run `jdbg doctor --fix`.")
+      is_reached ? Warning(kCheck, "it is from another build of jdbg", "Run `jdbg doctor --fix`.")
                  : Explained(kCheck, v1::Finding::SEVERITY_WARNING, lease.limitation());
   finding.mutable_repair()->set_install_service(true);
   return finding;
@@ -80,8 +80,9 @@ v1::Finding CheckService(const Transport& transport, const v1::LeaseStatus& leas
 v1::Finding CheckLease(const v1::LeaseStatus& lease) {
   constexpr const char* kCheck = "lease";
   if (lease.has_holder()) return Passed(kCheck, "the board is held by " + Describe(lease.holder()));
-  if (lease.changes().empty()) return Passed(kCheck, "the board is free, and as it was");
-  v1::Finding finding = Warning(kCheck, "not put back yet: " + Describe(lease.changes()),
+  if (lease.changes().empty())
+    return Passed(kCheck, "the board is free, and no setting is changed");
+  v1::Finding finding = Warning(kCheck, "not restored yet: " + Describe(lease.changes()),
                                 "Run `jdbg board restore`, which says why if it cannot.");
   finding.mutable_repair()->set_restore_board(true);
   return finding;

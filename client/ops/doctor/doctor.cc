@@ -54,7 +54,7 @@ v1::Finding CheckAgent(const v1::Target& target, const InstalledAgent& installed
     finding = Explained(kCheck, v1::Finding::SEVERITY_ERROR, agent.status().message());
   } else if (is_outdated) {
     finding = Warning(
-        kCheck, absl::StrCat("version ", installed.agent_version, " is not of this jdbg's build"),
+        kCheck, absl::StrCat("version ", installed.agent_version, " is from another build of jdbg"),
         absl::StrCat("Upgrade it with `jdbg target add ", target.name(), "`."));
   } else {
     finding = Passed(kCheck, "version " + (*agent)->hello().agent_version());

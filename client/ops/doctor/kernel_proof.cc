@@ -109,7 +109,7 @@ absl::StatusOr<v1::Finding> Debug(debug::SessionPlan plan) {
   if (stop.has_exited() && stop.exited().code() == 0) {
     return absl::FailedPreconditionError(
         "a tiny kernel ran through its breakpoint\nCheck that the driver, its debugger back end "
-        "and cuda-gdb are of one release.");
+        "and cuda-gdb are from the same release.");
   }
   return absl::FailedPreconditionError("a tiny program did not reach its kernel: " +
                                        FirstLine(printed));

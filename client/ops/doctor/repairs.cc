@@ -17,7 +17,7 @@ std::string DescribeRepair(const Repair& repair) {
     case Repair::kInstallService:
       return "install the root service, and add your user to group jdbg";
     case Repair::kRestoreBoard:
-      return "put back what is still changed";
+      return "restore the settings that are still changed";
     case Repair::ACTION_NOT_SET:
       break;
   }

@@ -63,8 +63,8 @@ class SelfTest {
     const std::string after = ReadBoardFiles("settings");
     if (after != before) transcripts_.push_back({"the board's settings afterwards", after});
     report_(after == before
-                ? Passed("given back", "its clocks and power mode are as they were")
-                : Failed("given back", "a clock or the power mode is not as it was",
+                ? Passed("given back", "its clocks and power mode are restored")
+                : Failed("given back", "a clock or the power mode was not restored",
                          "Unless heat or another user did that, run `jdbg board restore`."));
     transcripts_.push_back({"the agent's log", ReadAgentLog()});
     return target_
@@ -141,7 +141,7 @@ class SelfTest {
          R"((?s)> [^\n]*// launch.*400 bytes, allocated at self_test.cu)"});
     Try({"refused launch", "a launch that the driver refuses is reported", run("refused"),
          kExitGpuFault, R"((?s)Launch refused.*> [^\n]*// refused)"});
-    Try({"GPU hang", "a timeout shows where the threads stand", run("hang", {"--timeout", "10"}),
+    Try({"GPU hang", "a timeout shows where the threads are", run("hang", {"--timeout", "10"}),
          kExitTimedOut, "(?s)96 in fill.*// hang"});
     Try({"sanitizer", "memcheck finds a stray store", run("stray", {"--sanitize", "memcheck"}),
          kExitGpuFault, "> .*// fault"});
@@ -150,7 +150,7 @@ class SelfTest {
   void TrySettings() {
     const auto hold = [&](const char* check, const char* flag, const std::string& value) {
       Try({check,
-           "it is set, read back and put back",
+           "it is set, read back and restored",
            {"board", "hold", flag, value, "--", std::filesystem::read_symlink("/proc/self/exe"),
             "board", "status"}});
     };
