@@ -86,7 +86,7 @@ endforeach()
 set_tests_properties(Editors.vscode PROPERTIES LABELS slow)
 
 foreach(script main_job project live_session sessions dap doctor faults verdicts record recorder
-               checks probes values capture)
+               checks probes values capture guides)
   add_test(NAME Gpu.${script}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/gpu/${script}.sh $<TARGET_FILE:jdbg>)
   set_tests_properties(Gpu.${script} PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu LABELS needs-a-gpu)
