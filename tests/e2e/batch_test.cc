@@ -111,7 +111,7 @@ TEST_P(Script, SourcesAHostScriptUpToItsFirstFailure) {
   EXPECT_THAT(result, ExitsWith(1, "$1 = 5\n"));
   EXPECT_THAT(result.err, HasSubstr("my script:7: No symbol"));
   Write("work/loop", "source loop");
-  EXPECT_THAT(Debug({"source loop"}).err, HasSubstr("without end"));
+  EXPECT_THAT(Debug({"source loop"}).err, HasSubstr("endless loop"));
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Script, ::testing::ValuesIn(AllDebuggers()));

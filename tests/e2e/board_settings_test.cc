@@ -106,7 +106,7 @@ TEST_F(BoardSettings, NeverAgreesToAReboot) {
   Boot("Orin");
   board_.Put("always-asks-to-reboot", "");
   EXPECT_THAT(Jdbg({"run", "--display", "stop", "--power-mode", "MAXN", ":/bin/true"}, "yes\n"),
-              FailsWith({"nvpmodel wants to reboot", "The board is as it was"}));
+              FailsWith({"nvpmodel wants to reboot", "No setting was changed"}));
   EXPECT_FALSE(IsFile(board_root() / "rebooted"));
   EXPECT_EQ(board_.State(), before_);
 }

@@ -177,7 +177,7 @@ TEST_F(Capture, DisableKeepsTheRecordsAndNothingElse) {
 TEST_F(Capture, ANameStaysAName) {
   for (const char* name : {"../x", "a b", "$(id)", "%h", ""})
     EXPECT_THAT(Jdbg({"capture", "enable", name, "--no-systemd"}),
-                FailsWith({"no name for a service"}));
+                FailsWith({"not a valid name for a service"}));
   EXPECT_THAT(Jdbg({"explain"}), FailsWith({"no crash is recorded"}));
 }
 

@@ -165,7 +165,7 @@ TEST_F(Explaining, NamesWhatIsWrongWithAFile) {
   EXPECT_THAT(Jdbg({"explain", Write("cut.zst", "\x28\xb5\x2f\xfd")}),
               FailsWith({"damaged or cut short"}));
   ASSERT_THAT(Shell("tar -cf other.tar core"), ExitsWith(0));
-  EXPECT_THAT(Jdbg({"explain", "other.tar"}), FailsWith({"no bundle"}));
+  EXPECT_THAT(Jdbg({"explain", "other.tar"}), FailsWith({"not a bundle"}));
 }
 
 TEST_F(Explaining, OpensABundleOfFormatOneAndRefusesALaterOne) {

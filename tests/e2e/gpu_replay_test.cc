@@ -18,7 +18,7 @@ class GpuReplay : public SessionFixture {
 
   Result Replay(const std::string& name) const {
     return Batch({"--replay", LogOf(name), "--source-root", SourcePath("tests/gpu"),
-                  "--source-root", SourcePath("tests/data/faults")},
+                  "--source-root", SourcePath("tests/data/faults"), "--source-root", SourcePath("tests/data/probes")},
                  {});
   }
 
@@ -48,6 +48,12 @@ TEST_F(GpuReplay, AFaultHasItsThread) {
   EXPECT_THAT(result.out + result.err,
               ContainsRegex("GPU fault: illegal address in scatter.*> +5 .*block .5,0,0., thread "
                             ".77,0,0.*[$]1 = 77"));
+}
+
+TEST_F(GpuReplay, AFarThreadStopsInEachLap) {
+  EXPECT_THAT(Replay("far_thread"),
+              Prints(ContainsRegex("block .2000,0,0., thread .250,0,0.*[$]1 = 0\n.*"
+                                   "block .2000,0,0., thread .250,0,0.*[$]2 = 1\n")));
 }
 
 TEST_F(GpuReplay, AnApiErrorStopsAtTheUsersCall) {

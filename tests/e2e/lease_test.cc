@@ -93,7 +93,7 @@ TEST_P(Queue, RestoreEndsOthersOnlyByForce) {
   EXPECT_TRUE(IsAlive(program));
   EXPECT_THAT(Jdbg({"board", "restore", "--force"}), ExitsWith(0));
   EXPECT_FALSE(IsAlive(program));
-  other.Expect("tester took the board back");
+  other.Expect("tester released the board");
   EXPECT_EQ(other.Wait().code, 125);
 }
 

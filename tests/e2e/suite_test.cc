@@ -266,10 +266,10 @@ TEST_F(Suite, SaysWhyThereIsNothingToRun) {
   EXPECT_THAT(Jdbg({"test"}), FailsWith({"no CMake project"}));
   WriteSuite("");
   EXPECT_THAT(Jdbg({"test"}), FailsWith({"has no tests", "enable_testing"}));
-  EXPECT_THAT(Jdbg({"test", "-R", "x"}), FailsWith({"no test fits"}));
+  EXPECT_THAT(Jdbg({"test", "-R", "x"}), FailsWith({"no test matches"}));
   EXPECT_THAT(Jdbg({"test", "-t", "local,nowhere"}), FailsWith({"no target 'nowhere'"}));
   Write("theirs/report.json", "[1]");
-  EXPECT_THAT(Jdbg({"test", "--results", At("theirs")}), FailsWith({"is not jdbg's"}));
+  EXPECT_THAT(Jdbg({"test", "--results", At("theirs")}), FailsWith({"was not created by jdbg"}));
   EXPECT_EQ(Read("theirs/report.json"), "[1]");
 }
 

@@ -65,7 +65,7 @@ TEST_F(Symbolize, TakesAKernelAndOffsetOrAPcWithItsDump) {
   }
   EXPECT_THAT(Jdbg({"symbolize", dump, "scatter+0x680", "--json"}),
               Prints(HasSubstr(R"("line": 5)")));
-  EXPECT_THAT(Jdbg({"symbolize", dump, "0x2416df0"}), FailsWith({"in no GPU code of this dump"}));
+  EXPECT_THAT(Jdbg({"symbolize", dump, "0x2416df0"}), FailsWith({"not in this dump's GPU code"}));
   EXPECT_THAT(Jdbg({"symbolize", dump, "scatter+0x68000"}),
               FailsWith({"no instruction at 0x68000"}));
   EXPECT_THAT(Jdbg({"symbolize", dump, "gather+0x10"}),

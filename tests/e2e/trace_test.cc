@@ -127,7 +127,7 @@ TEST_F(Trace, WhatCannotBeTracedHasItsCause) {
   EXPECT_THAT(TraceAt("put.cu:4", {"valeu"}), FailsWith({"identifier \"valeu\" is undefined"}));
   EXPECT_THAT(TraceAt("put.cu:4", {"point"}), FailsWith({"name each of its fields"}));
   EXPECT_THAT(TraceAt("put.cu:4", {"--if", "index = 1"}), FailsWith({"would change"}));
-  EXPECT_THAT(TraceAt("main.cu:5"), FailsWith({"function of the CPU's"}));
+  EXPECT_THAT(TraceAt("main.cu:5"), FailsWith({"is in CPU code"}));
   EXPECT_THAT(TraceAt("put.cu"), FailsWith({"FILE:LINE"}));
   EXPECT_THAT(TraceAt("none.cu:1"), FailsWith({"no file none.cu"}));
   EXPECT_THAT(TraceAt("put.cu:4", {"--save", "a.txt"}), FailsWith({".csv or .npy"}));

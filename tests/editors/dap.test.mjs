@@ -165,7 +165,7 @@ test('the debug console takes expressions, then commands', async (t) => {
     { label: 'result', start: 5, length: 4 },
   );
   for (const expression of ['value = 9', 'value++', 'value <<= 1', 'abort()']) {
-    await assert.rejects(editor.evaluate(expression, 'hover'), /neither assigns nor calls/);
+    await assert.rejects(editor.evaluate(expression, 'hover'), /cannot assign or call/);
   }
   assert.equal(
     (await editor.move('evaluate', { expression: 'step', context: 'repl' })).line,

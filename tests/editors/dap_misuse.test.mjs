@@ -65,7 +65,7 @@ test('requests out of order, and faulty configurations, are refused with the cau
   assert.ok(!workspace.isHeld);
 
   await editor.ask('launch', { program });
-  await assert.rejects(editor.ask('launch', { program }), /has had its session/);
+  await assert.rejects(editor.ask('launch', { program }), /has already served a session/);
   await assert.rejects(editor.ask('continue', { threadId: 1 }), /not being run/);
   await editor.leave();
   assert.ok(!workspace.isHeld);

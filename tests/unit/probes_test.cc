@@ -207,7 +207,7 @@ TEST_F(Probes, WhatCannotBeProbedHasItsReason) {
   for (const char* condition : {"n = 1", "n++", "sum += 1", "atomicAdd(out, 1)"})
     EXPECT_THAT(Reason(text, 19, condition), HasSubstr("would change")) << condition;
   for (const char* condition : {"1); exit(1", "$pc", "n // x", "n\n#error", "{n}"})
-    EXPECT_THAT(Reason(text, 19, condition), HasSubstr("no plain expression")) << condition;
+    EXPECT_THAT(Reason(text, 19, condition), HasSubstr("not a plain C++ expression")) << condition;
   EXPECT_THAT(Reason(text, 19, "n) || (1"), HasSubstr("bracket"));
   EXPECT_EQ(Reason(text, 19, "n <= 1 && in[i] != 2 || sum == most"), "");
   // The CPU's code has made the lambda, with its captures in the order of their first use.

@@ -283,7 +283,7 @@ TEST_F(ChangingAnOrin, ASecondClaimThatFailsLeavesTheFirstsChanges) {
   more.mutable_settings()->clear_power_mode();
   SimulatedSystem faulty(board_, Fault::kFails, 6);
   EXPECT_THAT(Message(agent::SettingsTransaction(faulty).Apply(more).status()),
-              HasSubstr("The board is as it was"));
+              HasSubstr("No setting was changed"));
   EXPECT_EQ(board_.State(), held);
 }
 

@@ -33,14 +33,27 @@ std::string AsReportedText(absl::string_view output) {
          absl::StrJoin(absl::StrSplit(end, '\t'), "\t", printable);
 }
 
+// The first file and line that `pattern` finds, or an empty location.
+v1::SourceLocation FindLocation(const std::string& output, const RE2& pattern) {
+  v1::SourceLocation location;
+  if (uint32_t line = 0; RE2::PartialMatch(output, pattern, location.mutable_file(), &line))
+    location.set_line(line);
+  return location;
+}
+
 // The likeliest first.
 std::vector<v1::SourceLocation> Suspects(const Result& result) {
   const v1::Explanation& explanation = result.explanation();
+  // A kernel's assert prints its line, which is better than that of its launch.
+  static const LazyRE2 kGpuAssert = {R"((?m)^([^:\n]+):(\d+): .*: block: \[.*Assertion .* failed)"};
+  const v1::SourceLocation gpu_assert = FindLocation(result.output(), *kGpuAssert);
   std::vector<v1::SourceLocation> suspects = {explanation.fault().location()};
   for (const v1::SanitizerFinding& finding : explanation.findings()) {
     suspects.push_back(finding.location());
+    if (absl::StrContains(finding.title(), "assert")) suspects.push_back(gpu_assert);
     if (!finding.launch_frames().empty()) suspects.push_back(finding.launch_frames(0).location());
   }
+  suspects.push_back(gpu_assert);
   // Those at a barrier only wait for the others.
   for (const v1::ThreadGroup& group : explanation.thread_groups()) {
     if (!group.at_barrier()) suspects.push_back(group.frame().location());
@@ -56,12 +69,7 @@ std::vector<v1::SourceLocation> Suspects(const Result& result) {
   // As GoogleTest, Catch2, doctest and assert name a failed check.
   static const LazyRE2 kFailedCheck = {
       R"((?m)^(?:\S+: )?([^:\n]+):(\d+): (?:Failure$|FAILED:|(?:FATAL )?ERROR:|.*Assertion .* failed))"};
-  v1::SourceLocation check;
-  if (uint32_t line = 0;
-      RE2::PartialMatch(result.output(), *kFailedCheck, check.mutable_file(), &line)) {
-    check.set_line(line);
-    suspects.push_back(check);
-  }
+  suspects.push_back(FindLocation(result.output(), *kFailedCheck));
   return suspects;
 }
 
