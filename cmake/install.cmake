@@ -42,6 +42,13 @@ else()
   jdbg_install_notices(jdbg)
   install(FILES CHANGELOG.md CONTRIBUTING.md README.md DESTINATION share/doc/jdbg)
   install(DIRECTORY docs DESTINATION share/doc/jdbg)
+  # The manual links to these folders by their names in the source.
+  set(links ${PROJECT_BINARY_DIR}/manual_links)
+  file(MAKE_DIRECTORY ${links})
+  file(CREATE_LINK ../../jdbg/ci ${links}/deploy SYMBOLIC)
+  file(CREATE_LINK ../../jdbg/examples ${links}/examples SYMBOLIC)
+  file(CREATE_LINK ../../jdbg/proto ${links}/proto SYMBOLIC)
+  install(DIRECTORY ${links}/ DESTINATION share/doc/jdbg)
 
   add_custom_command(OUTPUT jdbg.1 COMMAND jdbg print-man-page > jdbg.1 DEPENDS jdbg)
   add_custom_target(man_page ALL DEPENDS jdbg.1)

@@ -15,7 +15,7 @@ inline constexpr absl::string_view kGreetingMarker = "\n[jdbg-agent greeting v1]
 
 // The client and the agent must have the same number. Raise it when either would misunderstand the
 // other. docs/protocol.md lists the calls that never change.
-inline constexpr uint32_t kProtocol = 4;
+inline constexpr uint32_t kProtocol = 5;
 
 // Set for `jdbg-agent stdio` where programs are to get what an ssh terminal would give them.
 inline constexpr const char* kLoginShellVariable = "JDBG_READ_LOGIN_SHELL";

@@ -43,7 +43,7 @@ function(jdbg_test_program folder)
   target_link_libraries(${folder}_tests PRIVATE jdbg_test_support ${ARGN})
 endfunction()
 
-jdbg_test_program(unit jdbg_agent_compilers jdbg_agent_sessions jdbg_ci jdbg_console jdbg_dap)
+jdbg_test_program(unit jdbg_agent_capture jdbg_agent_compilers jdbg_agent_sessions jdbg_ci jdbg_console jdbg_dap)
 target_sources(unit_tests PRIVATE fuzz/agent_targets.cc fuzz/code_targets.cc fuzz/gpu_targets.cc
                fuzz/recording_target.cc fuzz/stream_targets.cc)
 # So that the compiler and lint see it. `./dev fuzz` builds it with clang.

@@ -81,9 +81,8 @@ absl::Status Save(const System& system, const CaptureFolder& folder, const RawFi
   const bool wants_dump = store.WantsDump(evidence.signature());
   if (!wants_dump && (IsFile(raw.gpu_dump) || IsFile(raw.core)))
     evidence.add_notes(
-        "This record has no dump. To limit writes to the disk, none is kept within ten minutes of "
-        "one of the "
-        "same crash or of eight others, or when the disk is nearly full.");
+        "This record has no dump. In ten minutes, jdbg writes one dump of each crash and eight in "
+        "all. It writes none when the disk is nearly full.");
   std::vector<Path> made;
   const auto pack = [&](const Path& file) {
     if (!S_ISREG(Lstat(file).st_mode)) return std::string();

@@ -4,8 +4,11 @@
 
 #include <algorithm>
 
+#include "absl/time/clock.h"
 #include "agent/capture/capture_folder.h"
 #include "agent/capture/record_store.h"
+#include "base/clock.h"
+#include "base/text.h"
 
 namespace jdbg::agent {
 namespace {
@@ -29,6 +32,18 @@ v1::Evidence Summarize(const v1::Evidence& whole) {
   auto& frames = *(*summary.mutable_cpu_crash() = whole.cpu_crash()).mutable_frames();
   frames.erase(frames.begin() + std::min(frames.size(), kFramesListed), frames.end());
   return summary;
+}
+
+// A board with no battery and no network has a wrong clock. That of an earlier boot is unknown.
+void CorrectTime(absl::Time client_time, v1::RunRecord& run) {
+  constexpr absl::Duration kTolerance = absl::Seconds(10);
+  const absl::Time now = absl::Now();
+  const absl::Time boot = now - (MonotonicNow() - absl::UnixEpoch());
+  absl::Time time;
+  if (absl::AbsDuration(client_time - now) > kTolerance &&
+      absl::ParseTime(absl::RFC3339_full, run.time(), &time, nullptr) && boot <= time &&
+      time <= now)
+    run.set_time(Timestamp(time + (client_time - now)));
 }
 
 }  // namespace
@@ -58,6 +73,9 @@ v1::ListCrashesResponse ListCrashes(const System& system, const Path& agent_home
       }
     }
   }
+  if (request.client_time() == 0) return response;
+  for (v1::Evidence& record : *response.mutable_records())
+    CorrectTime(absl::FromUnixSeconds(request.client_time()), *record.mutable_run());
   return response;
 }
 

@@ -30,6 +30,8 @@ class Survey {
     for (const auto& root : roots) batch_.add_roots(RealPath(root.path()));
     for (const auto& root : roots) {
       const Path real = RealPath(root.path());
+      if (real.empty() && access(root.path().c_str(), F_OK) != 0 && errno == EACCES)
+        batch_.add_unreadable(root.path());
       if (real.empty()) continue;
       if (resolves_links_) AddLinksOnTheWay(root.path());
       Add(real, Lstat(real));
@@ -59,6 +61,8 @@ class Survey {
   }
 
   void Walk(const Path& folder, const Rules& rules) {
+    if (IsFolder(folder) && access(folder.c_str(), R_OK | X_OK) != 0)
+      return AddUnreadable(folder / "");
     for (const Path& path : ListFolder(folder)) {
       const std::string below = path.string().substr(rules.root_length);
       if (!is_wanted_ || (!rules.skip.pattern().empty() && RE2::PartialMatch(below, rules.skip)))
@@ -79,7 +83,8 @@ class Survey {
     entry.set_path(path);
     if (S_ISDIR(facts.st_mode)) {
       entry.set_kind(v1::FileEntry::KIND_FOLDER);
-    } else if (S_ISREG(facts.st_mode) && access(path.c_str(), R_OK) == 0) {
+    } else if (S_ISREG(facts.st_mode)) {
+      if (access(path.c_str(), R_OK) != 0) return AddUnreadable(path);
       entry.set_kind(v1::FileEntry::KIND_FILE);
       entry.set_mode(facts.st_mode & ACCESSPERMS);
       entry.set_size(facts.st_size);
@@ -94,7 +99,16 @@ class Survey {
       return;
     }
     *batch_.add_items() = std::move(item);
-    if (batch_.items_size() < kItemsInAMessage) return;
+    SendIfFull();
+  }
+
+  void AddUnreadable(const Path& path) {
+    batch_.add_unreadable(path);
+    SendIfFull();
+  }
+
+  void SendIfFull() {
+    if (batch_.items_size() + batch_.unreadable_size() < kItemsInAMessage) return;
     is_wanted_ = send_(batch_);
     batch_.Clear();
   }

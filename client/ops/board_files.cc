@@ -38,6 +38,17 @@ std::pair<Path, std::string> SplitAtName(const Path& whole) {
   return {folder, rest};
 }
 
+// Not even --force makes a folder of a file, or a file of a folder.
+absl::Status CheckPlaceIsFree(const Path& place) {
+  for (Path part = place; part.has_relative_path(); part = part.parent_path()) {
+    if (part == place ? !IsFolder(part) : !IsFile(part)) continue;
+    return absl::AlreadyExistsError(Printable(absl::StrCat(
+        "nothing was pulled, because ", part.string(), " is a ", part == place ? "folder" : "file",
+        " on this machine\nMove it, or give --to DIR.")));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<int> RunShell(const Workspace& workspace, const std::vector<std::string>& command,
@@ -72,15 +83,23 @@ absl::StatusOr<v1::PullReport> Pull(const Workspace& workspace,
   for (size_t i = 0; i < paths.size(); ++i) {
     const auto [parent, name] = SplitAtName(start / OnBoard(*agent, paths[i]));
     const Path own = arriving.path() / std::to_string(i);
-    ASSIGN_OR_RETURN(const std::vector<Path> files,
-                     reports::FetchMatches(*agent, parent, {name}, own));
-    if (files.empty()) {
+    const absl::StatusOr<reports::FetchedFiles> found =
+        reports::FetchMatches(*agent, parent, name, own);
+    RETURN_IF_ERROR(WithContext(found.status(), "nothing was pulled"));
+    if (!found->unreadable.empty()) {
+      return absl::PermissionDeniedError(
+          absl::StrCat("nothing was pulled, because your user on the board may not read ",
+                       found->unreadable.front(),
+                       "\nChange its permissions there, or name only the other files."));
+    }
+    if (found->copies.empty()) {
       return absl::NotFoundError(Printable(absl::StrCat(
           "nothing was pulled, because ", paths[i], " names no file\nA relative path begins in ",
           start.string(), ". Put \\ before a [, * or ? in a name.")));
     }
-    for (const Path& file : files) {
+    for (const Path& file : found->copies) {
       const Path place = (folder / file.lexically_relative(own)).lexically_normal();
+      RETURN_IF_ERROR(CheckPlaceIsFree(place));
       const auto [earlier, is_new] = sources.emplace(place, file);
       const bool replaces = !is_new || (!force && Lstat(place).st_mode != 0);
       if (!replaces || Sha256OfFile(is_new ? place : earlier->second) == Sha256OfFile(file))

@@ -17,6 +17,7 @@
 #include "client/lib/run/board_symbols.h"
 #include "client/lib/run/failure_report.h"
 #include "client/ops/launch.h"
+#include "proto/fields.h"
 #include "re2/re2.h"
 
 namespace jdbg::ops {
@@ -58,6 +59,7 @@ class CrashStores {
       if (!list.ok()) {
         workspace_.job.Warn(absl::StrCat("the crashes on '", targets[i],
                                          "' are left out: ", list.status().message()));
+        unreached_.push_back(targets[i]);
         continue;
       }
       agents_[targets[i]] = *std::move(agent);
@@ -83,7 +85,20 @@ class CrashStores {
       }
       all.push_back(crash);
     }
-    return faults::GroupCrashes(std::move(all));
+    v1::CrashReport report = faults::GroupCrashes(std::move(all));
+    *report.mutable_unreached_targets() = ToField(unreached_);
+    return report;
+  }
+
+  // Returns how many were not here yet.
+  absl::StatusOr<int> FetchAll() {
+    int fetched = 0;
+    for (const auto& [id, crash] : crashes_) {
+      if (!crash.record.bundle().empty()) continue;
+      RETURN_IF_ERROR(Fetch(id).status());
+      ++fetched;
+    }
+    return fetched;
   }
 
   bool Has(const std::string& id) const { return crashes_.contains(id); }
@@ -169,6 +184,7 @@ class CrashStores {
   const SymbolStore symbols_;
   faults::HostFrames frames_{sources_, symbols_};
   std::map<std::string, std::unique_ptr<AgentClient>> agents_;
+  std::vector<std::string> unreached_;
   // By id.
   std::map<std::string, KnownCrash> crashes_;
 };
@@ -180,16 +196,26 @@ absl::Status NoSuchCrash(const std::string& id) {
 
 }  // namespace
 
+std::vector<std::string> BoardsToAsk(const Workspace& workspace) {
+  return workspace.ChosenTarget().empty() ? workspace.targets().Names() : workspace.ChosenTargets();
+}
+
+absl::StatusOr<int> SaveCrashes(const Workspace& workspace, const std::string& target) {
+  CrashStores stores(workspace);
+  RETURN_IF_ERROR(stores.AddBoards({target}));
+  return stores.FetchAll();
+}
+
 absl::StatusOr<v1::CrashReport> ListCrashes(const Workspace& workspace) {
   CrashStores stores(workspace);
-  RETURN_IF_ERROR(stores.AddBoards(workspace.ChosenTargets()));
+  RETURN_IF_ERROR(stores.AddBoards(BoardsToAsk(workspace)));
   return stores.Group();
 }
 
 absl::StatusOr<v1::CrashReport> RemoveCrashes(const Workspace& workspace,
                                               const std::vector<std::string>& ids) {
   CrashStores stores(workspace);
-  RETURN_IF_ERROR(stores.AddBoards(workspace.ChosenTargets()));
+  RETURN_IF_ERROR(stores.AddBoards(BoardsToAsk(workspace)));
   for (const std::string& id : ids) {
     if (!stores.Has(id)) return NoSuchCrash(id);
   }
@@ -198,6 +224,7 @@ absl::StatusOr<v1::CrashReport> RemoveCrashes(const Workspace& workspace,
   };
   v1::CrashReport removed;
   const v1::CrashReport all = stores.Group();
+  *removed.mutable_unreached_targets() = all.unreached_targets();
   for (const v1::CrashReport::Group& group : all.groups()) {
     if (std::ranges::none_of(group.records(), is_named)) continue;
     for (const v1::CrashReport::Record& record : group.records())
@@ -211,7 +238,7 @@ bool IsCrashId(const std::string& text) { return RE2::FullMatch(text, "[0-9a-f]{
 
 absl::StatusOr<Path> FetchCrash(const Workspace& workspace, const std::string& id) {
   CrashStores stores(workspace);
-  if (!stores.Has(id)) RETURN_IF_ERROR(stores.AddBoards(workspace.ChosenTargets()));
+  if (!stores.Has(id)) RETURN_IF_ERROR(stores.AddBoards(BoardsToAsk(workspace)));
   if (id.empty()) {
     const v1::CrashReport report = stores.Group();
     if (report.groups().empty())
@@ -222,7 +249,7 @@ absl::StatusOr<Path> FetchCrash(const Workspace& workspace, const std::string& i
   }
   if (!stores.Has(id) && workspace.named_target.empty()) {
     std::vector<std::string> others = workspace.targets().Names();
-    for (const std::string& asked : workspace.ChosenTargets()) std::erase(others, asked);
+    for (const std::string& asked : BoardsToAsk(workspace)) std::erase(others, asked);
     RETURN_IF_ERROR(stores.AddBoards(others));
   }
   return stores.Has(id) ? stores.Fetch(id) : NoSuchCrash(id);

@@ -10,7 +10,13 @@
 
 namespace jdbg::ops {
 
-// What this machine and the chosen boards hold. A board that cannot be reached is only a warning.
+// The chosen targets; or all, if there are several and none is chosen.
+std::vector<std::string> BoardsToAsk(const Workspace& workspace);
+
+// Fetches each record that is only on that board, and returns their number.
+absl::StatusOr<int> SaveCrashes(const Workspace& workspace, const std::string& target);
+
+// What this machine and those boards hold. One that cannot be reached is named in the report.
 absl::StatusOr<v1::CrashReport> ListCrashes(const Workspace& workspace);
 
 // Removes the groups that have these ids, here and on the boards; with none, all. Returns them.

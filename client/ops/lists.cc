@@ -94,9 +94,10 @@ absl::StatusOr<Summary> FindKeptSession(AgentClient& agent, const std::string& i
   std::erase_if(sessions, [&](const Summary& session) { return !session.id().starts_with(id); });
   if (sessions.size() == 1) return sessions.front();
   if (sessions.empty() && id.empty()) {
-    return absl::NotFoundError(absl::StrCat("'", agent.target().name(),
-                                            "' has no session of yours\nOne that loses its client "
-                                            "ends after its --grace time."));
+    return absl::NotFoundError(
+        absl::StrCat("'", agent.target().name(),
+                     "' has no session of yours\nOne that loses its client "
+                     "ends after its --grace time. A restart of the board or its agent ends all."));
   }
   const std::string message =
       absl::StrCat("'", agent.target().name(), "' has ", Count(sessions.size(), "session"),

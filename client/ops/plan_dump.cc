@@ -128,7 +128,8 @@ absl::Status PlanDump(const Workspace& workspace, const v1::StartRequest& reques
   // A bundle's core file needs the board's own libraries.
   if (const std::string crashed =
           is_cpu_bundle ? plan.input->bundle()->explanation().run().target() : "";
-      IsCrashId(name) && workspace.named_target.empty() && workspace.targets().Load(crashed).ok())
+      (IsCrashId(name) || target.empty()) && workspace.named_target.empty() &&
+      workspace.targets().Load(crashed).ok())
     target = crashed;
   const bool needs_board = board_dump || is_cpu_bundle || !choice.settings.program.empty();
   if (target != kLocalTarget && !needs_board &&

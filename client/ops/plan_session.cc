@@ -175,7 +175,7 @@ absl::StatusOr<debug::SessionPlan> PlanResume(const Workspace& workspace,
         "session ", session.id(),
         session.kind() == Summary::KIND_HOLD ? " only holds the board"
                                              : " has its debugger on the host that started it",
-        "\nIt cannot be resumed. `jdbg session kill` ends it."));
+        "\nIt cannot be resumed. `jdbg session kill ID` ends it."));
   }
   debug::SessionPlan plan = EmptyPlan(workspace);
   plan.kept = session;

@@ -19,7 +19,6 @@
 #include "client/lib/board/lease_messages.h"
 #include "client/lib/faults/source_finder.h"
 #include "client/lib/job/job.h"
-#include "client/lib/reports/fetch.h"
 #include "client/lib/reports/results_folder.h"
 #include "client/lib/reports/sampler.h"
 #include "client/lib/reports/wording.h"
@@ -99,13 +98,11 @@ absl::StatusOr<JudgedRun> RunRepeatedly(
 absl::Status FetchFiles(AgentClient& agent, const Launch& launch, const v1::VerdictOptions& wanted,
                         ReportWriter& writer) {
   const reports::ResultsFolder& results = writer.results();
-  ASSIGN_OR_RETURN(
-      const std::vector<Path> files,
-      reports::FetchMatches(agent, launch.folder, ToVector(wanted.fetch()), results.files()));
-  results.NoteFetched(files, writer.report());
-  if (!files.empty()) {
-    agent.job().Tell(
-        absl::StrCat("fetched ", Count(files.size(), "file"), " into ", results.files().string()));
+  v1::TestReport& report = writer.report();
+  RETURN_IF_ERROR(results.Fetch(agent, launch.folder, ToVector(wanted.fetch()), "", report));
+  if (!report.fetched().empty()) {
+    agent.job().Tell(absl::StrCat("fetched ", Count(report.fetched_size(), "file"), " into ",
+                                  results.files().string()));
   }
   return absl::OkStatus();
 }

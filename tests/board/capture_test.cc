@@ -98,6 +98,7 @@ TEST_F(ArmedService, AKillForLackOfMemoryIsRecordedAndTargetRemoveDisarms) {
   EXPECT_THAT(Jdbg({"capture", "enable", "robot-none"}), FailsWith({"there is no service"}));
   EXPECT_THAT(Jdbg({"target", "remove", "arm", "--force"}), ExitsWith(0));
   EXPECT_EQ(UnitFiles(), before);
+  EXPECT_THAT(Jdbg({"crashes"}), Prints(HasSubstr("robot-hungry.service on arm (a copy here)")));
 }
 
 TEST_F(ArmedService, SlowALoopOf200StaysWithinTheQuota) {

@@ -65,6 +65,7 @@ TEST_F(Ci, ThePackagesServeWithoutTheCheckout) {
                     " --prefix $PWD/installed >/dev/null; diff -r deb/usr tar && diff -r installed "
                     "tar && cd tar && "
                     "ls bin/jdbg-gdb libexec/jdbg/*-armhf "
+                    "share/doc/jdbg/{deploy/gitlab-ci.yml,proto/jdbg,examples/api} "
                     "share/{man/man1/jdbg.1,jdbg/proto/jdbg/v1/debug.proto,bash-completion/"
                     "completions/jdbg}"),
               ExitsWith(0));

@@ -149,6 +149,18 @@ TEST_F(Capture, ALoopKeepsTheFirstTheLatestAndACount) {
   // A copy on this machine does not count twice.
   EXPECT_THAT(Jdbg({"explain", report.groups(0).records(0).id()}), Prints(HasSubstr(fault_)));
   EXPECT_EQ(Crashes().groups(0).count(), 200);
+  // Nor when the board has dropped its record.
+  Start(signals_ + " plain");
+  EXPECT_EQ(Crashes().groups(0).count(), 201);
+}
+
+TEST_F(Capture, ABoardThatDoesNotAnswerIsNoEmptyList) {
+  const Path via = WriteScript("via", "test ! -e " + At("down").string() + R"( && exec "$@")");
+  ASSERT_THAT(Jdbg({"target", "add", "far", "--no-root", "--agent-home", At("far"), "--via", via}),
+              ExitsWith(0));
+  Write("down", "");
+  EXPECT_THAT(Jdbg({"crashes", "-t", "far,local"}), FailsWith({"on far were not listed"}));
+  EXPECT_THAT(Jdbg({"crashes", "--remove-all"}), FailsWith({"on far were not removed"}));
 }
 
 TEST_F(Capture, ADamagedFolderDoesNotChangeTheProgram) {

@@ -1,8 +1,10 @@
 // shell, pull, run --detach, and a deploy to several boards.
 
+#include <unistd.h>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "tests/support/workspace.h"
+#include "tests/support/separate_board.h"
 
 namespace jdbg::test {
 namespace {
@@ -47,8 +49,31 @@ TEST_F(Errands, PullReplacesNothingUnasked) {
   EXPECT_THAT(Jdbg({"pull", "data/sub", "nothing"}), FailsWith({"nothing names no file"}));
   EXPECT_EQ(Read("work/a.txt"), "mine");
   EXPECT_FALSE(IsFolder(At("work/sub")));
+  Write("work/sub", "a file");
+  EXPECT_THAT(Jdbg({"pull", "--force", "data/a.txt", "data/sub"}), FailsWith({"sub is a file"}));
+  Write("work/b c.txt/inside", "");
+  EXPECT_THAT(Jdbg({"pull", "--force", "data/a.txt", "data/sub/*"}),
+              FailsWith({"b c.txt is a folder"}));
+  EXPECT_EQ(Read("work/a.txt"), "mine");
   EXPECT_THAT(Jdbg({"pull", "--force", "data/a.txt"}), ExitsWith(0));
   EXPECT_EQ(Read("work/a.txt"), "one");
+}
+
+using Pulling = SeparateBoard;
+
+TEST_F(Pulling, WhatCannotBeReadIsNeverLeftOutSilently) {
+  if (geteuid() != 0) GTEST_SKIP() << "SKIPPED: only root can give the agent another user";
+  ASSERT_THAT(RunCommand(BoardCommand("mkdir -p out/sub && echo 1 | tee out/a.log out/b.log "
+                                      "out/c.txt out/sub/d.log && chmod 0 out/b.log out/sub")),
+              ExitsWith(0));
+  for (const char* path :
+       {"out", "out/*.log", "out/b.log", "out/sub", "out/sub/d.log", "out/**/d.*"})
+    EXPECT_THAT(Jdbg({"pull", std::string(":/tmp/") + path}), FailsWith({"may not read /tmp/out/"}))
+        << path;
+  EXPECT_THAT(ListFolder(folder_), IsEmpty());
+  EXPECT_THAT(Jdbg({"pull", ":/tmp/out/*.txt"}), Prints("c.txt\n"));
+  EXPECT_THAT(Jdbg({"run", ":/bin/true", "--fetch", "out/*.log"}).err,
+              ContainsRegex("out/b.log on [^\n]*Permission denied.*fetched 1 file"));
 }
 
 TEST_F(Errands, ADetachedRunGoesOnAndKeepsItsOutput) {
@@ -71,6 +96,24 @@ TEST_F(Errands, OneDeployReachesSeveralBoards) {
   for (const char* target : {"local", "second"})
     EXPECT_THAT(Jdbg({"shell", "-t", target, "--", "cat data/a.txt"}), Prints("new")) << target;
   EXPECT_EQ(Jdbg({"deploy", "data", "-t", "local,missing"}).code, 125);
+}
+
+TEST_F(Errands, WithSeveralBoardsNothingRunsOnThisMachineUnasked) {
+  for (const char* name : {"first", "second"}) {
+    ASSERT_THAT(
+        Jdbg({"target", "add", name, "--no-root", "--via", "env", "--agent-home", At(name)}),
+        ExitsWith(0));
+  }
+  for (const Words& words : {Words{"shell", "--", "true"}, Words{"run", ":/bin/true"},
+                             Words{"deploy", "data"}, Words{"capture", "list"}})
+    EXPECT_THAT(Jdbg(words), FailsWith({"none is chosen", "first, second, local"}));
+  EXPECT_THAT(Jdbg({"run", "-t", "first,second", ":/bin/true"}), FailsWith({"takes one target"}));
+  EXPECT_THAT(Jdbg({"crashes"}).err, HasSubstr("here or on first, second"));
+  EXPECT_EQ(Jdbg({"run", "-t", "local", BuildPath("tests/signals/signals"), "--bundle", "b.jdbg",
+                  "--", "plain"})
+                .code,
+            139);
+  EXPECT_THAT(Batch({"--core", "b.jdbg"}, {"backtrace"}), Prints(HasSubstr("main")));
 }
 
 }  // namespace

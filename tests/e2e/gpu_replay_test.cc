@@ -17,9 +17,10 @@ class GpuReplay : public SessionFixture {
   }
 
   Result Replay(const std::string& name) const {
-    return Batch({"--replay", LogOf(name), "--source-root", SourcePath("tests/gpu"),
-                  "--source-root", SourcePath("tests/data/faults"), "--source-root", SourcePath("tests/data/probes")},
-                 {});
+    return Batch(
+        {"--replay", LogOf(name), "--source-root", SourcePath("tests/gpu"), "--source-root",
+         SourcePath("tests/data/faults"), "--source-root", SourcePath("tests/data/probes")},
+        {});
   }
 
   // Without the explanation that the run stored in it, so all comes from the dump and the launches.

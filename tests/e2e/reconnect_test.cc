@@ -69,6 +69,62 @@ TEST_F(FlakyLink, InputAndOutputSurviveTwentyCuts) {
   EXPECT_THAT(Shell("grep -v ^jdbg: " + Write("errors", result.err).string()), Prints(numbers));
 }
 
+// Its file takes two seconds to cross the link.
+class FlakyTransfer : public FlakyLink {
+ protected:
+  void AwaitFirstBytes(const Path& folder) const {
+    ASSERT_TRUE(Eventually(
+        [&] { return !Shell("find " + folder.string() + " -name large -size +0").out.empty(); }));
+  }
+
+  // Runs `change` on the board's file in the middle of a pull.
+  Result PullDuring(const std::string& change) const {
+    auto result = std::async(std::launch::async, [&] {
+      return Jdbg({"pull", ":" + large_.string()});
+    });
+    AwaitFirstBytes(folder_);
+    EXPECT_THAT(Shell(change + large_.string()), ExitsWith(0));
+    return result.get();
+  }
+
+  const Path large_ = Write("far/large", std::string(size_t{30} << 20, 'a'));
+};
+
+TEST_F(FlakyTransfer, APulledFileMayGrowButIsNeverTorn) {
+  EXPECT_THAT(PullDuring("echo b | dd conv=notrunc of="),
+              FailsWith({"changed while it was copied"}));
+  EXPECT_THAT(ListFolder(folder_), IsEmpty());
+  EXPECT_THAT(PullDuring("echo more >>"), Prints("large\n"));
+}
+
+TEST_F(FlakyTransfer, ACancelledPullLeavesNothing) {
+  Terminal client(JdbgCommand({"pull", ":" + large_.string()}));
+  AwaitFirstBytes(folder_);
+  client.Type("\003");
+  client.Wait();
+  EXPECT_THAT(ListFolder(folder_), IsEmpty());
+}
+
+TEST_F(FlakyTransfer, AKilledFetchLeavesNoPartOfAFileAmongTheResults) {
+  Terminal client(JdbgCommand({"run", ":/bin/true", "--fetch", large_, "--results", "out"}));
+  AwaitFirstBytes(folder_);
+  kill(client.pid(), SIGKILL);
+  client.Wait();
+  EXPECT_FALSE(IsFolder(folder_ / "out/files"));
+  EXPECT_THAT(Jdbg({"run", ":/bin/true", "--results", "out"}), ExitsWith(0));
+  EXPECT_THAT(Shell("find out -name large"), Prints(""));
+}
+
+TEST_F(FlakyTransfer, SlowADeployGivesAStalledLinkUpAndResumes) {
+  ASSERT_THAT(Shell("head -c 60M /dev/urandom >large"), ExitsWith(0));
+  auto result = std::async(std::launch::async, [&] { return Jdbg({"deploy", "large"}); });
+  ASSERT_TRUE(Eventually(
+      [&] { return !Shell("find " + At("agent/deploys").string() + " -size +1M").out.empty(); }));
+  kill(std::stoi(Read("link")), SIGSTOP);
+  EXPECT_THAT(result.get().err, HasSubstr("resume the transfer"));
+  EXPECT_THAT(Shell("cmp large " + At("agent/deploys/default/tree/large").string()), ExitsWith(0));
+}
+
 class FlakyDebugging : public FlakyLink, public ::testing::WithParamInterface<std::string> {};
 
 TEST_P(FlakyDebugging, TheTranscriptIsTheSameAfterTwentyCuts) {

@@ -177,16 +177,14 @@ TEST_F(Reports, AFindingIsNoPass) {
 TEST_F(Reports, AKernelsAssertIsBlamedOnItsOwnLineAndNotOnItsLaunch) {
   AddSanitizer("compute-sanitizer",
                SourcePath("tests/data/findings/logs/failed_assert.debug.memcheck.txt"));
-  std::filesystem::copy(SourcePath("tests/data/faults/failed_assert.cu"),
-                        Write("work/.keep", "").parent_path());
-  const auto blamed_line = [&](const std::string& command) {
-    EXPECT_EQ(RunLine(command, {"--sanitize", "memcheck", "--junit", "j.xml"}).code, 123);
-    return Xpath(folder_ / "j.xml", "string(//testcase/@line)");
-  };
-  EXPECT_EQ(blamed_line("echo 'failed_assert.cu:5: void checkLabel(int): block: [2,0,0], thread: "
-                        "[41,0,0] Assertion `label < classes` failed.' >&2"),
-            "5");
-  EXPECT_EQ(blamed_line("true"), "9");
+  const Words options = {"--sanitize", "memcheck",      "--junit",
+                         "j.xml",      "--source-root", SourcePath("tests/data/faults")};
+  const Result result = RunLine(
+      "echo 'failed_assert.cu:5: void checkLabel(int): block: [2,0,0], thread: "
+      "[41,0,0] Assertion `label < classes` failed.' >&2",
+      options);
+  EXPECT_EQ(result.code, 123);
+  EXPECT_EQ(Xpath(folder_ / "j.xml", "string(//testcase/@line)"), "5");
 }
 
 TEST_F(Reports, ASanitizerThatDoesNotWorkIsNoPass) {

@@ -150,7 +150,7 @@ TEST_F(Suite, ThreeBoardsFinishWhenOneIsKilledMidway) {
     notes.insert(notes.end(), test.notes().begin(), test.notes().end());
   }
   EXPECT_THAT(boards, ElementsAre("a", "c"));
-  EXPECT_THAT(notes, ElementsAre("It was run again, after the loss of 'b'."));
+  EXPECT_THAT(notes, ElementsAre("It was queued again, after the loss of 'b'."));
   ASSERT_EQ(report.lost_boards_size(), 1);
   EXPECT_THAT(Xpath(junit(), "//testsuite/system-err"), HasSubstr("'b' dropped out: "));
 

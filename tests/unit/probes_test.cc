@@ -236,6 +236,11 @@ TEST_F(Probes, BrokenSourceIsNoCrash) {
   }
   EXPECT_GT(placed, 50);
   EXPECT_FALSE(probes::FindStatement("__global__ void f() " + std::string(100'000, '{'), 2).ok());
+  for (const char* deep : {"{", "if (a) ", "[] + "}) {
+    std::string nested = "__global__ void f() {";
+    for (int i = 0; i < 50'000; ++i) nested += deep;
+    EXPECT_FALSE(probes::FindStatement(nested + "\n;", 2).ok()) << deep;
+  }
 }
 
 TEST(ThreadChoice, KnowsTheOneBlockOfACondition) {

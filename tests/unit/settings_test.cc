@@ -101,7 +101,7 @@ TEST_F(Settings, ChoosesTheTargetInTheFixedOrder) {
   EXPECT_EQ(store_.ChooseName("flag", "project"), "flag");
   unsetenv("JDBG_TARGET");
   Write("targets/second.json", kStoredTarget);
-  EXPECT_EQ(store_.ChooseName("", ""), "local");
+  EXPECT_EQ(store_.ChooseName("", ""), "");
 }
 
 TEST_F(Settings, EachSshFailureHasItsOwnNextStep) {

@@ -69,9 +69,9 @@ absl::Status CaptureEnable(const CaptureFlags& flags, const Invocation& call) {
               << RestartCommand(capture) << "\n";
     return absl::OkStatus();
   }
-  std::cout << "Restart the program with this variable, after any libraries that it has already. "
-               "The last line is "
-               "optional, and records a kill for lack of memory.\n";
+  std::cout
+      << "Restart the program with this variable. If it already has LD_PRELOAD, add this library "
+         "at the end. The last line is optional, and records a kill for lack of memory.\n";
   PrintSetUp(capture);
   return absl::OkStatus();
 }

@@ -101,9 +101,8 @@ CommandLine::CommandLine() {
 
 void CommandLine::AddCommonFlags(CLI::App& app, unsigned takes) {
   if ((takes & kTarget) != 0) {
-    app.add_option(
-           "-t,--target", invocation_.target,
-           "The board (default: $JDBG_TARGET, then jdbg.toml, the only one added, or local)")
+    app.add_option("-t,--target", invocation_.target,
+                   "The board (default: $JDBG_TARGET, then jdbg.toml, then the only one added)")
         ->type_name("NAME");
   }
   if ((takes & kJson) != 0) app.add_flag("--json", invocation_.json, "Print the result as JSON");

@@ -62,12 +62,17 @@ absl::Status CrashesCommand(const CrashesFlags& flags, const Invocation& call) {
   ASSIGN_OR_RETURN(const v1::CrashReport report, removes
                                                      ? ops::RemoveCrashes(workspace, flags.removed)
                                                      : ops::ListCrashes(workspace));
-  if (call.PrintJson(report)) return absl::OkStatus();
-  if (report.groups().empty())
-    Tell("no crash is recorded here or on " + absl::StrJoin(workspace.ChosenTargets(), ", "));
-  for (const v1::CrashReport::Group& group : report.groups())
-    std::cout << (removes ? "Removed " : "") << FormatGroup(group, flags.lists_records);
-  return absl::OkStatus();
+  if (!call.PrintJson(report)) {
+    if (report.groups().empty() && report.unreached_targets().empty())
+      Tell("no crash is recorded here or on " + absl::StrJoin(ops::BoardsToAsk(workspace), ", "));
+    for (const v1::CrashReport::Group& group : report.groups())
+      std::cout << (removes ? "Removed " : "") << FormatGroup(group, flags.lists_records);
+  }
+  if (report.unreached_targets().empty()) return absl::OkStatus();
+  return absl::UnavailableError(
+      absl::StrCat("the crashes on ", absl::StrJoin(report.unreached_targets(), ", "), " were not ",
+                   removes ? "removed" : "listed",
+                   "\nTry again when you can reach it, or choose others with -t."));
 }
 
 }  // namespace

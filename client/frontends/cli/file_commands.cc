@@ -11,6 +11,7 @@
 #include "client/frontends/cli/commands.h"
 #include "client/frontends/cli/options.h"
 #include "client/frontends/terminal/messages.h"
+#include "client/frontends/terminal/signal_watcher.h"
 #include "client/frontends/terminal/terminal_io.h"
 #include "client/frontends/terminal/tty.h"
 #include "client/ops/board_files.h"
@@ -37,6 +38,8 @@ absl::Status PullCommand(const PullFlags& flags, const Invocation& call) {
     if (path.starts_with('-')) return Misuse("there is no option " + path);
   }
   ASSIGN_OR_RETURN(const ops::Workspace workspace, call.OpenWorkspace());
+  // So that the partial files are removed.
+  const SignalWatcher signals = CancelOnSignal(call.job);
   ASSIGN_OR_RETURN(const v1::PullReport report,
                    ops::Pull(workspace, flags.paths, flags.folder, flags.force));
   if (call.PrintJson(report)) return absl::OkStatus();

@@ -95,7 +95,7 @@ absl::StatusOr<int> RunCommand(const RunFlags& flags, const Invocation& call) {
     if (!call.PrintJson(report)) std::cout << report.session() << "\n";
     call.job.Tell(
         "it keeps running, and holds the board\n`jdbg session resume` shows its output, and `jdbg "
-        "session kill` ends it.");
+        "session kill ID` ends it.");
     return 0;
   }
   if (report.has_trace() && !call.json) std::cout << probes::FormatTrace(report.trace());

@@ -28,6 +28,7 @@
 #include "client/lib/target/target_store.h"
 #include "client/lib/target/transport.h"
 #include "client/ops/capture.h"
+#include "client/ops/crashes.h"
 #include "client/ops/lists.h"
 #include "client/ops/workspace.h"
 #include "proto/fields.h"
@@ -186,6 +187,16 @@ absl::Status RemoveCaptures(const Transport& transport, bool force) {
   return absl::OkStatus();
 }
 
+// They are removed with the agent, and nobody may have read them yet.
+absl::Status KeepCrashes(const ops::Workspace& workspace, const std::string& target, bool force) {
+  const absl::StatusOr<int> saved = ops::SaveCrashes(workspace, target);
+  if (!saved.ok() && force) return absl::OkStatus();
+  RETURN_IF_ERROR(WithNextStep(WithContext(saved.status(), "cannot save the board's crashes"),
+                               "With --force, they are deleted."));
+  if (*saved > 0) Tell("saved " + Count(*saved, "crash record") + " here, for `jdbg crashes`");
+  return absl::OkStatus();
+}
+
 // Returns whether it could.
 bool RemoveAgent(const Transport& transport) {
   const v1::Target& target = transport.target();
@@ -274,6 +285,7 @@ absl::Status TargetRemove(const TargetFlags& flags, const Invocation& call) {
     const Transport transport(*target, workspace.home, call.job);
     if (!flags.force) RETURN_IF_ERROR(CheckNoSessions(transport));
     RETURN_IF_ERROR(RemoveCaptures(transport, flags.force));
+    RETURN_IF_ERROR(KeepCrashes(workspace, name, flags.force));
     report.set_agent_removed(RemoveAgent(transport));
   }
   RETURN_IF_ERROR(Sysroot(workspace.home, name).Remove());
@@ -320,7 +332,8 @@ void AddTargetCommands(CommandLine& line) {
   CLI::App& remove = line.AddPlain(target, "remove", "Remove the agent, and forget the board",
                                    kJson, std::bind_front(TargetRemove, std::cref(flags)));
   remove.add_option("NAME", flags.name, "A name from `jdbg target list`")->required();
-  remove.add_flag("--force", flags.force, "Remove it even if that ends running sessions");
+  remove.add_flag("--force", flags.force,
+                  "Remove it even if that ends sessions or loses crash records");
 }
 
 }  // namespace jdbg::cli

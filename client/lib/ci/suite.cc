@@ -13,7 +13,6 @@
 #include "client/lib/ci/rack.h"
 #include "client/lib/ci/test_files.h"
 #include "client/lib/ci/test_leftovers.h"
-#include "client/lib/reports/fetch.h"
 #include "client/lib/reports/results_folder.h"
 #include "client/lib/reports/wording.h"
 #include "client/lib/run/verdict.h"
@@ -182,12 +181,9 @@ class Suite {
     const reports::ResultsFolder results(plan_.results_folder());
     absl::Status status;
     for (AgentClient* agent : rack.Working()) {
-      const Path into =
-          results.files() / (options_.boards.size() > 1 ? agent->target().name() : "");
-      const auto files =
-          reports::FetchMatches(*agent, alias_.Enter(build_folder_), options_.fetch, into);
-      if (files.ok()) results.NoteFetched(*files, report_);
-      status.Update(files.status());
+      status.Update(results.Fetch(*agent, alias_.Enter(build_folder_), options_.fetch,
+                                  options_.boards.size() > 1 ? agent->target().name() : "",
+                                  report_));
     }
     return status;
   }

@@ -90,7 +90,7 @@ class Step {
       if (held.ok() && !absl::IsUnavailable(run.status())) return run;
       const absl::Status cause = run.ok() ? held : run.status();
       if (!held.ok()) suite_.MarkLost(target_, cause.message());
-      notes_.push_back(absl::StrCat("It was run again, after ",
+      notes_.push_back(absl::StrCat("It was queued again, after ",
                                     held.ok() ? "a lost link to '" : "the loss of '", target_,
                                     "'."));
       if (attempt == kMaxAttempts)

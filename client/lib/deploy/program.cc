@@ -50,7 +50,7 @@ absl::StatusOr<BoardProgram> SendHostFile(AgentClient& agent, const std::string&
   const Path path = deploy.working_folder / file;
   if (path.extension() != ".py" && !IsExecutableFile(path)) {
     return absl::InvalidArgumentError(absl::StrCat(
-        "'", file, "' is not executable\nName the built program, or fix that with chmod +x."));
+        "'", file, "' is not executable\nName the built program. A script needs chmod +x."));
   }
   ASSIGN_OR_RETURN(std::vector<Root> roots, RootsOfPaths({path}));
   if (IsPythonScript(path)) RETURN_IF_ERROR(AddImports(path, roots));

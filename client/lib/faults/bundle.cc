@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/bytes.h"
+#include "base/temp_folder.h"
 #include "proto/json.h"
 
 namespace jdbg::faults {
@@ -40,6 +41,19 @@ absl::Status AddMember(const Archive& tar, const char* name, const Path& file) {
     if (part.empty()) return absl::OkStatus();
     is_written = archive_write_data(tar.get(), part.data(), part.size()) >= 0;
   }
+  return ErrnoError("write the bundle", archive_errno(tar.get()));
+}
+
+absl::Status WriteTar(const BundleParts& parts, const Path& file) {
+  // It holds the program's memory.
+  ASSIGN_OR_RETURN(const Fd output, OpenFile(file, O_WRONLY | O_CREAT | O_TRUNC, 0600));
+  const Archive tar(archive_write_new(), archive_write_free);
+  archive_write_set_format_gnutar(tar.get());
+  archive_write_open_fd(tar.get(), output.get());
+  for (const char* name : kMembers) {
+    if (!parts.Find(name).empty()) RETURN_IF_ERROR(AddMember(tar, name, parts.Find(name)));
+  }
+  if (archive_write_close(tar.get()) == ARCHIVE_OK) return absl::OkStatus();
   return ErrnoError("write the bundle", archive_errno(tar.get()));
 }
 
@@ -98,16 +112,15 @@ absl::Status WriteBundle(v1::Bundle bundle, BundleParts& parts, const Path& file
   bundle.set_format_version(kBundleFormat);
   ASSIGN_OR_RETURN(const std::string json, ToJson(bundle, JsonStyle::kStored));
   RETURN_IF_ERROR(parts.AddText(kManifest, json));
-  // It holds the program's memory.
-  ASSIGN_OR_RETURN(const Fd output, OpenFile(file, O_WRONLY | O_CREAT | O_TRUNC, 0600));
-  const Archive tar(archive_write_new(), archive_write_free);
-  archive_write_set_format_gnutar(tar.get());
-  archive_write_open_fd(tar.get(), output.get());
-  for (const char* name : kMembers) {
-    if (!parts.Find(name).empty()) RETURN_IF_ERROR(AddMember(tar, name, parts.Find(name)));
-  }
-  if (archive_write_close(tar.get()) == ARCHIVE_OK) return absl::OkStatus();
-  return ErrnoError("write " + file.string(), archive_errno(tar.get()));
+  const mode_t kind = Lstat(file).st_mode;
+  // A link, a pipe or a device is not ours to replace.
+  if (kind != 0 && !S_ISREG(kind)) return WriteTar(parts, file);
+  ASSIGN_OR_RETURN(const TempFolder folder, TempFolder::Create(file.parent_path()));
+  const Path draft = folder.path() / file.filename();
+  RETURN_IF_ERROR(WithNextStep(WithContext(WriteTar(parts, draft), file.string()),
+                               "Free some disk space, or give --bundle a file on another disk."));
+  return rename(draft.c_str(), file.c_str()) == 0 ? absl::OkStatus()
+                                                  : ErrnoError("write " + file.string());
 }
 
 absl::StatusOr<v1::Bundle> ReadBundle(const Path& file, BundleParts& parts) {

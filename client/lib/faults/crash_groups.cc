@@ -52,6 +52,15 @@ Group Classify(const KnownCrash& crash) {
   return group;
 }
 
+// A board that drops a service's record adds its count to a later one. Our copy stays.
+bool IsCountedIn(const Group& later, const v1::CrashReport::Record& copy) {
+  return !copy.is_on_board() && !copy.service().empty() &&
+         std::ranges::any_of(later.records(), [&](const v1::CrashReport::Record& record) {
+           return record.is_on_board() && record.count() > 1 && record.target() == copy.target() &&
+                  record.service() == copy.service();
+         });
+}
+
 }  // namespace
 
 v1::CrashReport GroupCrashes(std::vector<KnownCrash> crashes) {
@@ -84,7 +93,7 @@ v1::CrashReport GroupCrashes(std::vector<KnownCrash> crashes) {
         std::ranges::none_of(group->records(), &v1::CrashReport::Record::has_dump))
       group->set_id(crash.record.id());
     group->set_first_time(crash.record.time());
-    group->set_count(group->count() + crash.record.count());
+    if (!IsCountedIn(*group, crash.record)) group->set_count(group->count() + crash.record.count());
     *group->add_records() = crash.record;
   }
   return report;

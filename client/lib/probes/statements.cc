@@ -59,7 +59,11 @@ class Parser {
     return std::ranges::count(words, Peek(ahead).text) != 0;
   }
   bool Take(absl::string_view word) { return Peek() == word && ++at_ != 0; }
-  bool is_over() const { return at_ >= tokens_.size() || depth_ > kMaxNesting; }
+  bool is_over() const { return at_ >= tokens_.size(); }
+  // Nothing is read after a nesting that could overflow the stack.
+  void Descend() {
+    if (++depth_ > kMaxNesting) at_ = tokens_.size();
+  }
 
   // From the words that come before its body.
   Function Describe(size_t start) const {
@@ -82,7 +86,7 @@ class Parser {
 
   // Up to the brace that ends them.
   void Declarations() {
-    ++depth_;
+    Descend();
     while (!is_over() && Peek() != "}") Declaration();
     --depth_;
   }
@@ -131,7 +135,7 @@ class Parser {
     const bool opens = IsAt({"(", "[", "{"});
     ++at_;
     if (!opens) return;
-    ++depth_;
+    Descend();
     while (!is_over() && !IsAt({")", "]", "}"})) Skip(function);
     --depth_;
     ++at_;
@@ -139,7 +143,9 @@ class Parser {
   }
 
   void Lambda(size_t start, const Function& outer) {
+    Descend();
     while (!is_over() && !IsAt({"{", ";", ",", ")", "}", "="})) Skip(outer);
+    --depth_;
     if (Peek() != "{") return;
     Function lambda = outer;
     if (!outer.may_run_on_gpu) {
@@ -174,7 +180,7 @@ class Parser {
     if (IsMacro(Peek()) && IsAt({"for", "while", "do"}, 1)) ++at_;
     const size_t position = statements.size();
     statements.push_back({at_, first, at_, needs_braces, function});
-    ++depth_;
+    Descend();
     StatementBody(function);
     --depth_;
     statements[position].last = std::min(at_, tokens_.size()) - 1;

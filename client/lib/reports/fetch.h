@@ -8,11 +8,17 @@
 
 namespace jdbg::reports {
 
-// Copies the board's files that match the globs into `destination`, and returns them. A glob is
-// absolute, or relative to `folder`; `**` spans folders. It warns of one that matches nothing.
-absl::StatusOr<std::vector<Path>> FetchMatches(AgentClient& agent, const Path& folder,
-                                               const std::vector<std::string>& globs,
-                                               const Path& destination);
+struct FetchedFiles {
+  std::vector<Path> copies;
+  // The board's files and folders that match, or may hold a match, but may not be read.
+  std::vector<std::string> unreadable;
+};
+
+// Copies the board's files that match the glob into `destination`. The glob is absolute, or
+// relative to `folder`; `**` spans folders. A file may grow meanwhile, but any other change to it
+// is an error. After an error, `destination` may hold partial files.
+absl::StatusOr<FetchedFiles> FetchMatches(AgentClient& agent, const Path& folder,
+                                          const std::string& glob, const Path& destination);
 
 }  // namespace jdbg::reports
 

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
 #include "client/lib/reports/failure_page.h"
+#include "client/lib/reports/fetch.h"
 #include "client/lib/reports/junit.h"
 #include "client/lib/reports/wording.h"
 #include "proto/json.h"
@@ -14,6 +15,7 @@ namespace {
 
 constexpr const char* kJsonFile = "report.json";
 constexpr const char* kJunitFile = "junit.xml";
+constexpr const char* kPartialFiles = ".jdbg-fetching";
 
 }  // namespace
 
@@ -31,6 +33,7 @@ absl::Status ResultsFolder::Clear() const {
         WithNextStep(MakeFolders(folder_), "Give --results a folder that you can write."));
     return ReplaceFile(folder_ / ".gitignore", "*\n");
   }
+  RETURN_IF_ERROR(RemoveTree(folder_ / kPartialFiles));
   v1::TestReport last;
   if (!IsFile(folder_ / kJsonFile)) return absl::OkStatus();
   if (!ParseJson(ReadFile(folder_ / kJsonFile).value_or(""), last) || last.time().empty()) {
@@ -48,9 +51,38 @@ absl::Status ResultsFolder::Clear() const {
   return absl::OkStatus();
 }
 
-void ResultsFolder::NoteFetched(const std::vector<Path>& files, v1::TestReport& report) const {
-  for (const Path& file : files)
+absl::Status ResultsFolder::FetchGlob(AgentClient& agent, const Path& board_folder,
+                                      const std::string& glob, const Path& into,
+                                      std::set<Path>& fetched) const {
+  const Path partial = folder_ / kPartialFiles;
+  ASSIGN_OR_RETURN(const FetchedFiles found, FetchMatches(agent, board_folder, glob, partial));
+  const std::string board = " on '" + agent.target().name() + "'";
+  for (const std::string& path : found.unreadable)
+    agent.job().Warn(absl::StrCat("cannot fetch ", path, board, ": Permission denied"));
+  if (found.copies.empty() && found.unreadable.empty())
+    agent.job().Warn(absl::StrCat("no file", board, " matches ", (board_folder / glob).string()));
+  for (const Path& copy : found.copies) {
+    const Path place = into / copy.lexically_relative(partial);
+    RETURN_IF_ERROR(MakeFolders(place.parent_path()));
+    if (rename(copy.c_str(), place.c_str()) != 0) return ErrnoError("write " + place.string());
+    fetched.insert(place);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ResultsFolder::Fetch(AgentClient& agent, const Path& board_folder,
+                                  const std::vector<std::string>& globs, const Path& subfolder,
+                                  v1::TestReport& report) const {
+  std::set<Path> fetched;
+  absl::Status status;
+  for (auto glob = globs.begin(); glob != globs.end() && status.ok(); ++glob) {
+    status = WithContext(FetchGlob(agent, board_folder, *glob, files() / subfolder, fetched),
+                         "cannot fetch " + *glob);
+    status.Update(RemoveTree(folder_ / kPartialFiles));
+  }
+  for (const Path& file : fetched)
     report.add_fetched(Printable(file.lexically_relative(folder_).string()));
+  return status;
 }
 
 absl::Status ResultsFolder::Write(v1::TestReport& report) const {

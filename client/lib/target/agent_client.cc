@@ -5,6 +5,7 @@
 #include <grpcpp/create_channel_posix.h>
 
 #include <atomic>
+#include <future>
 #include <optional>
 #include <thread>
 
@@ -134,8 +135,14 @@ class AgentClient::Connection : public std::enable_shared_from_this<Connection> 
                              [&] { return stop.stop_requested(); })) {
       grpc::ClientContext context;
       const std::stop_callback cancel(stop, [&] { context.TryCancel(); });
-      v1::HelloResponse ignored;
-      if (!agent.Hello(&context, {}, &ignored).ok()) return;
+      std::future<bool> answer = std::async(std::launch::async, [&] {
+        v1::HelloResponse ignored;
+        return agent.Hello(&context, {}, &ignored).ok();
+      });
+      // gRPC gives a silent link up only after its pending write, which a stall never lets end.
+      constexpr std::chrono::milliseconds kPatience(kPingIntervalMs + kPingTimeoutMs);
+      if (answer.wait_for(kPatience) == std::future_status::timeout) link->Cut();
+      if (!answer.get()) return;
     }
   }
 
@@ -319,8 +326,8 @@ absl::StatusOr<v1::ListDeploysResponse> AgentClient::ListDeploys() {
                                       &v1::Files::Stub::ListDeploys, v1::ListDeploysRequest());
 }
 
-absl::StatusOr<v1::ListCrashesResponse> AgentClient::ListCrashes(
-    const v1::ListCrashesRequest& request) {
+absl::StatusOr<v1::ListCrashesResponse> AgentClient::ListCrashes(v1::ListCrashesRequest request) {
+  request.set_client_time(absl::ToUnixSeconds(absl::Now()));
   return Ask<v1::ListCrashesResponse>("ListCrashes", &Connection::files,
                                       &v1::Files::Stub::ListCrashes, request);
 }

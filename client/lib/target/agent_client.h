@@ -81,7 +81,7 @@ class AgentClient {
   absl::StatusOr<std::unique_ptr<DeployCall>> StartDeploy();
   absl::StatusOr<v1::FindProgramResponse> FindProgram(const v1::FindProgramRequest& request);
   absl::StatusOr<v1::ListDeploysResponse> ListDeploys();
-  absl::StatusOr<v1::ListCrashesResponse> ListCrashes(const v1::ListCrashesRequest& request = {});
+  absl::StatusOr<v1::ListCrashesResponse> ListCrashes(v1::ListCrashesRequest request = {});
   absl::StatusOr<v1::RemoveDeployResponse> RemoveDeploy(const v1::RemoveDeployRequest& request);
   absl::StatusOr<v1::FindLibrariesResponse> FindLibraries(const v1::FindLibrariesRequest& request);
   absl::Status Survey(const v1::SurveyRequest& request,

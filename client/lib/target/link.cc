@@ -84,8 +84,8 @@ absl::Status Link::AwaitGreeting(const Transport& transport) {
   }
   return absl::UnavailableError(
       absl::StrCat("the agent on '", target.name(), "' did not answer (", DescribeAddress(target),
-                   ")\nCheck that the login asks no questions, starts no other shell, and passes "
-                   "bytes on without a terminal."));
+                   ")\nCheck the network. Also check that the login asks no questions, starts no "
+                   "other shell, and passes bytes on without a terminal."));
 }
 
 void Link::Cut() const {

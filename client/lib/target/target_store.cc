@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 #include <sys/stat.h>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/environment.h"
@@ -52,6 +53,14 @@ absl::StatusOr<v1::Target> TargetStore::Load(const std::string& name) const {
   if (!IsValidName(name) || !IsFile(File(name))) {
     std::vector<std::string> known = Names();
     known.emplace_back(kLocalTarget);
+    if (name.empty()) {
+      return absl::FailedPreconditionError(absl::StrCat(
+          "there are several targets, and none is chosen\nGive -t with one of ",
+          absl::StrJoin(known, ", "), "; or set JDBG_TARGET, or `target` in jdbg.toml."));
+    }
+    if (absl::StrContains(name, ','))
+      return absl::InvalidArgumentError("this command takes one target, not '" + name +
+                                        "'\nName one.");
     return absl::NotFoundError(absl::StrCat("there is no target '", name, "'\nChoose one of ",
                                             absl::StrJoin(known, ", "),
                                             "; or add it with `jdbg target add NAME USER@HOST`."));
@@ -85,7 +94,8 @@ std::string TargetStore::ChooseName(const std::string& from_flag,
     if (!name.empty()) return name;
   }
   const std::vector<std::string> names = Names();
-  return names.size() == 1 ? names.front() : kLocalTarget;
+  if (names.empty()) return kLocalTarget;
+  return names.size() == 1 ? names.front() : "";
 }
 
 }  // namespace jdbg

@@ -26,7 +26,7 @@ class TargetStore {
   absl::Status Remove(const std::string& name) const;
 
   // The first that is given of `from_flag`, $JDBG_TARGET and `from_project`; else the only target
-  // added; else `local`.
+  // added, or `local` if none is. With several it is empty, and Load then asks for a choice.
   std::string ChooseName(const std::string& from_flag, const std::string& from_project) const;
 
  private:
