@@ -46,25 +46,32 @@ on_board "cd $TREE && mkdir recordings && echo frames >recordings/1 && sudo sh -
 # From here on, only the store has the symbols of the first bundle.
 sed -i '1i // An edit.' crasher.cc
 check 0 '' jdbg deploy
-check 0 lightdm jdbg board hold --display stop --for 3600
+check 0 'display manager' jdbg board hold --display stop --for 3600
 check 3 inactive on_board systemctl is-active lightdm
 board_files >"$WORK/files"
 grep -q recordings/1 "$WORK/files"
 
-say "The new release, with the old root service"
+say "The new release, while the old one holds the board"
 install_package "$new"
 check 0 arm jdbg target list
-check 0 lightdm jdbg board status
 check 0 crasher.cc:15 jdbg explain "$WORK/first.jdbg"
-check 0 '^#0 .*crasher.cc:15' jdbg debug --core "$WORK/first.jdbg" --batch --ex backtrace
-check 0 crasher jdbg deploys list
-board_files | diff "$WORK/files" -
+check 125 'still in use' jdbg deploys list
+check 3 inactive on_board systemctl is-active lightdm
 
-say "The new root service, with the old journal"
+on_board sudo cp /var/lib/jdbg/journal /root
+check 0 'display manager' jdbg board restore
+check 0 '^active' on_board systemctl is-active lightdm
+
+say "The new root service, with the old one's journal"
 check 0 '' jdbg target add arm
 on_board 'cmp .jdbg/agent/bin/jdbg-agent /usr/local/libexec/jdbg/jdbg-agent'
+on_board 'sudo systemctl stop jdbg-board lightdm && sudo cp /root/journal /var/lib/jdbg &&
+  sudo systemctl start jdbg-board'
 check 0 '' jdbg board restore
 check 0 '^active' on_board systemctl is-active lightdm
+check 0 crasher jdbg deploys list
+board_files | diff "$WORK/files" -
+check 0 '^#0 .*crasher.cc:15' jdbg debug --core "$WORK/first.jdbg" --batch --ex backtrace
 check 139 crasher.cc:16 jdbg run crashing
 sed -i '1i // Another edit.' crasher.cc
 check 0 "$TREE" jdbg deploy

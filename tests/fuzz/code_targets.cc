@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "agent/compilers/flag_rewriter.h"
 #include "base/secrets.h"
 #include "base/text.h"
@@ -11,6 +12,7 @@
 #include "client/debug/control/thread_choice.h"
 #include "client/debug/inspect/expressions.h"
 #include "client/lib/probes/probe_text.h"
+#include "client/lib/probes/tokens.h"
 #include "client/lib/probes/trace_report.h"
 #include "client/lib/sass/recompute.h"
 #include "recorder/signature.h"
@@ -37,7 +39,9 @@ bool ReadAsSource(absl::string_view bytes) {
   const probes::Probe probe{static_cast<probes::Probe::Kind>(line % 3), "", line, "threadIdx.x"};
   const absl::StatusOr<probes::Statement> place = probes::PlaceProbe(text, probe);
   if (!place.ok()) return false;
-  if (!KeepsEveryByte(text, probes::AddProbes(text, {{probe, 0, *place}}, 0))) std::abort();
+  if (!KeepsEveryByte(absl::StripPrefix(text, probes::kByteOrderMark),
+                      probes::AddProbes(text, {{probe, 0, *place}}, 0)))
+    std::abort();
   return true;
 }
 

@@ -222,6 +222,14 @@ TEST_F(Probes, WhatCannotBeProbedHasItsReason) {
   EXPECT_FALSE(probes::FindStatement(Shapes("shapes.cuh"), 12)->may_run_on_cpu);
 }
 
+TEST_F(Probes, AByteOrderMarkIsNoPartOfTheFirstLine) {
+  const std::string text = "__global__ void f(int* p) { *p = 1; }\n";
+  const GpuProbe probe{.line = 1, .condition = "p"};
+  const std::string marked = "\xef\xbb\xbf" + text;
+  ASSERT_EQ(Reason(marked, 1, "p"), "");
+  EXPECT_EQ(WithProbes("a.cu", marked, {probe}), WithProbes("a.cu", text, {probe}));
+}
+
 TEST_F(Probes, BrokenSourceIsNoCrash) {
   std::mt19937 random(19);  // NOLINT: the same run each time.
   const std::string text = Shapes("shapes.cu");

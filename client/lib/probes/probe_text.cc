@@ -15,8 +15,6 @@
 namespace jdbg::probes {
 namespace {
 
-constexpr absl::string_view kByteOrderMark = "\xef\xbb\xbf";
-
 absl::Status Refuse(const std::string& expression, absl::string_view problem) {
   return absl::FailedPreconditionError(absl::StrCat("`", expression, "` ", problem));
 }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "absl/strings/match.h"
+
 namespace jdbg::probes {
 namespace {
 
@@ -27,6 +29,7 @@ class Scanner {
     static const LazyRE2 kDirective = {
         R"((?s)#[ \t]*(\w*)((?:\\\r?\n|/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|[^\n])*))",
         RE2::Latin1};
+    if (absl::StartsWith(text_, kByteOrderMark)) rest_.remove_prefix(kByteOrderMark.size());
     bool is_at_line_start = true;
     while (!rest_.empty()) {
       const size_t start = offset();

@@ -8,6 +8,8 @@
 
 namespace jdbg::probes {
 
+inline constexpr absl::string_view kByteOrderMark = "\xef\xbb\xbf";
+
 struct Token {
   enum class Kind { kName, kLiteral, kMark };
 
