@@ -104,7 +104,9 @@ TEST_F(ArmedService, AKillForLackOfMemoryIsRecordedAndTargetRemoveDisarms) {
 TEST_F(ArmedService, SlowALoopOf200StaysWithinTheQuota) {
   AddUnit("robot-loop", "ExecStart=/opt/signals plain\n[Unit]\nStartLimitIntervalSec=0");
   ASSERT_THAT(Jdbg({"capture", "enable", "robot-loop"}), ExitsWith(0));
-  OnBoard("sudo sh -c 'for i in $(seq 200); do systemctl start --wait robot-loop; done'");
+  // In parts, since one command has a time limit.
+  for (int part = 0; part < 10; ++part)
+    OnBoard("sudo sh -c 'for i in $(seq 20); do systemctl start --wait robot-loop; done'");
   EXPECT_THAT(Jdbg({"crashes"}), Prints(HasSubstr("robot-loop.service on arm: 200 times")));
   EXPECT_THAT(OnBoard("ls /var/lib/jdbg-capture/*/records | wc -l"),
               Prints(ContainsRegex("^[3-8]\n")));
