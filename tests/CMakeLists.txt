@@ -56,17 +56,19 @@ gtest_discover_tests(e2e_tests TEST_FILTER -*.Slow* PROPERTIES TIMEOUT 300)
 gtest_discover_tests(e2e_tests TEST_FILTER *.Slow* PROPERTIES TIMEOUT 900 LABELS slow)
 
 # The tests share one board, and take turns.
-jdbg_test_program(board jdbg_test_proto)
-foreach(action start stop)
-  add_test(NAME Board.${action}
-           COMMAND ${CMAKE_COMMAND} -E env JDBG_DEV_CACHE=${JDBG_DEV_CACHE}
-                   ${CMAKE_CURRENT_SOURCE_DIR}/board/board.sh ${action} ${PROJECT_BINARY_DIR}/board)
-endforeach()
-set_tests_properties(Board.start PROPERTIES FIXTURES_SETUP board)
-set_tests_properties(Board.stop PROPERTIES FIXTURES_CLEANUP board)
-set(on_board TIMEOUT 1200 FIXTURES_REQUIRED board RESOURCE_LOCK board)
-gtest_discover_tests(board_tests TEST_FILTER -*.Slow* PROPERTIES ${on_board})
-gtest_discover_tests(board_tests TEST_FILTER *.Slow* PROPERTIES ${on_board} LABELS slow)
+if(NOT JDBG_SANITIZE)
+  jdbg_test_program(board jdbg_test_proto)
+  foreach(action start stop)
+    add_test(NAME Board.${action}
+             COMMAND ${CMAKE_COMMAND} -E env JDBG_DEV_CACHE=${JDBG_DEV_CACHE}
+                     ${CMAKE_CURRENT_SOURCE_DIR}/board/board.sh ${action} ${PROJECT_BINARY_DIR}/board)
+  endforeach()
+  set_tests_properties(Board.start PROPERTIES FIXTURES_SETUP board)
+  set_tests_properties(Board.stop PROPERTIES FIXTURES_CLEANUP board)
+  set(on_board TIMEOUT 1200 FIXTURES_REQUIRED board RESOURCE_LOCK board)
+  gtest_discover_tests(board_tests TEST_FILTER -*.Slow* PROPERTIES ${on_board})
+  gtest_discover_tests(board_tests TEST_FILTER *.Slow* PROPERTIES ${on_board} LABELS slow)
+endif()
 
 add_test(NAME Manual.LinksAndFlagsExist
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_docs.py $<TARGET_FILE:jdbg> ${PROJECT_SOURCE_DIR})

@@ -4,7 +4,7 @@ set -euo pipefail
 # shellcheck source=tools/common.sh
 source "$(dirname "$0")/common.sh"
 
-left_out='^Board[.]|NOT_BUILT'
+left_out='^$'
 case ${1:-} in
   address) kinds=address,undefined flags= ;;
   thread)
@@ -23,8 +23,7 @@ cmake -S "$ROOT" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Non
   -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DJDBG_DEV_CACHE="$CACHE" -DJDBG_SANITIZE=$kinds \
   -DCMAKE_CXX_FLAGS="$flags" \
   -DJDBG_BOARD_AGENTS=OFF >/dev/null
-cmake --build "$build" --parallel "$(nproc)" --target jdbg unit_tests e2e_tests subject \
-  made_up_tool other_agent slow_link -- -k 0
+cmake --build "$build" --parallel "$(nproc)" -- -k 0
 ln -sfn ../libexec "$build/libexec"
 
 # Into files, since no test reads the errors of an agent or a keeper.

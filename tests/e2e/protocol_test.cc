@@ -82,7 +82,7 @@ TEST_F(Protocol, AnotherClientFindsTheServicesHealthAndHandshake) {
               Prints(AllOf(HasSubstr("jdbg.v1.Agent"), HasSubstr("jdbg.v1.Files"),
                            HasSubstr("jdbg.v1.Sessions"))));
   EXPECT_THAT(Grpcurl({}, "jdbg.v1.Agent/Hello"),
-              Prints(AllOf(HasSubstr("x86_64"), HasSubstr(R"("protocol": 4)"))));
+              Prints(AllOf(HasSubstr("x86_64"), HasSubstr(R"("protocol": 5)"))));
   // Reflection does not describe gRPC's own health service. Status 1 is SERVING.
   Write("work/health.proto", R"(syntax = "proto3"; package grpc.health.v1;
       message Question {} message Answer { int32 status = 1; }
