@@ -4,7 +4,8 @@ set -euo pipefail
 # shellcheck source=tools/common.sh
 source "$(dirname "$0")/common.sh"
 
-left_out='^$'
+# The programs of these have a sanitizer of their own, whose reports would count as jdbg's.
+left_out='SanitizersWorkAndTheirCrashesAreSeen|ASanitizerKeepsItsExitCode'
 case ${1:-} in
   address) kinds=address,undefined flags= ;;
   thread)

@@ -77,8 +77,8 @@ TEST_F(Pulling, WhatCannotBeReadIsNeverLeftOutSilently) {
 }
 
 TEST_F(Errands, ADetachedRunGoesOnAndKeepsItsOutput) {
-  const Result started = Jdbg({"run", "--detach", "--grace", "1", ":/bin/sh", "--", "-c",
-                               "echo early; sleep 3; echo late; exit 4"});
+  const Result started = Jdbg({"run", "--detach", "--grace", "4", ":/bin/sh", "--", "-c",
+                               "echo early; sleep 6; echo late; exit 4"});
   ASSERT_THAT(started, ExitsWith(0));
   EXPECT_THAT(Jdbg({"session", "list"}), Prints(HasSubstr("detached")));
   EXPECT_TRUE(Eventually([&] {
