@@ -4,8 +4,7 @@ set -euo pipefail
 # shellcheck source=tools/common.sh
 source "$(dirname "$0")/common.sh"
 
-# The programs of these have a sanitizer of their own, whose reports would count as jdbg's.
-left_out='SanitizersWorkAndTheirCrashesAreSeen|ASanitizerKeepsItsExitCode'
+left_out='^$'
 case ${1:-} in
   address) kinds=address,undefined flags= ;;
   thread)
@@ -13,7 +12,7 @@ case ${1:-} in
     kinds=thread flags='-U__SANITIZE_THREAD__ -D_GLIBCXX_TSAN'
     # The first have one thread, and are slow. The other waits for a signal, and the sanitizer
     # holds those back from a thread that sleeps.
-    left_out+='|EachBoard|GetsATerminalWhenJdbgHasOne'
+    left_out='EachBoard|GetsATerminalWhenJdbgHasOne'
     ;;
   *) die "usage: ./dev sanitize address|thread" ;;
 esac

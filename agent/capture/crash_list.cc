@@ -13,8 +13,6 @@
 namespace jdbg::agent {
 namespace {
 
-// So that the answer stays within gRPC's limit.
-constexpr int kMaxListed = 400;
 constexpr int kFramesListed = 32;
 
 v1::Evidence Summarize(const v1::Evidence& whole) {
@@ -68,7 +66,7 @@ v1::ListCrashesResponse ListCrashes(const System& system, const Path& agent_home
         store.Remove(name);
       } else if (name == request.record()) {
         *response.add_records() = record;
-      } else if (request.record().empty() && response.records_size() < kMaxListed) {
+      } else if (request.record().empty()) {
         *response.add_records() = Summarize(record);
       }
     }

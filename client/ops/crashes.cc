@@ -90,13 +90,21 @@ class CrashStores {
     return report;
   }
 
-  // Returns how many were not here yet.
+  // Returns how many were not here yet. Fails unless each is here afterwards.
   absl::StatusOr<int> FetchAll() {
+    if (!unreached_.empty()) return absl::UnavailableError("the board did not list them");
     int fetched = 0;
     for (const auto& [id, crash] : crashes_) {
       if (!crash.record.bundle().empty()) continue;
       RETURN_IF_ERROR(Fetch(id).status());
       ++fetched;
+    }
+    for (const auto& [id, crash] : crashes_) {
+      if (crash.record.is_on_board() && !IsFile(crash.record.bundle())) {
+        return absl::ResourceExhaustedError(
+            absl::StrCat(workspace_.crashes().string(), " holds only ",
+                         FormatBytes(Workspace::kCrashesQuotaBytes)));
+      }
     }
     return fetched;
   }
@@ -197,7 +205,11 @@ absl::Status NoSuchCrash(const std::string& id) {
 }  // namespace
 
 std::vector<std::string> BoardsToAsk(const Workspace& workspace) {
-  return workspace.ChosenTarget().empty() ? workspace.targets().Names() : workspace.ChosenTargets();
+  if (!workspace.ChosenTarget().empty()) return workspace.ChosenTargets();
+  std::vector<std::string> names = workspace.targets().Names();
+  // Only if it has been used, or asking would start an agent here.
+  if (IsFolder(workspace.home / kLocalTarget)) names.emplace_back(kLocalTarget);
+  return names;
 }
 
 absl::StatusOr<int> SaveCrashes(const Workspace& workspace, const std::string& target) {

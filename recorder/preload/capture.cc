@@ -98,6 +98,8 @@ void RemoveEndedRecordings(const char* prefix) {
     // NOLINTBEGIN(clang-analyzer-unix.Vfork): only system calls.
     connection == STDIN_FILENO ? syscall(SYS_fcntl, connection, F_SETFD, 0)
                                : syscall(SYS_dup3, connection, STDIN_FILENO, 0);
+    // The program may have left none free, and the collector needs some to start.
+    for (int other = STDERR_FILENO + 1; other < 16; ++other) syscall(SYS_close, other);
     syscall(SYS_execve, words[0], words.data(), &nothing);
     syscall(SYS_exit, 1);
     // NOLINTEND(clang-analyzer-unix.Vfork)

@@ -92,7 +92,7 @@ int main() {
       Shell(absl::StrCat("exec 9<", armed_.string(), "/spool; flock 9; { sleep 2; flock -u 9; } & ",
                          preload_, " ./plain; exit $?")),
       ExitsWith(139, ContainsRegex("^(on){0,5}$")));
-  EXPECT_EQ(Start("./checked").code, 1);
+  EXPECT_EQ(Start("ASAN_OPTIONS= ./checked").code, 1);
   ASSERT_THAT(Shell("touch -d '1 hour' a.cc && touch -d tomorrow checked"), ExitsWith(0));
   EXPECT_THAT(Jdbg({"explain"}), Prints(ContainsRegex("a.cc:5.*changed after the build.*checked")));
 }
@@ -161,6 +161,44 @@ TEST_F(Capture, ABoardThatDoesNotAnswerIsNoEmptyList) {
   Write("down", "");
   EXPECT_THAT(Jdbg({"crashes", "-t", "far,local"}), FailsWith({"on far were not listed"}));
   EXPECT_THAT(Jdbg({"crashes", "--remove-all"}), FailsWith({"on far were not removed"}));
+}
+
+TEST_F(Capture, RemovingATargetLosesNoRecord) {
+  const Words add = {"target",       "add",     "far",   "--no-root",
+                     "--agent-home", At("far"), "--via", "env"};
+  ASSERT_THAT(Jdbg(add), ExitsWith(0));
+  ASSERT_THAT(Jdbg({"capture", "enable", "camera", "--no-systemd"}), ExitsWith(0));
+  Shell(absl::StrCat("LD_PRELOAD=", At("far/capture/camera").string(),
+                     "/jdbg-recorder.before-libasan.so ", signals_, " plain; true"));
+  ASSERT_THAT(Jdbg({"capture", "disable", "camera"}), ExitsWith(0));
+
+  // The board answers, but its agent does not.
+  ASSERT_THAT(Shell("cd ../far && bin/jdbg-agent stop --home $PWD && rm bin/jdbg-agent"),
+              ExitsWith(0));
+  EXPECT_THAT(Jdbg({"target", "remove", "far"}).err, HasSubstr("crash records stay on the board"));
+
+  // There is no room for them here.
+  ASSERT_THAT(Jdbg(add), ExitsWith(0));
+  ASSERT_THAT(Shell("touch $JDBG_HOME/crashes"), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"target", "remove", "far", "--force"}).err,
+              HasSubstr("crash records stay on the board"));
+  ASSERT_THAT(Shell("rm $JDBG_HOME/crashes"), ExitsWith(0));
+
+  ASSERT_THAT(Jdbg(add), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"target", "remove", "far"}).err, HasSubstr("saved 1 crash record"));
+  EXPECT_FALSE(IsFolder(At("far/dumps")));
+  EXPECT_THAT(Jdbg({"crashes"}), Prints(HasSubstr(fault_)));
+}
+
+TEST_F(Capture, WithNoTargetChosenThisMachineIsAskedToo) {
+  Enable();
+  Start(signals_ + " plain");
+  for (const char* name : {"a", "b"}) {
+    ASSERT_THAT(
+        Jdbg({"target", "add", name, "--no-root", "--agent-home", At(name), "--via", "env"}),
+        ExitsWith(0));
+  }
+  EXPECT_THAT(Jdbg({"crashes"}), Prints(HasSubstr("camera on local: once")));
 }
 
 TEST_F(Capture, ADamagedFolderDoesNotChangeTheProgram) {

@@ -83,11 +83,13 @@ TEST_F(Crashes, SanitizersWorkAndTheirCrashesAreSeen) {
       int main(int count) { if (count == 2) *(volatile int*)8 = 1; if (count == 3) malloc(9); })");
   for (const std::string flags : {"", "-static-libasan"}) {
     ASSERT_THAT(Shell("gcc -w -g -fsanitize=address -o a a.c " + flags), ExitsWith(0));
-    EXPECT_THAT(Jdbg({"run", "./a"}), ExitsWith(0));
-    EXPECT_THAT(Jdbg({"run", "./a", "--", "1"}).err,
+    // `./dev sanitize` sets options that are meant for jdbg.
+    const std::string run = "jdbg run --env ASAN_OPTIONS= ./a";
+    EXPECT_THAT(Shell(run), ExitsWith(0));
+    EXPECT_THAT(Shell(run + " -- 1").err,
                 ContainsRegex(std::string("AddressSanitizer: SEGV.*") +
                               (flags.empty() ? "CPU crash: SIGSEGV.*a.c:2" : "a.c:2")));
-    EXPECT_THAT(Jdbg({"run", "./a", "--", "1", "2"}).err, HasSubstr("9 byte(s) leaked"));
+    EXPECT_THAT(Shell(run + " -- 1 2").err, HasSubstr("9 byte(s) leaked"));
   }
 }
 

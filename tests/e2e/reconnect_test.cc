@@ -97,6 +97,12 @@ TEST_F(FlakyTransfer, APulledFileMayGrowButIsNeverTorn) {
   EXPECT_THAT(PullDuring("echo more >>"), Prints("large\n"));
 }
 
+TEST_F(FlakyTransfer, AFileThatIsEditedAndRenamedIsNotPulled) {
+  EXPECT_THAT(PullDuring("cd ../far; mv large old; echo b | dd conv=notrunc of=old; : "),
+              FailsWith({"changed while it was copied"}));
+  EXPECT_THAT(ListFolder(folder_), IsEmpty());
+}
+
 TEST_F(FlakyTransfer, ACancelledPullLeavesNothing) {
   Terminal client(JdbgCommand({"pull", ":" + large_.string()}));
   AwaitFirstBytes(folder_);

@@ -116,9 +116,9 @@ TEST_F(Targets, LeavesANewerAgentInPlace) {
 
 TEST_F(Targets, RemoveSparesSessionsSharedAgentsAndDeploys) {
   ASSERT_THAT(AddBox(), ExitsWith(0));
-  ASSERT_THAT(Jdbg({"target", "add", "alias", "--via", "env", "--agent-home", At("the board's")}),
+  ASSERT_THAT(Jdbg({"target", "add", "alias", "--via", "nice", "--agent-home", At("the board's")}),
               ExitsWith(0));
-  EXPECT_THAT(Jdbg({"target", "remove", "alias"}), ExitsWith(0));
+  EXPECT_THAT(Jdbg({"target", "remove", "alias"}).err, HasSubstr("'box' uses it too"));
   Terminal session(JdbgCommand({"run", Subject(), "--", "wait"}));
   session.Expect("waiting");
 

@@ -2,6 +2,7 @@
 
 #include "absl/time/clock.h"
 #include "agent/capture/record_store.h"
+#include "agent/faults/crash_store.h"
 #include "base/text.h"
 #include "tests/support/sandbox.h"
 
@@ -30,6 +31,15 @@ TEST_F(CrashList, GivesThisBootsRecordsByTheClientsClock) {
   ASSERT_TRUE(absl::ParseTime(absl::RFC3339_full, list.records(0).run().time(), &latest, nullptr));
   EXPECT_LT(absl::AbsDuration(latest - (now + behind)), absl::Minutes(1));
   EXPECT_EQ(list.records(1).run().time(), "1970-01-01T00:00:00Z");
+}
+
+TEST_F(CrashList, LeavesOutNone) {
+  v1::Evidence record;
+  record.set_sequence(1);
+  for (int i = 0; i < 1000; ++i)
+    Write("agent/dumps/" + std::to_string(i) + agent::kEvidenceExtension,
+          record.SerializeAsString());
+  EXPECT_EQ(agent::ListCrashes(agent::System(At("")), At("agent"), {}).records_size(), 1000);
 }
 
 }  // namespace

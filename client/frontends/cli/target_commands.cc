@@ -2,13 +2,14 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <future>
 #include <iostream>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include <google/protobuf/util/message_differencer.h>
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/match.h"
@@ -150,14 +151,22 @@ void PrintAdded(const v1::TargetAddReport& report) {
   if (!target.selected()) std::cout << "Use it with -t " << target.name() << ".\n";
 }
 
-bool IsAgentShared(const TargetStore& store, const v1::Target& target) {
-  const std::vector<std::string> names = store.Names();
-  return std::any_of(names.begin(), names.end(), [&](const std::string& name) {
-    absl::StatusOr<v1::Target> other = store.Load(name);
-    if (!other.ok() || name == target.name()) return false;
-    other->set_name(target.name());
-    return google::protobuf::util::MessageDifferencer::Equals(*other, target);
-  });
+// The name of another target that uses the same agent, if there is one.
+std::string FindSharer(const ops::Workspace& workspace, const Transport& transport) {
+  std::map<std::string, std::future<std::string>> others;
+  for (const std::string& name : workspace.targets().Names()) {
+    absl::StatusOr<Transport> other = workspace.Reach(name);
+    if (!other.ok() || name == transport.target().name() ||
+        other->target().agent_home() != transport.target().agent_home())
+      continue;
+    other->NeverAsk();
+    others[name] = std::async(std::launch::async, IdentifyAgent, *std::move(other));
+  }
+  const std::string own = others.empty() ? "" : IdentifyAgent(transport);
+  for (auto& [name, identity] : others) {
+    if (!own.empty() && identity.get() == own) return name;
+  }
+  return "";
 }
 
 // A board that cannot be asked has none that we could spare.
@@ -187,30 +196,29 @@ absl::Status RemoveCaptures(const Transport& transport, bool force) {
   return absl::OkStatus();
 }
 
-// They are removed with the agent, and nobody may have read them yet.
-absl::Status KeepCrashes(const ops::Workspace& workspace, const std::string& target, bool force) {
-  const absl::StatusOr<int> saved = ops::SaveCrashes(workspace, target);
-  if (!saved.ok() && force) return absl::OkStatus();
-  RETURN_IF_ERROR(WithNextStep(WithContext(saved.status(), "cannot save the board's crashes"),
-                               "With --force, they are deleted."));
-  if (*saved > 0) Tell("saved " + Count(*saved, "crash record") + " here, for `jdbg crashes`");
-  return absl::OkStatus();
-}
-
-// Returns whether it could.
-bool RemoveAgent(const Transport& transport) {
-  const v1::Target& target = transport.target();
+// Returns whether it could. Nobody may have read the crash records yet, so they are only removed
+// from the board once they are here.
+absl::StatusOr<bool> RemoveAgent(const ops::Workspace& workspace, const Transport& transport) {
+  const std::string& home = transport.target().agent_home();
+  const absl::StatusOr<int> saved = ops::SaveCrashes(workspace, transport.target().name());
+  RETURN_IF_ERROR(workspace.job.CheckCancelled());
+  if (saved.value_or(0) > 0)
+    Tell("saved " + Count(*saved, "crash record") + " here, for `jdbg crashes`");
   RemoveService(transport);
-  const absl::StatusOr<bool> has_deploys = UninstallAgent(transport);
+  const absl::StatusOr<LeftOnBoard> left = UninstallAgent(transport, saved.ok());
   transport.CloseSharedConnection();
-  if (!has_deploys.ok()) {
-    Warn(absl::StrCat("the agent stays on the board, in ", target.agent_home(), ": ",
-                      SplitLines(has_deploys.status().message()).front()));
-  } else if (*has_deploys) {
-    Tell(
-        absl::StrCat("what was deployed stays on the board, in ", target.agent_home(), "/deploys"));
+  if (!left.ok()) {
+    Warn(absl::StrCat("the agent stays on the board, in ", home, ": ",
+                      SplitLines(left.status().message()).front()));
+    return false;
   }
-  return has_deploys.ok();
+  if (left->crashes && !saved.ok()) {
+    Warn(absl::StrCat("the crash records stay on the board, in ", home,
+                      "/dumps: ", SplitLines(saved.status().message()).front(),
+                      "\nTo read them, add the target again."));
+  }
+  if (left->deploys) Tell("what was deployed stays on the board, in " + home + "/deploys");
+  return true;
 }
 
 absl::Status TargetAdd(const TargetFlags& flags, const Invocation& call) {
@@ -281,12 +289,16 @@ absl::Status TargetRemove(const TargetFlags& flags, const Invocation& call) {
   const absl::StatusOr<v1::Target> target = store.Load(name);
   // A damaged file can still be forgotten.
   if (!absl::IsDataLoss(target.status())) RETURN_IF_ERROR(target.status());
-  if (target.ok() && !IsAgentShared(store, *target)) {
+  if (target.ok()) {
     const Transport transport(*target, workspace.home, call.job);
-    if (!flags.force) RETURN_IF_ERROR(CheckNoSessions(transport));
-    RETURN_IF_ERROR(RemoveCaptures(transport, flags.force));
-    RETURN_IF_ERROR(KeepCrashes(workspace, name, flags.force));
-    report.set_agent_removed(RemoveAgent(transport));
+    if (const std::string sharer = FindSharer(workspace, transport); !sharer.empty()) {
+      Tell("the agent stays on the board, because '" + sharer + "' uses it too");
+    } else {
+      if (!flags.force) RETURN_IF_ERROR(CheckNoSessions(transport));
+      RETURN_IF_ERROR(RemoveCaptures(transport, flags.force));
+      ASSIGN_OR_RETURN(const bool is_removed, RemoveAgent(workspace, transport));
+      report.set_agent_removed(is_removed);
+    }
   }
   RETURN_IF_ERROR(Sysroot(workspace.home, name).Remove());
   Platform::Forget(workspace.home, name);
@@ -333,7 +345,7 @@ void AddTargetCommands(CommandLine& line) {
                                    kJson, std::bind_front(TargetRemove, std::cref(flags)));
   remove.add_option("NAME", flags.name, "A name from `jdbg target list`")->required();
   remove.add_flag("--force", flags.force,
-                  "Remove it even if that ends sessions or loses crash records");
+                  "Remove it even if that ends sessions, or leaves capture enabled");
 }
 
 }  // namespace jdbg::cli

@@ -112,15 +112,18 @@ absl::Status WriteBundle(v1::Bundle bundle, BundleParts& parts, const Path& file
   bundle.set_format_version(kBundleFormat);
   ASSIGN_OR_RETURN(const std::string json, ToJson(bundle, JsonStyle::kStored));
   RETURN_IF_ERROR(parts.AddText(kManifest, json));
-  const mode_t kind = Lstat(file).st_mode;
-  // A link, a pipe or a device is not ours to replace.
+  std::error_code absent;
+  const Path linked = std::filesystem::canonical(file, absent);
+  const Path place = absent ? file : linked;
+  const mode_t kind = Lstat(place).st_mode;
+  // A pipe, a device or a link to nothing is not ours to replace.
   if (kind != 0 && !S_ISREG(kind)) return WriteTar(parts, file);
-  ASSIGN_OR_RETURN(const TempFolder folder, TempFolder::Create(file.parent_path()));
-  const Path draft = folder.path() / file.filename();
+  ASSIGN_OR_RETURN(const TempFolder folder, TempFolder::Create(place.parent_path()));
+  const Path draft = folder.path() / place.filename();
   RETURN_IF_ERROR(WithNextStep(WithContext(WriteTar(parts, draft), file.string()),
                                "Free some disk space, or give --bundle a file on another disk."));
-  return rename(draft.c_str(), file.c_str()) == 0 ? absl::OkStatus()
-                                                  : ErrnoError("write " + file.string());
+  return rename(draft.c_str(), place.c_str()) == 0 ? absl::OkStatus()
+                                                   : ErrnoError("write " + file.string());
 }
 
 absl::StatusOr<v1::Bundle> ReadBundle(const Path& file, BundleParts& parts) {

@@ -81,6 +81,12 @@ absl::StatusOr<Matching> FindMatches(AgentClient& agent, const Path& start,
   return found;
 }
 
+absl::Status ChangedError(const std::string& board_path) {
+  return absl::AbortedError(Printable(board_path) +
+                            " changed while it was copied\nStop the program that writes it, or "
+                            "copy it on the board first.");
+}
+
 // A log that only grew still begins with the copy.
 absl::Status CheckNotTorn(AgentClient& agent, const std::string& board_path, const Path& copy) {
   const uint64_t size = Lstat(copy).st_size;
@@ -92,10 +98,7 @@ absl::Status CheckNotTorn(AgentClient& agent, const std::string& board_path, con
   };
   RETURN_IF_ERROR(agent.Download(board_path, add, size));
   ASSIGN_OR_RETURN(const std::string copied, Sha256OfFile(copy));
-  if (again.Finish() == copied) return absl::OkStatus();
-  return absl::AbortedError(Printable(board_path) +
-                            " changed while it was copied\nStop the program that writes it, or "
-                            "copy it on the board first.");
+  return again.Finish() == copied ? absl::OkStatus() : ChangedError(board_path);
 }
 
 }  // namespace
@@ -122,9 +125,10 @@ absl::StatusOr<FetchedFiles> FetchMatches(AgentClient& agent, const Path& folder
   auto copy = fetched.copies.begin();
   for (const auto& [below, item] : before.files) {
     const auto now = after.files.find(below);
+    if (now == after.files.end()) return ChangedError(item.entry().path());
     // Files of /proc have no size, and differ at each read.
-    if (item.entry().size() != 0 && now != after.files.end() &&
-        now->second.modified_nanoseconds() != item.modified_nanoseconds())
+    const bool has_size = item.entry().size() != 0 || now->second.entry().size() != 0;
+    if (has_size && now->second.modified_nanoseconds() != item.modified_nanoseconds())
       RETURN_IF_ERROR(CheckNotTorn(agent, item.entry().path(), *copy));
     ++copy;
   }

@@ -29,9 +29,14 @@ constexpr const char* kInstall =
 constexpr const char* kUninstall =
     R"(set -e; agent=$1/bin/jdbg-agent; if [ -x "$agent" ]; then "$agent" stop --home "$1"; fi; )"
     R"(rm -f "$agent" "$1"/run/*/socket "$1"/run/*/*.lock "$1"/run/*/*.log* "$1"/run/*/login; )"
-    R"(rm -rf "$1/dumps"; rmdir "$1/bin" "$1"/run/* "$1/run" "$1" 2>/dev/null || true; )"
+    R"(if [ "$2" = remove ]; then rm -rf "$1/dumps"; fi; )"
+    R"(rmdir "$1/dumps" "$1/bin" "$1"/run/* "$1/run" "$1" 2>/dev/null || true; )"
     R"(case $1 in */.jdbg/agent) rmdir "${1%/agent}" 2>/dev/null || true;; esac; )"
-    R"(if [ -d "$1/deploys" ]; then printf '\njdbg:deploys=yes\n'; fi)";
+    R"(for left in deploys dumps; do [ ! -d "$1/$left" ] || printf '\njdbg:%s=yes\n' $left; done)";
+
+constexpr const char* kIdentify =
+    R"sh(boot=$(cat /proc/sys/kernel/random/boot_id) && file=$(stat -Lc %d:%i "$1/bin") && )sh"
+    R"(printf '\njdbg:agent=%s\n' "$boot $file")";
 
 absl::StatusOr<std::string> DigestOfAgent(const std::string& architecture) {
   ASSIGN_OR_RETURN(const Path binary, FindAgentBinary(architecture));
@@ -89,10 +94,17 @@ absl::StatusOr<bool> InstallAgent(const Transport& transport, const InstalledAge
   return true;
 }
 
-absl::StatusOr<bool> UninstallAgent(const Transport& transport) {
+std::string IdentifyAgent(const Transport& transport) {
+  return ScriptAnswer(
+      transport.RunScript(kIdentify, {transport.target().agent_home()}).value_or(""), "agent");
+}
+
+absl::StatusOr<LeftOnBoard> UninstallAgent(const Transport& transport, bool removes_crashes) {
   ASSIGN_OR_RETURN(const std::string output,
-                   transport.RunScript(kUninstall, {transport.target().agent_home()}));
-  return !ScriptAnswer(output, "deploys").empty();
+                   transport.RunScript(kUninstall, {transport.target().agent_home(),
+                                                    removes_crashes ? "remove" : "keep"}));
+  return LeftOnBoard{.deploys = !ScriptAnswer(output, "deploys").empty(),
+                     .crashes = !ScriptAnswer(output, "dumps").empty()};
 }
 
 }  // namespace jdbg

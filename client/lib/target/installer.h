@@ -29,8 +29,17 @@ absl::StatusOr<bool> NeedsOurAgent(const InstalledAgent& installed);
 // It needs no root, and a failure leaves the old agent in place.
 absl::StatusOr<bool> InstallAgent(const Transport& transport, const InstalledAgent& installed);
 
-// Ends the agent with its sessions, and removes it. Deployed files stay; returns whether any do.
-absl::StatusOr<bool> UninstallAgent(const Transport& transport);
+// Equal for two targets that lead to one agent, however their logins are spelled. Empty if the
+// board does not say.
+std::string IdentifyAgent(const Transport& transport);
+
+struct LeftOnBoard {
+  bool deploys = false;
+  bool crashes = false;
+};
+
+// Ends the agent with its sessions, and removes it. Deployed files always stay.
+absl::StatusOr<LeftOnBoard> UninstallAgent(const Transport& transport, bool removes_crashes);
 
 }  // namespace jdbg
 
