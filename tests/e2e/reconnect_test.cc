@@ -19,6 +19,7 @@ class FlakyLink : public Workspace {
     environment_["PATH"] += ":" + CudaGdb().parent_path().string();
     const Path via = WriteScript(
         "via", absl::StrCat("cd ", At("").string(), "; [ ! -e down ] || exit 1\n",
+                            "[ ! -e stalled ] || exec sleep 600\n",
                             "echo $$ >link.new; mv link.new link\nexec ",
                             BuildPath("tests/slow_link").string(), R"( 10 100 count "$@")"));
     ASSERT_THAT(
@@ -33,6 +34,7 @@ class FlakyLink : public Workspace {
   }
 
   // The program says with the file `started` that it is there, and waits for `done` at its end.
+  // On a slow machine every cut may hit a reconnection, so the session needs a long grace time.
   Result CutDuring(const std::function<Result()>& session) {
     std::future<Result> result = std::async(std::launch::async, session);
     EXPECT_TRUE(Eventually([&] { return IsFile(At("work/started")); }));
@@ -58,15 +60,33 @@ TEST_F(FlakyLink, InputAndOutputSurviveTwentyCuts) {
   std::string input;
   for (int line = 0; input.size() < 4'000'000; ++line) absl::StrAppend(&input, line, "\n");
   const Result result = CutDuring([&] {
-    return Jdbg({"run", "--cwd", ":" + folder_.string(), ":/bin/sh", "--", "-c", kSlowCopy}, input);
+    return Jdbg({"run", "--grace", "300", "--cwd", ":" + folder_.string(), ":/bin/sh", "--", "-c",
+                 kSlowCopy},
+                input);
   });
   EXPECT_EQ(result.code, 0) << result.err;
   EXPECT_TRUE(result.out == input) << result.out.size();
   EXPECT_THAT(result.err,
-              AllOf(HasSubstr("reconnecting for up to 30 s"), HasSubstr("the link is back")));
+              AllOf(HasSubstr("reconnecting for up to 5 min"), HasSubstr("the link is back")));
   std::string numbers;
   for (int i = 1; i <= 100; ++i) absl::StrAppend(&numbers, i, "\n");
   EXPECT_THAT(Shell("grep -v ^jdbg: " + Write("errors", result.err).string()), Prints(numbers));
+}
+
+TEST_F(FlakyLink, WithoutATerminalTheGraceTimeIsThirtySeconds) {
+  const std::string script = "head -c 1; kill -KILL $(cat " + At("link").string() + "); echo b";
+  const Result result = Jdbg({"run", ":/bin/sh", "--", "-c", script}, "a");
+  EXPECT_THAT(result, Prints("ab\n"));
+  EXPECT_THAT(result.err, HasSubstr("reconnecting for up to 30 s"));
+}
+
+TEST_F(FlakyLink, AReconnectThatGetsNoAnswerEndsWithTheGraceTime) {
+  Terminal client(JdbgCommand({"run", "--grace", "2", Subject(), "--", "wait"}));
+  client.Expect(R"(waiting \d+\n)");
+  Write("stalled", "");
+  Cut();
+  client.Expect(
+      "(?s)reconnecting for up to 2 s.*was lost: the agent on 'far' did not answer in 5 s");
 }
 
 // Its file takes two seconds to cross the link.
@@ -141,7 +161,9 @@ TEST_P(FlakyDebugging, TheTranscriptIsTheSameAfterTwentyCuts) {
   commands.insert(commands.end(),
                   {"shell until [ -e done ]; do sleep 0.1; done", "delete", "finish"});
   const auto session = [&] {
-    return Batch({Subject(), "--debugger-on", GetParam(), "--debugger", CudaGdb()}, commands);
+    return Batch(
+        {Subject(), "--grace", "300", "--debugger-on", GetParam(), "--debugger", CudaGdb()},
+        commands);
   };
   const Result cut = CutDuring(session);
   EXPECT_THAT(cut, Prints(HasSubstr("in main")));

@@ -31,7 +31,8 @@ const FRONT_ENDS = {
       const before = editor.output('console').length;
       const text = await editor.type('`' + command);
       if (MOVES.test(command)) await editor.next('stopped');
-      texts.push(text + editor.output('console').slice(before));
+      // An editor shows a result on lines of its own.
+      texts.push((text && text + '\n') + editor.output('console').slice(before));
     }
     await editor.leave();
     return texts;

@@ -122,6 +122,11 @@ void SetUpWithSudo(const Transport& transport) {
   if (state == kServiceAbsent || state == kServiceOutdated) status = admin.InstallService();
   if (status.ok()) status = JoinGpuGroups(transport, admin);
   if (status.ok()) return;
+  if (!absl::IsPermissionDenied(status)) {
+    Warn(absl::StrCat("cannot check the root service and your groups: ",
+                      SplitLines(status.message()).front(), "\n`jdbg doctor --fix` tries again."));
+    return;
+  }
   Warn(absl::StrCat(
       status.message(),
       "\nWithout sudo, jdbg cannot change the board's settings, and may not see GPU faults. "

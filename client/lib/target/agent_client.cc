@@ -263,12 +263,15 @@ absl::Status AgentClient::WithReconnect(const std::function<absl::Status()>& att
     const std::shared_ptr<Connection> used = current();
     absl::Status status = attempt();
     if (!absl::IsUnavailable(status) || !used->is_lost) return status;
-    const absl::Status replaced = reconnector_.Replace(generation, session, [this] {
-      ASSIGN_OR_RETURN(std::shared_ptr<Connection> next, Connection::Open(transport_));
+    const auto connect = [this](absl::Duration timeout) {
+      Transport transport = transport_;
+      transport.LimitGreetingTimeout(timeout);
+      ASSIGN_OR_RETURN(std::shared_ptr<Connection> next, Connection::Open(transport));
       const std::lock_guard lock(mutex_);
       connection_.swap(next);
       return absl::OkStatus();
-    });
+    };
+    const absl::Status replaced = reconnector_.Replace(generation, session, connect);
     if (!replaced.ok()) return absl::IsCancelled(replaced) ? status : replaced;
   }
 }

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "client/lib/target/installer.h"
 #include "client/lib/target/link_errors.h"
 #include "client/lib/target/spare_link.h"
@@ -16,12 +17,9 @@
 namespace jdbg {
 namespace {
 
-// Longer than ssh takes to give up and the agent takes to start or replace its server.
-constexpr absl::Duration kGreetingTimeout = absl::Seconds(90);
-
 // Reads bytewise, so as to take nothing that follows the marker.
-absl::Status SkipToMarker(int socket, const Job& job) {
-  const absl::Time deadline = MonotonicNow() + kGreetingTimeout;
+absl::Status SkipToMarker(int socket, const Job& job, absl::Duration timeout) {
+  const absl::Time deadline = MonotonicNow() + timeout;
   for (std::string recent; recent != kGreetingMarker;) {
     if (MonotonicNow() > deadline ||
         !WaitReadable({job.cancel_fd(), socket}, deadline - MonotonicNow())) {
@@ -76,16 +74,20 @@ absl::StatusOr<std::unique_ptr<Link>> Link::OpenAnew(const Transport& transport)
 
 absl::Status Link::AwaitGreeting(const Transport& transport) {
   const v1::Target& target = transport.target();
-  absl::Status status = SkipToMarker(socket_.get(), transport.job());
+  absl::Status status = SkipToMarker(socket_.get(), transport.job(), transport.greeting_timeout());
   if (status.ok()) status = ReadFrame(socket_.get(), greeting_);
   if (status.ok() || absl::IsCancelled(status) || !process_) return status;
   if (const std::optional<ExitStatus> exit = process_->WaitFor(absl::Seconds(5))) {
     return ExplainLinkFailure(target, *exit, Errors());
   }
-  return absl::UnavailableError(
-      absl::StrCat("the agent on '", target.name(), "' did not answer (", DescribeAddress(target),
-                   ")\nCheck the network. Also check that the login asks no questions, starts no "
-                   "other shell, and passes bytes on without a terminal."));
+  const std::string waited =
+      absl::IsDeadlineExceeded(status)
+          ? " in " + FormatSeconds(absl::ToInt64Seconds(transport.greeting_timeout()))
+          : "";
+  return absl::UnavailableError(absl::StrCat(
+      "the agent on '", target.name(), "' did not answer", waited, " (", DescribeAddress(target),
+      ")\nCheck the network. Also check that the login asks no questions, starts no "
+      "other shell, and passes bytes on without a terminal."));
 }
 
 void Link::Cut() const {

@@ -11,6 +11,8 @@ namespace {
 
 constexpr absl::Duration kFirstPause = absl::Milliseconds(50);
 constexpr absl::Duration kLongestPause = absl::Seconds(2);
+// So that the last try too can log in, or learn why it cannot.
+constexpr absl::Duration kShortestTry = absl::Seconds(5);
 
 }  // namespace
 
@@ -52,7 +54,7 @@ absl::Duration Reconnector::TimeoutOf(SessionId session) const {
 }
 
 absl::Status Reconnector::Replace(int lost_generation, SessionId session,
-                                  const std::function<absl::Status()>& connect) {
+                                  const std::function<absl::Status(absl::Duration)>& connect) {
   std::unique_lock lock(mutex_);
   if (generation_ != lost_generation) return absl::OkStatus();
   if (TimeoutOf(session) == absl::ZeroDuration()) return absl::CancelledError();
@@ -71,8 +73,9 @@ absl::Status Reconnector::Replace(int lost_generation, SessionId session,
   for (absl::Duration pause = kFirstPause; !is_settled();
        pause = std::min(2 * pause, kLongestPause)) {
     if (!std::exchange(is_connecting_, true)) {
+      const absl::Duration left = *lost_since_ + TimeoutOf(session) - MonotonicNow();
       lock.unlock();
-      const absl::Status connected = connect();
+      const absl::Status connected = connect(std::max(left, kShortestTry));
       if (connected.ok()) job_.Tell("the link is back");
       lock.lock();
       is_connecting_ = false;

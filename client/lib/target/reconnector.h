@@ -36,7 +36,7 @@ class Reconnector {
   // Returns once the link of that generation has been replaced, by `connect` or by another thread.
   // Cancelled means that it was not tried.
   absl::Status Replace(int lost_generation, SessionId session,
-                       const std::function<absl::Status()>& connect);
+                       const std::function<absl::Status(absl::Duration timeout)>& connect);
 
  private:
   absl::Duration TimeoutOf(SessionId session) const;

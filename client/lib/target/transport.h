@@ -1,11 +1,13 @@
 #ifndef JDBG_CLIENT_LIB_TARGET_TRANSPORT_H_
 #define JDBG_CLIENT_LIB_TARGET_TRANSPORT_H_
 
+#include <algorithm>
 #include <functional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/time/time.h"
 #include "base/subprocess.h"
 #include "client/lib/job/job.h"
 #include "jdbg/v1/storage.pb.h"
@@ -41,6 +43,12 @@ class Transport {
   // For when the terminal is in other use.
   void NeverAsk() { may_ask_ = false; }
 
+  // How long a new link may take to reach the agent. A limit only shortens it.
+  absl::Duration greeting_timeout() const { return greeting_timeout_; }
+  void LimitGreetingTimeout(absl::Duration limit) {
+    greeting_timeout_ = std::min(greeting_timeout_, limit);
+  }
+
   // Lets a link take the target's spare one, and leave another; see spare_link.h.
   void UseSpareLinks(bool uses) { uses_spare_links_ = uses; }
   bool uses_spare_links() const { return uses_spare_links_ && target_.has_ssh(); }
@@ -58,6 +66,8 @@ class Transport {
   v1::Target target_;
   Path jdbg_home_;
   Job job_;
+  // Longer than ssh takes to give up and the agent takes to start or replace its server.
+  absl::Duration greeting_timeout_ = absl::Seconds(90);
   bool may_ask_ = true;
   bool uses_spare_links_ = false;
 };
