@@ -141,6 +141,8 @@ enum class FindingKind : uint32_t {
   kNan,
   kInfinity,
   kNegativeInfinity,
+  // A copy or a memset that goes past the end. It has not been made.
+  kLongCopy,
 };
 
 // The bug that a check has found.
@@ -217,12 +219,15 @@ struct RecordingFile {
   // By kernel.
   std::array<ShortRefusal, kMaxKernels> short_refusals;
   CheckTable checks;
+  // The call of a finding of kLongCopy.
+  StackId long_copy;
 };
 // Bundles keep recordings, so a table may only be added at the end. One that a file lacks is empty.
-inline constexpr std::array<size_t, 3> kRecordingSizes = {6'490'160, 6'654'000,
+inline constexpr std::array<size_t, 4> kRecordingSizes = {6'490'160, 6'654'000, 6'658'208,
                                                           sizeof(RecordingFile)};
 static_assert(offsetof(RecordingFile, short_refusals) == kRecordingSizes[0]);
 static_assert(offsetof(RecordingFile, checks) == kRecordingSizes[1]);
+static_assert(offsetof(RecordingFile, long_copy) == kRecordingSizes[2]);
 
 // A call that waits for it has returned.
 constexpr bool HasFinished(const RecordingFile& file, const LaunchEntry& launch) {

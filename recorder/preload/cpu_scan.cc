@@ -23,8 +23,11 @@ bool CpuScan::ForEachMark(const RealBuffer& buffer, Handle stream, const Visit& 
       const uint64_t bits = buffer.size == 4   ? Peek<uint32_t>(at)
                             : buffer.size == 2 ? Peek<uint16_t>(at)
                                                : Peek<uint64_t>(at);
-      if ((bits & magnitude) >= infinity)
-        visit(index, (bits & magnitude) > infinity ? 1 : bits == infinity ? 2 : 3);
+      if ((bits & magnitude) > infinity) {
+        visit(index, bits >= buffer.integer_nan() ? 2 : 1, FindingKind::kNan);
+      } else if ((bits & magnitude) == infinity) {
+        visit(index, 3, bits == infinity ? FindingKind::kInfinity : FindingKind::kNegativeInfinity);
+      }
     }
   }
   return true;
@@ -36,7 +39,7 @@ bool CpuScan::Mark(RealBuffers buffers, Handle stream) {
   std::free(marks_);
   marks_ = static_cast<uint8_t*>(std::calloc(total / 4 + 1, 1));
   uint64_t before = 0;
-  const auto store = [&](uint64_t index, int mark) {
+  const auto store = [&](uint64_t index, int mark, FindingKind /*kind*/) {
     marks_[(before + index) / 4] |= mark << (before + index) % 4 * 2;
   };
   for (const RealBuffer& buffer : buffers) {
@@ -49,10 +52,10 @@ bool CpuScan::Mark(RealBuffers buffers, Handle stream) {
 std::optional<Finding> CpuScan::Compare(RealBuffers buffers, Handle stream, uint64_t launch) {
   Finding finding{.first_launch = launch, .last_launch = launch};
   uint64_t before = 0;
-  const auto compare = [&](uint64_t index, int mark) {
+  const auto compare = [&](uint64_t index, int mark, FindingKind kind) {
     const int old = marks_[(before + index) / 4] >> (before + index) % 4 * 2 & 3;
     if (mark == old || finding.count++ != 0) return;
-    finding.kind = KindOfMark(mark);
+    finding.kind = kind;
     finding.place = index;
   };
   for (const RealBuffer& buffer : buffers) {

@@ -16,7 +16,7 @@ class CpuScan {
   std::optional<Finding> Compare(RealBuffers buffers, Handle stream, uint64_t launch);
 
  private:
-  // Calls `visit` with each number's index and mark.
+  // Calls `visit` with the index, mark and kind of each number that is not finite.
   template <typename Visit>
   bool ForEachMark(const RealBuffer& buffer, Handle stream, const Visit& visit);
 

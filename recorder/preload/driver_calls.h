@@ -81,6 +81,7 @@ inline constinit Function<Handle> destroy_event("cuEventDestroy_v2");
 inline constinit Function<Handle*, size_t> allocate("cuMemAlloc_v2");
 inline constinit Function<Handle*, size_t, uint32_t> allocate_managed("cuMemAllocManaged");
 inline constinit Function<Handle*, size_t, uint32_t> allocate_pinned("cuMemHostAlloc");
+inline constinit Function<Handle*, size_t*, Handle> get_range("cuMemGetAddressRange_v2");
 inline constinit Function<Handle> free_device("cuMemFree_v2");
 inline constinit Function<Handle> free_pinned("cuMemFreeHost");
 inline constinit Function<Handle, size_t, uint32_t> pin("cuMemHostRegister_v2");

@@ -1,7 +1,9 @@
 #include "recorder/preload/driver_hooks.h"
-#include "recorder/preload/launch_stop.h"
 
 #include <pthread.h>
+
+#include "recorder/preload/copy_lengths.h"
+#include "recorder/preload/launch_stop.h"
 
 namespace jdbg::recorder {
 namespace {
@@ -185,15 +187,32 @@ Result OnWaitForStream(const Real& real, Handle stream) {
   return AfterWait(real, result);
 }
 
-Result OnCopyToHost(const Real& real, Word to, Word from, size_t bytes) {
+Result OnCopy(const Real& real, Handle to, Handle from, size_t bytes) {
+  const std::optional<size_t> length = CheckCopyLength(real, {to, from}, bytes);
+  return length ? real(to, from, *length) : kInvalidValue;
+}
+
+Result OnCopyToHost(const Real& real, Handle to, Handle from, size_t bytes) {
   const uint64_t count = real.recording.launch_count();
-  const Result result = real(to, from, bytes);
+  const Result result = OnCopy(real, to, from, bytes);
   if (result == 0 && bytes != 0) real.recording.FinishStream(StreamKey(real, 0), count);
   return AfterWait(real, result);
 }
 
-Result OnCopyAsync(const Real& real, Word to, Word from, size_t bytes, Handle stream) {
-  return WriteUnscanned(real, stream, [&] { return real(to, from, bytes, stream); });
+Result OnCopyThatMayWait(const Real& real, Handle to, Handle from, size_t bytes, Word stream) {
+  const std::optional<size_t> length = CheckCopyLength(real, {to, from}, bytes);
+  return length ? AfterWait(real, real(to, from, *length, stream)) : kInvalidValue;
+}
+
+Result OnCopyAsync(const Real& real, Handle to, Handle from, size_t bytes, Handle stream) {
+  const std::optional<size_t> length = CheckCopyLength(real, {to, from}, bytes);
+  if (!length) return kInvalidValue;
+  return WriteUnscanned(real, stream, [&] { return real(to, from, *length, stream); });
+}
+
+Result OnSetBytes(const Real& real, Handle to, Word value, size_t bytes, Word stream) {
+  const std::optional<size_t> length = CheckCopyLength(real, {to}, bytes);
+  return length ? real(to, value, *length, stream) : kInvalidValue;
 }
 
 Result OnDestroyContext(const Real& real, Handle context) {

@@ -34,8 +34,11 @@ Result OnUnload(const Real& real, Word module);
 
 Result OnWaitForAll(const Real& real, Word context);
 Result OnWaitForStream(const Real& real, Handle stream);
-Result OnCopyToHost(const Real& real, Word to, Word from, size_t bytes);
-Result OnCopyAsync(const Real& real, Word to, Word from, size_t bytes, Handle stream);
+Result OnCopy(const Real& real, Handle to, Handle from, size_t bytes);
+Result OnCopyToHost(const Real& real, Handle to, Handle from, size_t bytes);
+Result OnCopyThatMayWait(const Real& real, Handle to, Handle from, size_t bytes, Word stream);
+Result OnCopyAsync(const Real& real, Handle to, Handle from, size_t bytes, Handle stream);
+Result OnSetBytes(const Real& real, Handle to, Word value, size_t bytes, Word stream);
 Result OnDestroyContext(const Real& real, Handle context);
 // For a release and a reset.
 Result OnLeavePrimaryContext(const Real& real, int device);

@@ -88,7 +88,8 @@ class Wrappers<kHook, kCount> {
   X(cuMemcpyAsync, cuMemcpyAsync, 4000, OnCopyAsync)                                  \
   X(cuMemcpyHtoDAsync_v2, cuMemcpyHtoDAsync, 3020, OnCopyAsync)                       \
   X(cuMemcpyDtoDAsync_v2, cuMemcpyDtoDAsync, 3020, OnCopyAsync)                       \
-  X(cuMemcpyDtoHAsync_v2, cuMemcpyDtoHAsync, 3020, OnOtherCall)
+  X(cuMemcpyDtoHAsync_v2, cuMemcpyDtoHAsync, 3020, OnCopyThatMayWait)                 \
+  X(cuMemsetD8Async, cuMemsetD8Async, 3020, OnSetBytes)
 
 #define JDBG_OTHER_FUNCTIONS(X)                                                            \
   X(cuGraphAddKernelNode, cuGraphAddKernelNode, 10000, OnAddNode)                          \
@@ -111,6 +112,8 @@ class Wrappers<kHook, kCount> {
   X(cuMemHostUnregister, cuMemHostUnregister, 4000, OnUnmap)                               \
   X(cuMemUnmap, cuMemUnmap, 10020, OnUnmap)                                                \
   X(cuMemGetAddressRange_v2, cuMemGetAddressRange, 3020, OnGetRange)                       \
+  X(cuPointerGetAttribute, cuPointerGetAttribute, 4000, OnGetAttribute)                    \
+  X(cuPointerGetAttributes, cuPointerGetAttributes, 7000, OnGetAttributes)                 \
   X(cuIpcGetMemHandle, cuIpcGetMemHandle, 4010, OnShare)                                   \
   X(cuCtxDestroy_v2, cuCtxDestroy, 4000, OnDestroyContext)                                 \
   X(cuDevicePrimaryCtxRelease, cuDevicePrimaryCtxRelease, 7000, OnLeavePrimaryContext)     \
@@ -125,8 +128,14 @@ class Wrappers<kHook, kCount> {
   X(cuCtxSynchronize, cuCtxSynchronize, 2000, OnWaitForAll)                                \
   X(cuCtxSynchronize_v2, cuCtxSynchronize, 13000, OnWaitForAll)                            \
   X(cuEventSynchronize, cuEventSynchronize, 2000, OnOtherCall)                             \
-  X(cuMemcpy, cuMemcpy, 4000, OnOtherCall)                                                 \
-  X(cuMemcpy_ptds, cuMemcpy, 7000, OnOtherCall)                                            \
+  X(cuMemcpy, cuMemcpy, 4000, OnCopyThatMayWait)                                           \
+  X(cuMemcpy_ptds, cuMemcpy, 7000, OnCopyThatMayWait)                                      \
+  X(cuMemcpyHtoD_v2, cuMemcpyHtoD, 3020, OnCopy)                                           \
+  X(cuMemcpyHtoD_v2_ptds, cuMemcpyHtoD, 7000, OnCopy)                                      \
+  X(cuMemcpyDtoD_v2, cuMemcpyDtoD, 3020, OnCopy)                                           \
+  X(cuMemcpyDtoD_v2_ptds, cuMemcpyDtoD, 7000, OnCopy)                                      \
+  X(cuMemsetD8_v2, cuMemsetD8, 3020, OnSetBytes)                                           \
+  X(cuMemsetD8_v2_ptds, cuMemsetD8, 7000, OnSetBytes)                                      \
   X(cuMemcpyDtoH_v2, cuMemcpyDtoH, 3020, OnCopyToHost)                                     \
   X(cuMemcpyDtoH_v2_ptds, cuMemcpyDtoH, 7000, OnCopyToHost)
 

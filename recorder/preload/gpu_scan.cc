@@ -19,25 +19,30 @@ constexpr int kArgumentBits = 8;
 #define JDBG_SCAN_KERNEL(bits, size)                                                              \
   ".visible .entry jdbg_scan" #bits                                                               \
   "(.param .u64 p_data, .param .u64 p_count, .param .u64 p_magnitude, .param .u64 p_infinity,\n"  \
-  "    .param .u64 p_marks, .param .u64 p_ticket, .param .u64 p_found, .param .u64 p_flag) {\n"   \
+  "    .param .u64 p_marks, .param .u64 p_ticket, .param .u64 p_found, .param .u64 p_flag,\n"     \
+  "    .param .u64 p_integer) {\n"                                                                \
   "  .reg .pred p, q;\n"                                                                          \
-  "  .reg .u32 block, thread, shift, mark, word, old, before, bad;\n"                             \
+  "  .reg .u32 block, thread, shift, mark, word, kind, kinds, old, before, bad;\n"                \
   "  .reg .u64 data, count, magnitude, infinity, ticket, found, start, index, at, v, m, first;\n" \
+  "  .reg .u64 integer;  ld.param.u64 integer, [p_integer];\n"                                    \
   "  ld.param.u64 data, [p_data];  ld.param.u64 count, [p_count];\n"                              \
   "  ld.param.u64 magnitude, [p_magnitude];  ld.param.u64 infinity, [p_infinity];\n"              \
   "  ld.param.u64 ticket, [p_ticket];  ld.param.u64 found, [p_found];\n"                          \
   "  mov.u32 block, %ctaid.x;  mov.u32 thread, %tid.x;  cvt.u64.u32 start, thread;\n"             \
   "  mad.wide.u32 start, block, 4096, start;\n"                                                   \
-  "  mov.u64 index, start;  mov.u32 shift, 0;  mov.u32 word, 0;\n"                                \
+  "  mov.u64 index, start;  mov.u32 shift, 0;  mov.u32 word, 0;  mov.u32 kinds, 0;\n"             \
   "READ:\n"                                                                                       \
   "  mov.u64 v, 0;  setp.lt.u64 p, index, count;  mad.lo.u64 at, index, " #size                   \
   ", data;\n"                                                                                     \
   "  @p ld.global.u" #bits                                                                        \
   " v, [at];\n"                                                                                   \
-  "  and.b64 m, v, magnitude;  setp.eq.u64 p, m, v;  selp.u32 mark, 2, 3, p;\n"                   \
-  "  setp.gt.u64 p, m, infinity;  selp.u32 mark, 1, mark, p;\n"                                   \
-  "  setp.lt.u64 p, m, infinity;  selp.u32 mark, 0, mark, p;\n"                                   \
+  "  and.b64 m, v, magnitude;  setp.lt.u64 p, m, infinity;  @p bra NEXT;\n"                       \
+  "  setp.eq.u64 p, m, v;  selp.u32 kind, 2, 3, p;\n"                                             \
+  "  setp.gt.u64 p, m, infinity;  selp.u32 kind, 1, kind, p;  selp.u32 mark, 1, 3, p;\n"          \
+  "  setp.ge.u64 p, v, integer;  selp.u32 mark, 2, mark, p;\n"                                    \
   "  shl.b32 mark, mark, shift;  or.b32 word, word, mark;\n"                                      \
+  "  shl.b32 kind, kind, shift;  or.b32 kinds, kinds, kind;\n"                                    \
+  "NEXT:\n"                                                                                       \
   "  add.u64 index, index, 256;  add.u32 shift, shift, 2;  setp.lt.u32 p, shift, 32;\n"           \
   "  @p bra READ;\n"                                                                              \
   "  ld.param.u64 at, [p_marks];  mad.wide.u32 at, block, 1024, at;\n"                            \
@@ -48,7 +53,8 @@ constexpr int kArgumentBits = 8;
   "COMPARE:\n"                                                                                    \
   "  and.b32 mark, word, 3;  and.b32 before, old, 3;\n"                                           \
   "  setp.ne.u32 p, mark, 0;  setp.ne.and.u32 p, mark, before, p;\n"                              \
-  "  cvt.u64.u32 v, mark;  mad.lo.u64 v, start, 4, v;\n"                                          \
+  "  and.b32 kind, kinds, 3;  shr.u32 kinds, kinds, 2;\n"                                         \
+  "  cvt.u64.u32 v, kind;  mad.lo.u64 v, start, 4, v;\n"                                          \
   "  @p min.u64 first, first, v;  @p add.u32 bad, bad, 1;\n"                                      \
   "  add.u64 start, start, 256;  shr.u32 word, word, 2;  shr.u32 old, old, 2;\n"                  \
   "  setp.ne.u32 p, word, 0;  @p bra COMPARE;\n"                                                  \
@@ -108,9 +114,11 @@ bool GpuScan::Launch(RealBuffers buffers, Handle stream, uint64_t launch) {
   for (RealBuffer buffer : buffers) {
     uint64_t magnitude = buffer.magnitude();
     uint64_t infinity = buffer.infinity();
+    uint64_t integer = buffer.integer_nan();
     uint64_t ticket = launch == 0 ? 0 : launch << kArgumentBits | buffer.argument;
-    std::array<void*, 8> parameters = {&buffer.address, &buffer.count, &magnitude, &infinity,
-                                       &marks,          &ticket,       &found_,    &flag_on_gpu_};
+    std::array<void*, 9> parameters = {&buffer.address, &buffer.count, &magnitude,
+                                       &infinity,       &marks,        &ticket,
+                                       &found_,         &flag_on_gpu_, &integer};
     if (driver::launch(kernels_[buffer.size / 4], BlocksFor(buffer), 1, 1, kScanThreads, 1, 1, 0,
                        stream, parameters.data(), nullptr) != 0)
       return false;
@@ -149,7 +157,7 @@ std::optional<Finding> GpuScan::TakeFinding(const CheckContext& context, bool wa
       driver::wait_for_stream(context.stream()) != 0 || !Clear(context))
     return std::nullopt;
   const uint64_t launch = found.ticket >> kArgumentBits;
-  return Finding{.kind = KindOfMark(found.first % 4),
+  return Finding{.kind = KindOfNumber(found.first % 4),
                  .argument = static_cast<uint8_t>(found.ticket),
                  .place = found.first / 4,
                  .count = found.count,

@@ -40,6 +40,14 @@ std::optional<GuardedBlock> FindGuarded(const Real& real, Handle address) {
   return real.guard() == nullptr ? std::nullopt : real.guard()->Find(address);
 }
 
+void CorrectRange(const Real& real, int attribute, Handle address, void* value) {
+  constexpr int kRangeStart = 11;
+  constexpr int kRangeSize = 12;
+  if (attribute != kRangeStart && attribute != kRangeSize) return;
+  if (const std::optional<GuardedBlock> block = FindGuarded(real, address))
+    *static_cast<Handle*>(value) = attribute == kRangeStart ? block->address() : block->bytes();
+}
+
 }  // namespace
 
 Result OnAllocate(const Real& real, Handle* address, size_t bytes) {
@@ -132,6 +140,20 @@ Result OnGetRange(const Real& real, Handle* start, size_t* bytes, Handle address
   if (start != nullptr) *start = block->address();
   if (bytes != nullptr) *bytes = block->bytes();
   return 0;
+}
+
+Result OnGetAttribute(const Real& real, void* value, int attribute, Handle address) {
+  const Result result = real(value, attribute, address);
+  if (result == 0) CorrectRange(real, attribute, address, value);
+  return result;
+}
+
+Result OnGetAttributes(const Real& real, uint32_t count, const int* attributes, void* const* values,
+                       Handle address) {
+  const Result result = real(count, attributes, values, address);
+  for (uint32_t i = 0; result == 0 && i < count; ++i)
+    CorrectRange(real, attributes[i], address, values[i]);
+  return result;
 }
 
 // The driver takes only the allocation's own size, or zero for that.

@@ -29,6 +29,9 @@ Result OnUnmap(const Real& real, Handle address, Word bytes);
 
 // These would show the program that an allocation is guarded.
 Result OnGetRange(const Real& real, Handle* start, size_t* bytes, Handle address);
+Result OnGetAttribute(const Real& real, void* value, int attribute, Handle address);
+Result OnGetAttributes(const Real& real, uint32_t count, const int* attributes, void* const* values,
+                       Handle address);
 Result OnAttach(const Real& real, Word stream, Handle address, size_t bytes, Word flags);
 Result OnShare(const Real& real, Word handle, Handle address);
 

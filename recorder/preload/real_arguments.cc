@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 
 #include "recorder/preload/host_process.h"
@@ -21,18 +22,26 @@ bool IsInteger(std::string_view type) {
   return type == "char" || type == "short" || type == "int" || type == "long";
 }
 
-// Also true if the recording lacks a part of it.
-bool StructHasPointer(Recording& recording, const LaunchEntry& launch, uint32_t index) {
+// Calls `visit` with each word of the argument. Returns false if the recording lacks a part of it.
+template <typename Visit>
+bool ForEachWord(const Recording& recording, const LaunchEntry& launch, uint32_t index,
+                 const Visit& visit) {
   const KernelEntry& kernel = recording.file().kernels[launch.kernel];
-  if (index >= kernel.parameter_count) return true;
+  if (index >= kernel.parameter_count) return false;
   const size_t end = size_t{kernel.parameters[index].offset} + kernel.parameters[index].size;
-  if (end > launch.argument_bytes) return true;
+  if (end > launch.argument_bytes) return false;
   for (size_t at = kernel.parameters[index].offset; at + sizeof(Handle) <= end;
-       at += sizeof(Handle)) {
-    if (recording.BytesFrom(Peek<Handle>(reinterpret_cast<Handle>(&launch.arguments[at]))) != 0)
-      return true;
-  }
-  return false;
+       at += sizeof(Handle))
+    visit(Peek<Handle>(reinterpret_cast<Handle>(&launch.arguments[at])));
+  return true;
+}
+
+bool MayHavePointer(Recording& recording, const LaunchEntry& launch, uint32_t index) {
+  bool has_pointer = false;
+  const auto look = [&](Handle word) {
+    has_pointer = has_pointer || recording.BytesFrom(word) != 0;
+  };
+  return !ForEachWord(recording, launch, index, look) || has_pointer;
 }
 
 }  // namespace
@@ -50,7 +59,9 @@ bool RealArguments::ReadSignature(Recording& recording, const LaunchEntry& launc
     const uint32_t index = count++;
     const std::string_view pointee = FindPointee(type);
     if (pointee.empty()) {
-      is_whole &= FindPlainType(type).size != 0 || !StructHasPointer(recording, launch, index);
+      if (FindPlainType(type).size != 0 || !MayHavePointer(recording, launch, index)) return;
+      is_whole = false;
+      if (index < kMaxParameters) signature.structs |= uint32_t{1} << index;
     } else if (pointee.ends_with("* const") || index >= kMaxParameters) {
       is_whole = false;
     } else if (!pointee.ends_with(" const")) {
@@ -85,10 +96,12 @@ RealBuffers RealArguments::Find(Recording& recording, const LaunchEntry& launch,
     uint64_t bytes = address % pointer.size == 0 ? recording.BytesFrom(address) : 0;
     if (bytes == 0) recording.NoteUnchecked(launch.kernel);
     // One allocation may hold several buffers, and another's integers may look like NaNs.
-    for (const Pointer& other : pointers) {
-      if (address_of(other) > address)
-        bytes = std::min<uint64_t>(bytes, address_of(other) - address);
-    }
+    const auto end_at = [&](Handle other) {
+      if (other > address) bytes = std::min<uint64_t>(bytes, other - address);
+    };
+    for (const Pointer& other : pointers) end_at(address_of(other));
+    for (uint32_t left = signature.structs; left != 0; left &= left - 1)
+      ForEachWord(recording, launch, std::countr_zero(left), end_at);
     if (bytes >= pointer.size) {
       buffers_[count++] = {address, bytes / pointer.size, pointer.index + 1U, pointer.size,
                            pointer.exponent_bits};

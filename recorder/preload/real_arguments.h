@@ -23,6 +23,8 @@ class RealArguments {
   struct Signature {
     bool is_read;
     uint8_t count;
+    // A bit for each argument that is a struct with pointers.
+    uint32_t structs;
     std::array<Pointer, kMaxParameters> pointers;
   };
 

@@ -242,6 +242,11 @@ void Recording::Allocate(Handle address, uint64_t bytes, MemoryKind kind) {
   allocations_.Add(*file_, address, bytes, kind, stacks_.AddOwnStack(*file_));
 }
 
+void Recording::NoteLongCopy() {
+  const Lock lock(mutex_);
+  file_->long_copy = stacks_.AddOwnStack(*file_);
+}
+
 uint32_t Recording::allocation_count() {
   const Lock lock(mutex_);
   return allocations_.count();

@@ -62,6 +62,7 @@ class Recording {
   const RecordingFile& file() const { return *file_; }
   CheckTable& checks() { return file_->checks; }
   void NoteGap(Gap gap);
+  void NoteLongCopy();
   void NoteUnchecked(uint32_t kernel) { file_->checks.unchecked_kernels[kernel] = 1; }
 
  private:

@@ -105,6 +105,20 @@ TEST_F(Checks, GuardFindsAUseAfterFree) {
     EXPECT_THAT(GuardedOnAnOldDriver(kind, "freed"), Finds("write after free", kind, "freed"));
 }
 
+TEST_F(Checks, GuardFindsACopyThatIsTooLongAtItsCall) {
+  for (const char* bug : {"upload", "download", "memset"}) {
+    const auto found = ContainsRegex("buffer overrun\n.*" + BugLine(bug) +
+                                     ".*copy of 3.?993 bytes.*allocated at " + BugLine("device"));
+    for (const Result& result : {Guarded("device", bug), GuardedOnAnOldDriver("device", bug)}) {
+      EXPECT_EQ(result.code, 123) << bug;
+      EXPECT_THAT(result.err, found);
+    }
+    EXPECT_THAT(Jdbg({"explain", "b.jdbg"}), Prints(found));
+  }
+  EXPECT_THAT(Batch({Program(), "--guard"}, {"run device download", "print bytes", "continue"}),
+              Prints(ContainsRegex("buffer overrun.*[$]1 = 4000.*refused")));
+}
+
 TEST_F(Checks, GuardLooksOnceMoreAtTheExit) {
   const Result result = Guarded("device", "before");
   EXPECT_THAT(result, Finds("buffer underrun.*8 bytes before its start", "device", "before"));
@@ -151,6 +165,8 @@ TEST_F(Checks, OnlyANewNanIsCaught) {
   EXPECT_THAT(old.err, HasSubstr("could not look into all that these kernels write: put."));
   EXPECT_THAT(RunBug({"run", "--catch", "nan"}, "managed", "nan"),
               Finds("NaN or Inf in put.*NaN in element 700 of argument 1", "managed", "nan"));
+  EXPECT_THAT(RunBug({"run", "--catch", "nan"}, "device", "recycled"),
+              Finds("NaN in element 21 of argument 1", "device", "recycled"));
   EXPECT_THAT(RunBug({"run", "--catch", "nan", "--guard"}, "device", "inf"),
               Finds("-Inf in element 2 of argument 1", "device", "inf"));
   EXPECT_EQ(Explain(folder_ / "b.jdbg").fault().bad_value().element(), 2);

@@ -51,6 +51,16 @@ done
 exits 123 run --guard ./memory_kinds --env JDBG_GUARD_HOLES=0 -- async freed == 'write after free' \
   "$launch freed" 'finds only writes'
 
+for bug in memset upload download device async; do
+  exits 123 run --guard ./lengths -- $bug == 'buffer overrun' "> .*// $bug" 'allocated at lengths.cu:12'
+done
+exits 123 run --sanitize memcheck ./lengths -- download == 'cudaErrorInvalidValue' 'lengths.cu:15'
+exits 123 check ./lengths -- upload == '> .*// upload' ' 1 finding'
+exits 0 check --catch nan ./lengths -- none == '^0 errors' 'no findings'
+for bug in float double; do
+  exits 123 run --catch nan ./lengths -- $bug == 'NaN in element 7 ' "> .*// $bug"
+done
+
 exits 123 run --catch nan ./depth_pipeline --bundle nan.jdbg -- nan == 'NaN or Inf in bearing' \
   "NaN in element $((301 * 640 + 417)) of argument 2" '> +51 '
 exits 123 run --catch nan ./nans -- double == '-Inf in element 70001 ' '> .*// double'

@@ -128,6 +128,21 @@ int cuMemFree_v2(Handle address) {
 int cuMemFreeAsync(Handle address, Handle) { return cuMemFree_v2(address); }
 int cuMemFreeHost(Handle address) { return cuMemFree_v2(address); }
 
+int cuMemcpyHtoD_v2(Handle to, const void* from, size_t bytes) {
+  memcpy(At(to), from, bytes);
+  return fault;
+}
+
+int cuMemcpyDtoH_v2(void* to, Handle from, size_t bytes) {
+  memcpy(to, At(from), bytes);
+  return fault;
+}
+
+int cuMemsetD8_v2(Handle to, unsigned char value, size_t bytes) {
+  memset(At(to), value, bytes);
+  return fault;
+}
+
 int cuCtxSynchronize() {
   finished_event = last_event;
   return fault;

@@ -28,6 +28,9 @@ int cuMemHostAlloc(Handle* address, size_t bytes, unsigned flags);
 int cuMemFree_v2(Handle address);
 int cuMemFreeAsync(Handle address, Handle stream);
 int cuMemFreeHost(Handle address);
+int cuMemcpyHtoD_v2(Handle to, const void* from, size_t bytes);
+int cuMemcpyDtoH_v2(void* to, Handle from, size_t bytes);
+int cuMemsetD8_v2(Handle to, unsigned char value, size_t bytes);
 int cuCtxSynchronize();
 int cuDevicePrimaryCtxReset_v2(int device);
 

@@ -69,7 +69,20 @@ void WriteNumbers(const std::string& bug, Handle data) {
   Launch(kPut, reinterpret_cast<Handle>(&unknown), 0, NAN);
   if (bug == "nan") Launch(kPut, data + 40, 700, NAN);  // nan
   if (bug == "inf") Launch(kPut, data, 2, -INFINITY);   // inf
+  cuMemsetD8_v2(data + 80, 0xff, 8);
+  Launch(kPut, data, 0);
+  if (bug == "recycled") Launch(kPut, data, 21, NAN);  // recycled
   puts("launched");
+}
+
+// Each goes one byte too far in the bug of its name.
+void Copy(const std::string& bug, Handle data, size_t bytes) {
+  std::vector<char> host(bytes + 1);
+  const auto length = [&](const char* name) { return bytes - 8 + (bug == name ? 1 : 0); };
+  int result = cuMemcpyHtoD_v2(data + 8, host.data(), length("upload"));  // upload
+  result += cuMemcpyDtoH_v2(host.data(), data + 8, length("download"));   // download
+  result += cuMemsetD8_v2(data + 8, 0, length("memset"));                 // memset
+  if (result != 0) puts("refused");
 }
 
 }  // namespace
@@ -83,7 +96,8 @@ int main(int /*count*/, char** words) {
   const Handle other = Allocate("device", 4000);
   Launch(kPut, data, 0);
   cuCtxSynchronize();
-  if (bug == "nan" || bug == "inf" || bug == "old") WriteNumbers(bug, data);
+  if (bug == "nan" || bug == "inf" || bug == "old" || bug == "recycled") WriteNumbers(bug, data);
+  Copy(bug, data, count * 4);
   if (bug == "twice") Free(kind, data);
   if (bug == "twice") return Free(kind, data) == 1 ? 0 : 1;
   if (bug == "read") Launch(kGet, data, count + 200);              // read

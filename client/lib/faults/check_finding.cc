@@ -35,9 +35,22 @@ void DescribeWrite(const recorder::Finding& finding, v1::Fault& fault) {
     access.set_problem(Count(offset, "byte") + " from its start");
   }
   absl::StrAppend(fault.mutable_description(),
-                  fault.has_launch() ? " Unless that was a copy or the CPU, it was this launch."
-                                     : " That was a kernel, a copy or the CPU.");
+                  fault.has_launch()
+                      ? " Only this launch had it as an argument, so it is the likely cause."
+                      : " That was a kernel, a copy or the CPU.");
   fault.set_thread_evidence("--guard saw the write afterwards; `jdbg check` finds its line");
+}
+
+void DescribeCopy(const recorder::Finding& finding, v1::Fault& fault) {
+  fault.set_kind(v1::Fault::BUFFER_OVERRUN);
+  fault.set_description("A copy or a memset goes past the end of an allocation.");
+  v1::MemoryAccess& access = *fault.mutable_access();
+  access.set_operation("copy");
+  access.set_bytes(finding.count);
+  access.set_space("global");
+  access.set_address(Hex(finding.place));
+  const uint64_t end = finding.place - finding.allocation + finding.count;
+  access.set_problem("it ends " + Count(end, "byte") + " from the allocation's start");
 }
 
 void DescribeNumber(const recorder::Finding& finding, v1::Fault& fault) {
@@ -67,6 +80,7 @@ bool IsCheckFinding(const v1::Fault& fault) {
 }
 
 void DescribeFinding(const recorder::Finding& finding, v1::Fault& fault) {
+  if (finding.kind == FindingKind::kLongCopy) return DescribeCopy(finding, fault);
   fault.set_kernel(fault.launch().kernel());
   if (fault.launch().has_grid_size()) {
     *fault.mutable_grid_size() = fault.launch().grid_size();

@@ -44,7 +44,7 @@ class GpuPage : public Page {
     Skip();
     AddCulprit(fault);
     Row("Instruction", fault.instruction());
-    if (!fault.frames().empty()) {
+    if (!fault.frames().empty() && !IsCheckFinding(fault)) {
       const auto holder = std::ranges::find(fault.frames(), false, &v1::Frame::inlined);
       const bool is_known = holder != fault.frames().end() && !holder->function().empty();
       Row("PC", fault.frames(0).pc() +

@@ -198,8 +198,24 @@ bool LaunchFinder::MayWrite(const LaunchEntry& entry, uint64_t start, uint64_t b
   return false;
 }
 
+void LaunchFinder::AddLongCopy(const recorder::Finding& finding, v1::Fault& fault) {
+  if (const auto* const entry = recording_.FindAllocation(finding.allocation, UINT64_MAX)) {
+    *fault.mutable_allocation() =
+        KernelArguments(recording_, frames_, host_memory_, entry->made_after + 1).Describe(*entry);
+  }
+  v1::HostLaunch call;
+  for (v1::Frame& frame : recording_.Frames(recording_.file().long_copy))
+    *call.add_frames() = std::move(frame);
+  frames_.Resolve(call);
+  *fault.mutable_frames() = call.frames();
+  if (call.has_location()) *fault.mutable_location() = call.location();
+  if (call.has_source()) *fault.mutable_source() = call.source();
+  DescribeFinding(finding, fault);
+}
+
 void LaunchFinder::AddFinding(const recorder::Finding& finding, v1::Explanation& explanation) {
   v1::Fault& fault = *explanation.mutable_fault();
+  if (finding.kind == recorder::FindingKind::kLongCopy) return AddLongCopy(finding, fault);
   const bool is_write = finding.kind < recorder::FindingKind::kNan;
   uint64_t first = finding.first_launch;
   if (const recorder::AllocationEntry* const entry =
