@@ -11,10 +11,15 @@
 
 namespace jdbg::recorder {
 
-// The length to give the driver for a copy or a memset at these addresses. Unset if the call is to
-// fail without it.
-std::optional<size_t> CheckCopyLength(const Real& real, std::initializer_list<Handle> addresses,
-                                      size_t bytes);
+// One side of a copy or a memset, from its pointer to its last byte.
+struct CopyRange {
+  Handle address;
+  size_t bytes;
+};
+
+// How many bytes to add to the call's length, so that the driver refuses what it would
+// refuse with no padding. Unset if the call is to fail without the driver.
+std::optional<size_t> CheckCopyLength(const Real& real, std::initializer_list<CopyRange> ranges);
 
 }  // namespace jdbg::recorder
 

@@ -4,6 +4,7 @@
 // The little of CUDA's driver API that the recorder needs, so that it builds with no toolkit.
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
 namespace jdbg::recorder {
@@ -34,6 +35,33 @@ struct NodeConfig {
   void** extra;
   // Since CUDA 12, and only if there is no function.
   Handle kernel;
+};
+
+// CUmemorytype. For an array, a copy has no address.
+enum class CopyMemory : uint32_t { kHost = 1, kDevice, kArray, kUnified };
+
+// CUDA_MEMCPY2D. Each `x`, `width` and `pitch` is in bytes.
+struct Copy2D {
+  struct Side {
+    size_t x, y;
+    CopyMemory memory;
+    Handle host, device, array;
+    size_t pitch;
+  };
+  Side from, to;
+  size_t width, height;
+};
+
+// CUDA_MEMCPY3D.
+struct Copy3D {
+  struct Side {
+    size_t x, y, z, level;
+    CopyMemory memory;
+    Handle host, device, array, reserved;
+    size_t pitch, rows_of_slice;
+  };
+  Side from, to;
+  size_t width, height, depth;
 };
 
 // In the driver that the program has loaded. Null if it has none, or that lacks the function.

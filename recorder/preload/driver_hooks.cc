@@ -1,18 +1,9 @@
 #include "recorder/preload/driver_hooks.h"
 
-#include <pthread.h>
-
-#include "recorder/preload/copy_lengths.h"
 #include "recorder/preload/launch_stop.h"
 
 namespace jdbg::recorder {
 namespace {
-
-// Different for each stream of the process.
-Handle StreamKey(const Real& real, Handle stream) {
-  stream = real.ExplicitStream(stream);
-  return stream == Real::kPerThreadStream ? pthread_self() : stream;
-}
 
 void PrepareTrace(const Real& real, Handle function) {
   if (real.tracer() == nullptr) return;
@@ -29,21 +20,6 @@ bool CheckLaunch(const Real& real, uint64_t number, void** parameters, Handle st
   return real.nan_catcher()->BeginLaunch(entry, parameters, stream);
 }
 
-template <typename Write>
-Result WriteUnscanned(const Real& real, Handle stream, const Write& write) {
-  NanCatcher* const catcher = real.nan_catcher();
-  const bool is_ordered = catcher != nullptr && real.FindCapture(stream) == 0 &&
-                          catcher->BeginUnscanned(real.ExplicitStream(stream));
-  const Result result = write();
-  if (is_ordered) catcher->End(result);
-  return result;
-}
-
-Result AfterWait(const Real& real, Result result) {
-  if (result == 0 && real.checks != nullptr) real.checks->Look(/*is_last=*/false);
-  return result;
-}
-
 template <typename Launch>
 Result RecordLaunch(const Real& real, KernelCall call, const Launch& launch) {
   PrepareTrace(real, call.function);
@@ -54,7 +30,7 @@ Result RecordLaunch(const Real& real, KernelCall call, const Launch& launch) {
     return result;
   }
   const Handle stream = real.ExplicitStream(call.config.stream);
-  call.config.stream = StreamKey(real, stream);
+  call.config.stream = real.StreamKey(stream);
   const uint64_t number = real.recording.BeginLaunch(call);
   StopIfAsked(real.recording.file(), number);
   const bool is_scanned =
@@ -142,7 +118,7 @@ Result OnDestroyGraph(const Real& real, Handle graph) {
 }
 
 Result OnGraphLaunch(const Real& real, Handle executable, Handle stream) {
-  const uint64_t number = real.recording.BeginGraphLaunch(executable, StreamKey(real, stream));
+  const uint64_t number = real.recording.BeginGraphLaunch(executable, real.StreamKey(stream));
   if (real.nan_catcher() != nullptr) real.recording.NoteGap(Gap::kGraph);
   const Result result = WriteUnscanned(real, stream, [&] { return real(executable, stream); });
   real.recording.EndLaunch(number, result);
@@ -183,36 +159,8 @@ Result OnWaitForAll(const Real& real, Word context) {
 Result OnWaitForStream(const Real& real, Handle stream) {
   const uint64_t count = real.recording.launch_count();
   const Result result = real(stream);
-  if (result == 0) real.recording.FinishStream(StreamKey(real, stream), count);
+  if (result == 0) real.recording.FinishStream(real.StreamKey(stream), count);
   return AfterWait(real, result);
-}
-
-Result OnCopy(const Real& real, Handle to, Handle from, size_t bytes) {
-  const std::optional<size_t> length = CheckCopyLength(real, {to, from}, bytes);
-  return length ? real(to, from, *length) : kInvalidValue;
-}
-
-Result OnCopyToHost(const Real& real, Handle to, Handle from, size_t bytes) {
-  const uint64_t count = real.recording.launch_count();
-  const Result result = OnCopy(real, to, from, bytes);
-  if (result == 0 && bytes != 0) real.recording.FinishStream(StreamKey(real, 0), count);
-  return AfterWait(real, result);
-}
-
-Result OnCopyThatMayWait(const Real& real, Handle to, Handle from, size_t bytes, Word stream) {
-  const std::optional<size_t> length = CheckCopyLength(real, {to, from}, bytes);
-  return length ? AfterWait(real, real(to, from, *length, stream)) : kInvalidValue;
-}
-
-Result OnCopyAsync(const Real& real, Handle to, Handle from, size_t bytes, Handle stream) {
-  const std::optional<size_t> length = CheckCopyLength(real, {to, from}, bytes);
-  if (!length) return kInvalidValue;
-  return WriteUnscanned(real, stream, [&] { return real(to, from, *length, stream); });
-}
-
-Result OnSetBytes(const Real& real, Handle to, Word value, size_t bytes, Word stream) {
-  const std::optional<size_t> length = CheckCopyLength(real, {to}, bytes);
-  return length ? real(to, value, *length, stream) : kInvalidValue;
 }
 
 Result OnDestroyContext(const Real& real, Handle context) {

@@ -3,8 +3,6 @@
 
 // What is recorded around the driver's calls that launch and wait.
 
-#include <cstddef>
-
 #include "recorder/preload/hook.h"
 
 namespace jdbg::recorder {
@@ -34,11 +32,6 @@ Result OnUnload(const Real& real, Word module);
 
 Result OnWaitForAll(const Real& real, Word context);
 Result OnWaitForStream(const Real& real, Handle stream);
-Result OnCopy(const Real& real, Handle to, Handle from, size_t bytes);
-Result OnCopyToHost(const Real& real, Handle to, Handle from, size_t bytes);
-Result OnCopyThatMayWait(const Real& real, Handle to, Handle from, size_t bytes, Word stream);
-Result OnCopyAsync(const Real& real, Handle to, Handle from, size_t bytes, Handle stream);
-Result OnSetBytes(const Real& real, Handle to, Word value, size_t bytes, Word stream);
 Result OnDestroyContext(const Real& real, Handle context);
 // For a release and a reset.
 Result OnLeavePrimaryContext(const Real& real, int device);

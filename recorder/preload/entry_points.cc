@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include "recorder/preload/copy_hooks.h"
 #include "recorder/preload/driver_hooks.h"
 #include "recorder/preload/host_process.h"
 #include "recorder/preload/memory_hooks.h"
@@ -69,7 +70,7 @@ class Wrappers<kHook, kCount> {
 };
 
 // X(symbol, name for cuGetProcAddress, first version with these arguments, hook). Those of the
-// first list have a second variant, for programs whose stream zero is the thread's own.
+// first two lists have a second variant, for programs whose stream zero is the thread's own.
 #define JDBG_STREAM_FUNCTIONS(X)                                                      \
   X(cuLaunchKernel, cuLaunchKernel, 4000, OnLaunch)                                   \
   X(cuLaunchCooperativeKernel, cuLaunchCooperativeKernel, 9000, OnCooperativeLaunch)  \
@@ -89,7 +90,29 @@ class Wrappers<kHook, kCount> {
   X(cuMemcpyHtoDAsync_v2, cuMemcpyHtoDAsync, 3020, OnCopyAsync)                       \
   X(cuMemcpyDtoDAsync_v2, cuMemcpyDtoDAsync, 3020, OnCopyAsync)                       \
   X(cuMemcpyDtoHAsync_v2, cuMemcpyDtoHAsync, 3020, OnCopyThatMayWait)                 \
-  X(cuMemsetD8Async, cuMemsetD8Async, 3020, OnSetBytes)
+  X(cuMemcpy2DAsync_v2, cuMemcpy2DAsync, 3020, OnCopyRowsAsync<Copy2D>)               \
+  X(cuMemcpy3DAsync_v2, cuMemcpy3DAsync, 3020, OnCopyRowsAsync<Copy3D>)               \
+  X(cuMemsetD8Async, cuMemsetD8Async, 3020, OnSet<1>)                                 \
+  X(cuMemsetD16Async, cuMemsetD16Async, 3020, OnSet<2>)                               \
+  X(cuMemsetD32Async, cuMemsetD32Async, 3020, OnSet<4>)                               \
+  X(cuMemsetD2D8Async, cuMemsetD2D8Async, 3020, OnSetRows<1>)                         \
+  X(cuMemsetD2D16Async, cuMemsetD2D16Async, 3020, OnSetRows<2>)                       \
+  X(cuMemsetD2D32Async, cuMemsetD2D32Async, 3020, OnSetRows<4>)
+
+#define JDBG_BLOCKING_FUNCTIONS(X)                                         \
+  X(cuMemcpy, cuMemcpy, 4000, OnCopyThatMayWait)                           \
+  X(cuMemcpyHtoD_v2, cuMemcpyHtoD, 3020, OnCopy)                           \
+  X(cuMemcpyDtoD_v2, cuMemcpyDtoD, 3020, OnCopy)                           \
+  X(cuMemcpyDtoH_v2, cuMemcpyDtoH, 3020, OnCopyToHost)                     \
+  X(cuMemcpy2D_v2, cuMemcpy2D, 3020, OnCopyRows<Copy2D>)                   \
+  X(cuMemcpy2DUnaligned_v2, cuMemcpy2DUnaligned, 3020, OnCopyRows<Copy2D>) \
+  X(cuMemcpy3D_v2, cuMemcpy3D, 3020, OnCopyRows<Copy3D>)                   \
+  X(cuMemsetD8_v2, cuMemsetD8, 3020, OnSet<1>)                             \
+  X(cuMemsetD16_v2, cuMemsetD16, 3020, OnSet<2>)                           \
+  X(cuMemsetD32_v2, cuMemsetD32, 3020, OnSet<4>)                           \
+  X(cuMemsetD2D8_v2, cuMemsetD2D8, 3020, OnSetRows<1>)                     \
+  X(cuMemsetD2D16_v2, cuMemsetD2D16, 3020, OnSetRows<2>)                   \
+  X(cuMemsetD2D32_v2, cuMemsetD2D32, 3020, OnSetRows<4>)
 
 #define JDBG_OTHER_FUNCTIONS(X)                                                            \
   X(cuGraphAddKernelNode, cuGraphAddKernelNode, 10000, OnAddNode)                          \
@@ -127,17 +150,7 @@ class Wrappers<kHook, kCount> {
   X(cuLibraryUnload, cuLibraryUnload, 12000, OnUnload)                                     \
   X(cuCtxSynchronize, cuCtxSynchronize, 2000, OnWaitForAll)                                \
   X(cuCtxSynchronize_v2, cuCtxSynchronize, 13000, OnWaitForAll)                            \
-  X(cuEventSynchronize, cuEventSynchronize, 2000, OnOtherCall)                             \
-  X(cuMemcpy, cuMemcpy, 4000, OnCopyThatMayWait)                                           \
-  X(cuMemcpy_ptds, cuMemcpy, 7000, OnCopyThatMayWait)                                      \
-  X(cuMemcpyHtoD_v2, cuMemcpyHtoD, 3020, OnCopy)                                           \
-  X(cuMemcpyHtoD_v2_ptds, cuMemcpyHtoD, 7000, OnCopy)                                      \
-  X(cuMemcpyDtoD_v2, cuMemcpyDtoD, 3020, OnCopy)                                           \
-  X(cuMemcpyDtoD_v2_ptds, cuMemcpyDtoD, 7000, OnCopy)                                      \
-  X(cuMemsetD8_v2, cuMemsetD8, 3020, OnSetBytes)                                           \
-  X(cuMemsetD8_v2_ptds, cuMemsetD8, 7000, OnSetBytes)                                      \
-  X(cuMemcpyDtoH_v2, cuMemcpyDtoH, 3020, OnCopyToHost)                                     \
-  X(cuMemcpyDtoH_v2_ptds, cuMemcpyDtoH, 7000, OnCopyToHost)
+  X(cuEventSynchronize, cuEventSynchronize, 2000, OnOtherCall)
 
 struct HookedFunction {
   const char* symbol;
@@ -150,13 +163,16 @@ template <bool kHasStatus>
 void* WrapLookUp(void* real, bool is_per_thread);
 
 #define JDBG_ROW(symbol, name, version, hook) {#symbol, #name, version, Wrappers<hook, 24>::Wrap},
-#define JDBG_TWO_ROWS(symbol, ...) \
+#define JDBG_STREAM_ROWS(symbol, ...) \
   JDBG_ROW(symbol, __VA_ARGS__) JDBG_ROW(symbol##_ptsz, __VA_ARGS__)
+#define JDBG_BLOCKING_ROWS(symbol, ...) \
+  JDBG_ROW(symbol, __VA_ARGS__) JDBG_ROW(symbol##_ptds, __VA_ARGS__)
 // The later versions of a name come later.
 constexpr auto kHooked = std::to_array<HookedFunction>(
     {{"cuGetProcAddress", "cuGetProcAddress", 11030, WrapLookUp<false>},
      {"cuGetProcAddress_v2", "cuGetProcAddress", 12000, WrapLookUp<true>},
-     JDBG_STREAM_FUNCTIONS(JDBG_TWO_ROWS) JDBG_OTHER_FUNCTIONS(JDBG_ROW)});
+     JDBG_STREAM_FUNCTIONS(JDBG_STREAM_ROWS) JDBG_BLOCKING_FUNCTIONS(JDBG_BLOCKING_ROWS)
+         JDBG_OTHER_FUNCTIONS(JDBG_ROW)});
 
 const HookedFunction* FindSymbol(const char* symbol) {
   if (symbol[0] != 'c' || symbol[1] != 'u') return nullptr;
@@ -243,8 +259,10 @@ void* FindInDriver(const char* name) {
     AnyFunction* const function = ResolveLinked(#symbol, wrapper);                          \
     return function == nullptr ? kNotFound : function(a, b, c, d, e, f, g, h, i, j, k);     \
   }
-#define JDBG_TWO_SYMBOLS(symbol, ...) JDBG_SYMBOL(symbol) JDBG_SYMBOL(symbol##_ptsz)
-JDBG_STREAM_FUNCTIONS(JDBG_TWO_SYMBOLS)
+#define JDBG_STREAM_SYMBOLS(symbol, ...) JDBG_SYMBOL(symbol) JDBG_SYMBOL(symbol##_ptsz)
+#define JDBG_BLOCKING_SYMBOLS(symbol, ...) JDBG_SYMBOL(symbol) JDBG_SYMBOL(symbol##_ptds)
+JDBG_STREAM_FUNCTIONS(JDBG_STREAM_SYMBOLS)
+JDBG_BLOCKING_FUNCTIONS(JDBG_BLOCKING_SYMBOLS)
 JDBG_OTHER_FUNCTIONS(JDBG_SYMBOL)
 JDBG_SYMBOL(cuGetProcAddress)
 JDBG_SYMBOL(cuGetProcAddress_v2)

@@ -1,9 +1,11 @@
 #ifndef JDBG_RECORDER_PRELOAD_HOOK_H_
 #define JDBG_RECORDER_PRELOAD_HOOK_H_
 
-// With no check on, a hook calls `real` exactly once, with the arguments as they came, and returns
-// its result. An argument that is only passed on is a Word, so that one hook serves every version
-// of a function.
+// With no check or sanitizer on, a hook calls `real` exactly once, with the arguments as they came,
+// and returns its result. An argument that is only passed on is a Word, so that one hook serves
+// every version of a function.
+
+#include <pthread.h>
 
 #include "recorder/preload/checks.h"
 #include "recorder/preload/driver.h"
@@ -29,6 +31,12 @@ struct Real {
     return is_per_thread ? kPerThreadStream : kLegacyStream;
   }
 
+  // Different for each stream of the process.
+  Handle StreamKey(Handle stream) const {
+    stream = ExplicitStream(stream);
+    return stream == kPerThreadStream ? pthread_self() : stream;
+  }
+
   // Not zero while the stream's work becomes a graph's nodes, and does not run.
   uint64_t FindCapture(Handle stream) const {
     stream = ExplicitStream(stream);
@@ -43,12 +51,33 @@ struct Real {
   Tracer* tracer() const { return checks == nullptr ? nullptr : checks->tracer(); }
   NanCatcher* nan_catcher() const { return checks == nullptr ? nullptr : checks->nan_catcher(); }
 
+  std::optional<GuardedBlock> FindGuarded(Handle address) const {
+    return guard() == nullptr ? std::nullopt : guard()->Find(address);
+  }
+
   void* function;
   // In this variant, stream zero is the thread's own.
   bool is_per_thread;
   Recording& recording;
   Checks* checks;
 };
+
+// For work that writes memory and is no kernel, so that no kernel is blamed for its NaNs.
+template <typename Write>
+Result WriteUnscanned(const Real& real, Handle stream, const Write& write) {
+  NanCatcher* const catcher = real.nan_catcher();
+  const bool is_ordered = catcher != nullptr && real.FindCapture(stream) == 0 &&
+                          catcher->BeginUnscanned(real.ExplicitStream(stream));
+  const Result result = write();
+  if (is_ordered) catcher->End(result);
+  return result;
+}
+
+// Lets the checks look at what the GPU has finished.
+inline Result AfterWait(const Real& real, Result result) {
+  if (result == 0 && real.checks != nullptr) real.checks->Look(/*is_last=*/false);
+  return result;
+}
 
 }  // namespace jdbg::recorder
 

@@ -7,8 +7,11 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <ctime>
+
+#include "recorder/format.h"
 
 // The linker's marks of this library's start and end.
 extern "C" [[gnu::visibility("hidden")]] const char __ehdr_start, _end;
@@ -83,6 +86,13 @@ bool IsDebugged() {
   const bool is_read = read(file, status.data(), status.size() - 1) > 0;
   close(file);
   return !is_read || std::strstr(status.data(), "TracerPid:\t0\n") == nullptr;
+}
+
+bool IsSanitized() {
+  // Read once: getenv is slow, and races with the program's setenv.
+  static constinit std::atomic<int> known = -1;
+  if (known < 0) known = std::getenv(kSanitizedVariable) != nullptr ? 1 : 0;
+  return known == 1;
 }
 
 int64_t NowNanoseconds() {

@@ -49,6 +49,8 @@ void* MapMemory(size_t bytes);
 void RunAfterFork(void (*in_child)());
 void RunAtExit(void (*function)(void*), void* argument);
 bool IsDebugged();
+// Whether jdbg runs it under compute-sanitizer.
+bool IsSanitized();
 // By a monotonic clock.
 int64_t NowNanoseconds();
 

@@ -89,7 +89,7 @@ KernelFacts DescribeKernel(const KnownKernel& kernel) {
   KernelFacts facts{.name = kernel.name};
   // cuda-gdb and memcheck report every driver call that fails, and would blame the program for
   // ours.
-  const bool may_fail = !IsDebugged() && std::getenv(kSanitizedVariable) == nullptr;
+  const bool may_fail = !IsDebugged() && !IsSanitized();
   Kind kind = kernel.kind;
   if (facts.name == nullptr && may_fail && kernel.handle != 0) {
     facts.name = AskName("cuFuncGetName", kernel.handle);

@@ -119,6 +119,31 @@ TEST_F(Checks, GuardFindsACopyThatIsTooLongAtItsCall) {
               Prints(ContainsRegex("buffer overrun.*[$]1 = 4000.*refused")));
 }
 
+TEST_F(Checks, GuardFindsRowsThatEndPastAnAllocation) {
+  for (const auto& [bug, bytes] : {std::pair{"rows", "4.?001"},
+                                   {"slices", "4.?001"},
+                                   {"words", "4.?004"},
+                                   {"image", "4.?002"}}) {
+    const Result result = Guarded("device", bug);
+    EXPECT_EQ(result.code, 123) << bug;
+    EXPECT_THAT(result.err, ContainsRegex(absl::StrCat("buffer overrun\n.*", BugLine(bug),
+                                                       ".*copy of ", bytes, " bytes")));
+  }
+  EXPECT_THAT(Guarded("device", "none"), Prints("done\n"));
+}
+
+TEST_F(Checks, RowsThatEndInMemchecksPaddingAreRefused) {
+  AddSanitizer();
+  for (const char* bug : {"rows", "slices", "image"})
+    EXPECT_EQ(RunBug({"run", "--sanitize", "memcheck"}, "device", bug).out, "refused\ndone\n")
+        << bug;
+  EXPECT_EQ(RunBug({"run", "--sanitize", "memcheck"}, "device", "none").out, "done\n");
+}
+
+TEST_F(Checks, AGuardedAllocationHasItsOwnRange) {
+  EXPECT_THAT(Guarded("device", "range"), Prints("from 0, 4000 and 4000 bytes\ndone\n"));
+}
+
 TEST_F(Checks, GuardLooksOnceMoreAtTheExit) {
   const Result result = Guarded("device", "before");
   EXPECT_THAT(result, Finds("buffer underrun.*8 bytes before its start", "device", "before"));

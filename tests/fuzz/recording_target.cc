@@ -24,6 +24,7 @@ void ForEachStart(RecordingFile& file, const Visit& visit) {
   start(file.frames, 8);
   start(file.text, 128);
   visit(&file.checks.finding, sizeof file.checks.finding);
+  visit(&file.long_copy, sizeof file.long_copy);
 }
 
 bool ReadAsRecording(absl::string_view bytes) {

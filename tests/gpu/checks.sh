@@ -57,6 +57,13 @@ done
 exits 123 run --sanitize memcheck ./lengths -- download == 'cudaErrorInvalidValue' 'lengths.cu:15'
 exits 123 check ./lengths -- upload == '> .*// upload' ' 1 finding'
 exits 0 check --catch nan ./lengths -- none == '^0 errors' 'no findings'
+for bug in memset clear upload download async box array; do
+  exits 123 run --guard ./rows -- $bug == 'buffer overrun' "> .*// $bug" 'allocated at rows.cu:10'
+  exits 123 run --sanitize memcheck ./rows -- $bug == 'cudaErrorInvalidValue' "> .*// $bug"
+done
+exits 0 run --sanitize memcheck --sanitizer-option=--report-api-errors=no ./rows -- box == '^1 errors'
+exits 0 run --catch nan ./rows -- none == '^0 errors'
+exits 0 check ./rows -- none == 'no findings'
 for bug in float double; do
   exits 123 run --catch nan ./lengths -- $bug == 'NaN in element 7 ' "> .*// $bug"
 done

@@ -143,6 +143,14 @@ int cuMemsetD8_v2(Handle to, unsigned char value, size_t bytes) {
   return fault;
 }
 
+// Tests need only the answers of these.
+int cuMemsetD32_v2(Handle, unsigned, size_t) { return fault; }
+int cuMemsetD2D16_v2(Handle, size_t, unsigned short, size_t, size_t) { return fault; }
+int cuMemcpy2D_v2(const size_t*) { return fault; }
+int cuMemcpy3DAsync_v2(const size_t*, Handle) { return fault; }
+int cuPointerGetAttribute(void*, int, Handle) { return 0; }
+int cuPointerGetAttributes(unsigned, const int*, void**, Handle) { return 0; }
+
 int cuCtxSynchronize() {
   finished_event = last_event;
   return fault;
@@ -186,6 +194,13 @@ int cuMemcpyHtoDAsync_v2(Handle to, const void* from, size_t bytes, Handle) {
 int cuMemcpyDtoHAsync_v2(void* to, Handle from, size_t bytes, Handle) {
   memcpy(to, At(from), bytes);
   return fault;
+}
+
+// With memcheck's padding.
+int cuMemGetAddressRange_v2(Handle* start, size_t* bytes, Handle address) {
+  const auto& [first, size] = *std::prev(Sizes().upper_bound(address));
+  *start = first;
+  return Give(bytes, size + 32768);
 }
 
 int cuFuncGetModule(Handle* module, Handle function) { return Give(module, function); }

@@ -31,6 +31,13 @@ int cuMemFreeHost(Handle address);
 int cuMemcpyHtoD_v2(Handle to, const void* from, size_t bytes);
 int cuMemcpyDtoH_v2(void* to, Handle from, size_t bytes);
 int cuMemsetD8_v2(Handle to, unsigned char value, size_t bytes);
+int cuMemsetD32_v2(Handle to, unsigned value, size_t count);
+int cuMemsetD2D16_v2(Handle to, size_t pitch, unsigned short value, size_t width, size_t height);
+// CUDA_MEMCPY2D and CUDA_MEMCPY3D, as words.
+int cuMemcpy2D_v2(const size_t* copy);
+int cuMemcpy3DAsync_v2(const size_t* copy, Handle stream);
+int cuPointerGetAttribute(void* value, int attribute, Handle address);
+int cuPointerGetAttributes(unsigned count, const int* attributes, void** values, Handle address);
 int cuCtxSynchronize();
 int cuDevicePrimaryCtxReset_v2(int device);
 

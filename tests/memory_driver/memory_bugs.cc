@@ -85,6 +85,56 @@ void Copy(const std::string& bug, Handle data, size_t bytes) {
   if (result != 0) puts("refused");
 }
 
+// Each ends at the last of 4,000 bytes, or one element later in the bug of its name.
+void CopyRows(const std::string& bug, Handle data) {
+  std::vector<char> memory(8192);
+  const auto host = reinterpret_cast<Handle>(memory.data());
+  const auto more = [&](const char* name) -> size_t { return bug == name ? 1 : 0; };
+  const size_t rows[] = {20, 1, 2, 0, data, 0, 512, 0, 0, 1, host, 0, 0, 512, 396 + more("rows"),
+                         7};
+  const size_t slices[] = {0,
+                           0,
+                           0,
+                           0,
+                           1,
+                           host,
+                           0,
+                           0,
+                           0,
+                           512,
+                           4,
+                           16,
+                           1,
+                           1,
+                           0,
+                           4,
+                           0,
+                           data,
+                           0,
+                           0,
+                           512,
+                           2,
+                           400 + more("slices"),
+                           1,
+                           3};
+  int result = cuMemcpy2D_v2(rows);                                  // rows
+  result += cuMemcpy3DAsync_v2(slices, 0);                           // slices
+  result += cuMemsetD32_v2(data, 0, 1000 + more("words"));           // words
+  result += cuMemsetD2D16_v2(data, 512, 0, 208 + more("image"), 8);  // image
+  result += cuMemsetD2D16_v2(data, 512, 0, 0, 100);
+  if (result != 0) puts("refused");
+}
+
+void PrintRange(Handle data) {
+  constexpr int kStartAndSize[] = {11, 12};
+  Handle start = 0;
+  size_t sizes[2] = {};
+  void* values[] = {&start, &sizes[0]};
+  cuPointerGetAttributes(2, kStartAndSize, values, data + 8);
+  cuPointerGetAttribute(&sizes[1], kStartAndSize[1], data + 8);
+  printf("from %zu, %zu and %zu bytes\n", start - data, sizes[0], sizes[1]);
+}
+
 }  // namespace
 
 int main(int /*count*/, char** words) {
@@ -98,6 +148,8 @@ int main(int /*count*/, char** words) {
   cuCtxSynchronize();
   if (bug == "nan" || bug == "inf" || bug == "old" || bug == "recycled") WriteNumbers(bug, data);
   Copy(bug, data, count * 4);
+  CopyRows(bug, data);
+  if (bug == "range") PrintRange(data);
   if (bug == "twice") Free(kind, data);
   if (bug == "twice") return Free(kind, data) == 1 ? 0 : 1;
   if (bug == "read") Launch(kGet, data, count + 200);              // read

@@ -34,10 +34,11 @@ void DescribeWrite(const recorder::Finding& finding, v1::Fault& fault) {
     fault.set_description("Something wrote to an allocation after its free.");
     access.set_problem(Count(offset, "byte") + " from its start");
   }
-  absl::StrAppend(fault.mutable_description(),
-                  fault.has_launch()
-                      ? " Only this launch had it as an argument, so it is the likely cause."
-                      : " That was a kernel, a copy or the CPU.");
+  absl::StrAppend(
+      fault.mutable_description(),
+      fault.has_launch()
+          ? " Only this launch had it as a writable argument, so it is the likely cause."
+          : " That was a kernel, a copy or the CPU.");
   fault.set_thread_evidence("--guard saw the write afterwards; `jdbg check` finds its line");
 }
 

@@ -198,11 +198,18 @@ bool LaunchFinder::MayWrite(const LaunchEntry& entry, uint64_t start, uint64_t b
   return false;
 }
 
+uint64_t LaunchFinder::AddAllocationOf(const recorder::Finding& finding, v1::Fault& fault) {
+  const auto* const entry = recording_.FindAllocation(finding.allocation, UINT64_MAX);
+  if (entry == nullptr) return 0;
+  const bool is_freed = finding.kind == recorder::FindingKind::kWriteAfterFree;
+  const uint64_t number = is_freed ? UINT64_MAX : entry->made_after + 1;
+  *fault.mutable_allocation() =
+      KernelArguments(recording_, frames_, host_memory_, number).Describe(*entry);
+  return (is_freed ? entry->freed_after : entry->made_after) + 1;
+}
+
 void LaunchFinder::AddLongCopy(const recorder::Finding& finding, v1::Fault& fault) {
-  if (const auto* const entry = recording_.FindAllocation(finding.allocation, UINT64_MAX)) {
-    *fault.mutable_allocation() =
-        KernelArguments(recording_, frames_, host_memory_, entry->made_after + 1).Describe(*entry);
-  }
+  AddAllocationOf(finding, fault);
   v1::HostLaunch call;
   for (v1::Frame& frame : recording_.Frames(recording_.file().long_copy))
     *call.add_frames() = std::move(frame);
@@ -217,15 +224,8 @@ void LaunchFinder::AddFinding(const recorder::Finding& finding, v1::Explanation&
   v1::Fault& fault = *explanation.mutable_fault();
   if (finding.kind == recorder::FindingKind::kLongCopy) return AddLongCopy(finding, fault);
   const bool is_write = finding.kind < recorder::FindingKind::kNan;
-  uint64_t first = finding.first_launch;
-  if (const recorder::AllocationEntry* const entry =
-          is_write ? recording_.FindAllocation(finding.allocation, UINT64_MAX) : nullptr) {
-    const bool is_freed = finding.kind == recorder::FindingKind::kWriteAfterFree;
-    first = std::max(first, (is_freed ? entry->freed_after : entry->made_after) + 1);
-    const uint64_t number = is_freed ? UINT64_MAX : entry->made_after + 1;
-    *fault.mutable_allocation() =
-        KernelArguments(recording_, frames_, host_memory_, number).Describe(*entry);
-  }
+  const uint64_t first =
+      std::max(finding.first_launch, is_write ? AddAllocationOf(finding, fault) : 0);
   const Candidates found = GroupByPlace(FindAll(
       [&](const LaunchEntry& launch) {
         return launch.number >= first && launch.number <= finding.last_launch;

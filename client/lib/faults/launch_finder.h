@@ -44,6 +44,8 @@ class LaunchFinder {
   static Candidates GroupByPlace(const Candidates& all);
   v1::HostLaunch Describe(const Candidate& candidate);
   void AddToFault(absl::string_view arguments, v1::Explanation& explanation);
+  // Returns the first launch that can be to blame, by when that was allocated or freed.
+  uint64_t AddAllocationOf(const recorder::Finding& finding, v1::Fault& fault);
   void AddLongCopy(const recorder::Finding& finding, v1::Fault& fault);
   void AddFinding(const recorder::Finding& finding, v1::Explanation& explanation);
   void AddInFlight(const Candidates& candidates, v1::Explanation& explanation);
