@@ -146,8 +146,8 @@ int cuMemsetD8_v2(Handle to, unsigned char value, size_t bytes) {
 // Tests need only the answers of these.
 int cuMemsetD32_v2(Handle, unsigned, size_t) { return fault; }
 int cuMemsetD2D16_v2(Handle, size_t, unsigned short, size_t, size_t) { return fault; }
-int cuMemcpy2D_v2(const size_t*) { return fault; }
-int cuMemcpy3DAsync_v2(const size_t*, Handle) { return fault; }
+int cuMemcpy2D_v2(const Rows*) { return fault; }
+int cuMemcpy3DAsync_v2(const Slices*, Handle) { return fault; }
 int cuPointerGetAttribute(void*, int, Handle) { return 0; }
 int cuPointerGetAttributes(unsigned, const int*, void**, Handle) { return 0; }
 

@@ -14,6 +14,21 @@ using Handle = uintptr_t;
 inline constexpr const char* kPut = "_Z3putPflf";
 inline constexpr const char* kGet = "_Z3getPKfl";
 
+// CUDA_MEMCPY2D and CUDA_MEMCPY3D, with a word for each field.
+constexpr size_t kOnHost = 1, kOnDevice = 2, kUnified = 4;
+struct Rows {
+  struct {
+    size_t x, y, memory, host, device, array, pitch;
+  } from, to;
+  size_t width, height;
+};
+struct Slices {
+  struct {
+    size_t x, y, z, level, memory, host, device, array, reserved, pitch, rows;
+  } from, to;
+  size_t width, height, depth;
+};
+
 extern "C" {
 int cuModuleGetFunction(Handle* function, Handle module, const char* name);
 int cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -33,9 +48,8 @@ int cuMemcpyDtoH_v2(void* to, Handle from, size_t bytes);
 int cuMemsetD8_v2(Handle to, unsigned char value, size_t bytes);
 int cuMemsetD32_v2(Handle to, unsigned value, size_t count);
 int cuMemsetD2D16_v2(Handle to, size_t pitch, unsigned short value, size_t width, size_t height);
-// CUDA_MEMCPY2D and CUDA_MEMCPY3D, as words.
-int cuMemcpy2D_v2(const size_t* copy);
-int cuMemcpy3DAsync_v2(const size_t* copy, Handle stream);
+int cuMemcpy2D_v2(const Rows* copy);
+int cuMemcpy3DAsync_v2(const Slices* copy, Handle stream);
 int cuPointerGetAttribute(void* value, int attribute, Handle address);
 int cuPointerGetAttributes(unsigned count, const int* attributes, void** values, Handle address);
 int cuCtxSynchronize();

@@ -90,35 +90,18 @@ void CopyRows(const std::string& bug, Handle data) {
   std::vector<char> memory(8192);
   const auto host = reinterpret_cast<Handle>(memory.data());
   const auto more = [&](const char* name) -> size_t { return bug == name ? 1 : 0; };
-  const size_t rows[] = {20, 1, 2, 0, data, 0, 512, 0, 0, 1, host, 0, 0, 512, 396 + more("rows"),
-                         7};
-  const size_t slices[] = {0,
-                           0,
-                           0,
-                           0,
-                           1,
-                           host,
-                           0,
-                           0,
-                           0,
-                           512,
-                           4,
-                           16,
-                           1,
-                           1,
-                           0,
-                           4,
-                           0,
-                           data,
-                           0,
-                           0,
-                           512,
-                           2,
-                           400 + more("slices"),
-                           1,
-                           3};
-  int result = cuMemcpy2D_v2(rows);                                  // rows
-  result += cuMemcpy3DAsync_v2(slices, 0);                           // slices
+  const Rows rows{.from = {.x = 20, .y = 1, .memory = kOnDevice, .device = data, .pitch = 512},
+                  .to = {.memory = kOnHost, .host = host, .pitch = 512},
+                  .width = 396 + more("rows"),
+                  .height = 7};
+  const Slices slices{
+      .from = {.memory = kOnHost, .host = host, .pitch = 512, .rows = 4},
+      .to = {.x = 16, .y = 1, .z = 1, .memory = kUnified, .device = data, .pitch = 512, .rows = 2},
+      .width = 400 + more("slices"),
+      .height = 1,
+      .depth = 3};
+  int result = cuMemcpy2D_v2(&rows);                                 // rows
+  result += cuMemcpy3DAsync_v2(&slices, 0);                          // slices
   result += cuMemsetD32_v2(data, 0, 1000 + more("words"));           // words
   result += cuMemsetD2D16_v2(data, 512, 0, 208 + more("image"), 8);  // image
   result += cuMemsetD2D16_v2(data, 512, 0, 0, 100);
