@@ -17,9 +17,20 @@ struct CopyRange {
   size_t bytes;
 };
 
-// How many bytes to add to the call's length, so that the driver refuses what it would
-// refuse with no padding. Unset if the call is to fail without the driver.
+// Otherwise the driver's own check is enough.
+bool HasPadding(const Real& real);
+
+// How many bytes to add to the call's length, so that the driver refuses what it would refuse with
+// no padding. Unset if the call is to fail without the driver.
 std::optional<size_t> CheckCopyLength(const Real& real, std::initializer_list<CopyRange> ranges);
+
+// For the calls that have no one length to add to. One that does not fit fails without the driver.
+bool RangesFit(const Real& real, std::initializer_list<CopyRange> ranges);
+bool Fits(const Real& real, const Copy2D& copy);
+bool Fits(const Real& real, const Copy3D& copy);
+bool Fits(const Real& real, const BatchedCopy3D& copy);
+bool Fits(const Real& real, const Set2D& set);
+bool Fits(const Real& real, const AnyNode& node);
 
 }  // namespace jdbg::recorder
 

@@ -52,7 +52,7 @@ struct Copy2D {
   size_t width, height;
 };
 
-// CUDA_MEMCPY3D.
+// CUDA_MEMCPY3D and CUDA_MEMCPY3D_PEER.
 struct Copy3D {
   struct Side {
     size_t x, y, z, level;
@@ -62,6 +62,43 @@ struct Copy3D {
   };
   Side from, to;
   size_t width, height, depth;
+};
+
+// CUDA_MEMCPY3D_BATCH_OP. Its sizes are in elements of its array, or in bytes if it has none.
+struct BatchedCopy3D {
+  struct Side {
+    enum : uint32_t { kPointer = 1, kArray } kind;
+    Handle memory;
+    // Zero stands for the copy's own width and height.
+    size_t row_length, rows_of_slice;
+    std::array<int, 2> location;
+  };
+  Side from, to;
+  size_t width, height, depth;
+  uint32_t order, flags;
+};
+
+// The start of CUDA_MEMSET_NODE_PARAMS. The width is in elements.
+struct Set2D {
+  Handle to;
+  size_t pitch;
+  uint32_t value, element_bytes;
+  size_t width, height;
+};
+
+// The start of CUgraphNodeParams.
+struct AnyNode {
+  struct Copy {
+    int flags, reserved;
+    Handle context;
+    Copy3D rows;
+  };
+  enum : uint32_t { kCopy = 1, kSet } kind;
+  std::array<int, 3> reserved;
+  union {
+    Copy copy;
+    Set2D set;
+  };
 };
 
 // In the driver that the program has loaded. Null if it has none, or that lacks the function.

@@ -30,6 +30,12 @@ class Function {
   std::atomic<void*> found_ = nullptr;
 };
 
+// CUDA_ARRAY3D_DESCRIPTOR.
+struct ArrayShape {
+  size_t width, height, depth;
+  uint32_t format, channels, flags;
+};
+
 // CUmemAllocationProp, for a device's own memory.
 struct MemoryProperties {
   int pinned_type = 1;
@@ -82,6 +88,7 @@ inline constinit Function<Handle*, size_t> allocate("cuMemAlloc_v2");
 inline constinit Function<Handle*, size_t, uint32_t> allocate_managed("cuMemAllocManaged");
 inline constinit Function<Handle*, size_t, uint32_t> allocate_pinned("cuMemHostAlloc");
 inline constinit Function<Handle*, size_t*, Handle> get_range("cuMemGetAddressRange_v2");
+inline constinit Function<ArrayShape*, Handle> get_array_shape("cuArray3DGetDescriptor_v2");
 inline constinit Function<Handle> free_device("cuMemFree_v2");
 inline constinit Function<Handle> free_pinned("cuMemFreeHost");
 inline constinit Function<Handle, size_t, uint32_t> pin("cuMemHostRegister_v2");

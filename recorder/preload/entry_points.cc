@@ -92,6 +92,14 @@ class Wrappers<kHook, kCount> {
   X(cuMemcpyDtoHAsync_v2, cuMemcpyDtoHAsync, 3020, OnCopyThatMayWait)                 \
   X(cuMemcpy2DAsync_v2, cuMemcpy2DAsync, 3020, OnCopyRowsAsync<Copy2D>)               \
   X(cuMemcpy3DAsync_v2, cuMemcpy3DAsync, 3020, OnCopyRowsAsync<Copy3D>)               \
+  X(cuMemcpy3DPeerAsync, cuMemcpy3DPeerAsync, 4000, OnCopyRowsAsync<Copy3D>)          \
+  X(cuMemcpyPeerAsync, cuMemcpyPeerAsync, 4000, OnCopyToPeer)                         \
+  X(cuMemcpyHtoAAsync_v2, cuMemcpyHtoAAsync, 3020, OnCopyToArray)                     \
+  X(cuMemcpyAtoHAsync_v2, cuMemcpyAtoHAsync, 3020, OnCopyFromArray)                   \
+  X(cuMemcpyBatchAsync, cuMemcpyBatchAsync, 12080, OnCopyBatch)                       \
+  X(cuMemcpyBatchAsync_v2, cuMemcpyBatchAsync, 13000, OnCopyBatch)                    \
+  X(cuMemcpy3DBatchAsync, cuMemcpy3DBatchAsync, 12080, OnCopyBatch3D)                 \
+  X(cuMemcpy3DBatchAsync_v2, cuMemcpy3DBatchAsync, 13000, OnCopyBatch3D)              \
   X(cuMemsetD8Async, cuMemsetD8Async, 3020, OnSet<1>)                                 \
   X(cuMemsetD16Async, cuMemsetD16Async, 3020, OnSet<2>)                               \
   X(cuMemsetD32Async, cuMemsetD32Async, 3020, OnSet<4>)                               \
@@ -107,6 +115,12 @@ class Wrappers<kHook, kCount> {
   X(cuMemcpy2D_v2, cuMemcpy2D, 3020, OnCopyRows<Copy2D>)                   \
   X(cuMemcpy2DUnaligned_v2, cuMemcpy2DUnaligned, 3020, OnCopyRows<Copy2D>) \
   X(cuMemcpy3D_v2, cuMemcpy3D, 3020, OnCopyRows<Copy3D>)                   \
+  X(cuMemcpy3DPeer, cuMemcpy3DPeer, 4000, OnCopyRows<Copy3D>)              \
+  X(cuMemcpyPeer, cuMemcpyPeer, 4000, OnCopyToPeer)                        \
+  X(cuMemcpyHtoA_v2, cuMemcpyHtoA, 3020, OnCopyToArray)                    \
+  X(cuMemcpyDtoA_v2, cuMemcpyDtoA, 3020, OnCopyToArray)                    \
+  X(cuMemcpyAtoH_v2, cuMemcpyAtoH, 3020, OnCopyFromArray)                  \
+  X(cuMemcpyAtoD_v2, cuMemcpyAtoD, 3020, OnCopyFromArray)                  \
   X(cuMemsetD8_v2, cuMemsetD8, 3020, OnSet<1>)                             \
   X(cuMemsetD16_v2, cuMemsetD16, 3020, OnSet<2>)                           \
   X(cuMemsetD32_v2, cuMemsetD32, 3020, OnSet<4>)                           \
@@ -114,42 +128,52 @@ class Wrappers<kHook, kCount> {
   X(cuMemsetD2D16_v2, cuMemsetD2D16, 3020, OnSetRows<2>)                   \
   X(cuMemsetD2D32_v2, cuMemsetD2D32, 3020, OnSetRows<4>)
 
-#define JDBG_OTHER_FUNCTIONS(X)                                                            \
-  X(cuGraphAddKernelNode, cuGraphAddKernelNode, 10000, OnAddNode)                          \
-  X(cuGraphAddKernelNode_v2, cuGraphAddKernelNode, 12000, OnAddNode)                       \
-  X(cuGraphInstantiate, cuGraphInstantiate, 10000, OnInstantiate)                          \
-  X(cuGraphInstantiate_v2, cuGraphInstantiate, 11000, OnInstantiate)                       \
-  X(cuGraphInstantiateWithFlags, cuGraphInstantiateWithFlags, 11040, OnInstantiate)        \
-  X(cuGraphExecUpdate, cuGraphExecUpdate, 10020, OnUpdateGraph)                            \
-  X(cuGraphExecUpdate_v2, cuGraphExecUpdate, 12000, OnUpdateGraph)                         \
-  X(cuGraphDestroy, cuGraphDestroy, 10000, OnDestroyGraph)                                 \
-  X(cuMemAlloc_v2, cuMemAlloc, 3020, OnAllocate)                                           \
-  X(cuMemAllocManaged, cuMemAllocManaged, 6000, OnAllocateManaged)                         \
-  X(cuMemAllocPitch_v2, cuMemAllocPitch, 3020, OnAllocatePitch)                            \
-  X(cuMemAllocHost_v2, cuMemAllocHost, 3020, OnAllocateHost)                               \
-  X(cuMemHostAlloc, cuMemHostAlloc, 2020, OnAllocatePinned)                                \
-  X(cuMemHostRegister_v2, cuMemHostRegister, 4000, OnRegister)                             \
-  X(cuMemMap, cuMemMap, 10020, OnMap)                                                      \
-  X(cuMemFree_v2, cuMemFree, 3020, OnFree)                                                 \
-  X(cuMemFreeHost, cuMemFreeHost, 2000, OnFree)                                            \
-  X(cuMemHostUnregister, cuMemHostUnregister, 4000, OnUnmap)                               \
-  X(cuMemUnmap, cuMemUnmap, 10020, OnUnmap)                                                \
-  X(cuMemGetAddressRange_v2, cuMemGetAddressRange, 3020, OnGetRange)                       \
-  X(cuPointerGetAttribute, cuPointerGetAttribute, 4000, OnGetAttribute)                    \
-  X(cuPointerGetAttributes, cuPointerGetAttributes, 7000, OnGetAttributes)                 \
-  X(cuIpcGetMemHandle, cuIpcGetMemHandle, 4010, OnShare)                                   \
-  X(cuCtxDestroy_v2, cuCtxDestroy, 4000, OnDestroyContext)                                 \
-  X(cuDevicePrimaryCtxRelease, cuDevicePrimaryCtxRelease, 7000, OnLeavePrimaryContext)     \
-  X(cuDevicePrimaryCtxRelease_v2, cuDevicePrimaryCtxRelease, 11000, OnLeavePrimaryContext) \
-  X(cuDevicePrimaryCtxReset, cuDevicePrimaryCtxReset, 7000, OnLeavePrimaryContext)         \
-  X(cuDevicePrimaryCtxReset_v2, cuDevicePrimaryCtxReset, 11000, OnLeavePrimaryContext)     \
-  X(cuModuleGetFunction, cuModuleGetFunction, 2000, OnGetFunction)                         \
-  X(cuLibraryGetKernel, cuLibraryGetKernel, 12000, OnGetKernel)                            \
-  X(cuKernelGetFunction, cuKernelGetFunction, 12000, OnGetFunctionOfKernel)                \
-  X(cuModuleUnload, cuModuleUnload, 2000, OnUnload)                                        \
-  X(cuLibraryUnload, cuLibraryUnload, 12000, OnUnload)                                     \
-  X(cuCtxSynchronize, cuCtxSynchronize, 2000, OnWaitForAll)                                \
-  X(cuCtxSynchronize_v2, cuCtxSynchronize, 13000, OnWaitForAll)                            \
+#define JDBG_OTHER_FUNCTIONS(X)                                                                  \
+  X(cuGraphAddKernelNode, cuGraphAddKernelNode, 10000, OnAddNode)                                \
+  X(cuGraphAddKernelNode_v2, cuGraphAddKernelNode, 12000, OnAddNode)                             \
+  X(cuGraphAddMemcpyNode, cuGraphAddMemcpyNode, 10000, OnSetNode<Copy3D, 4>)                     \
+  X(cuGraphMemcpyNodeSetParams, cuGraphMemcpyNodeSetParams, 10000, OnSetNode<Copy3D, 1>)         \
+  X(cuGraphExecMemcpyNodeSetParams, cuGraphExecMemcpyNodeSetParams, 10020, OnSetNode<Copy3D, 2>) \
+  X(cuGraphAddMemsetNode, cuGraphAddMemsetNode, 10000, OnSetNode<Set2D, 4>)                      \
+  X(cuGraphMemsetNodeSetParams, cuGraphMemsetNodeSetParams, 10000, OnSetNode<Set2D, 1>)          \
+  X(cuGraphExecMemsetNodeSetParams, cuGraphExecMemsetNodeSetParams, 10020, OnSetNode<Set2D, 2>)  \
+  X(cuGraphAddNode, cuGraphAddNode, 12020, OnSetNode<AnyNode, 4>)                                \
+  X(cuGraphAddNode_v2, cuGraphAddNode, 12030, OnSetNode<AnyNode, 5>)                             \
+  X(cuGraphNodeSetParams, cuGraphNodeSetParams, 12020, OnSetNode<AnyNode, 1>)                    \
+  X(cuGraphExecNodeSetParams, cuGraphExecNodeSetParams, 12020, OnSetNode<AnyNode, 2>)            \
+  X(cuGraphInstantiate, cuGraphInstantiate, 10000, OnInstantiate)                                \
+  X(cuGraphInstantiate_v2, cuGraphInstantiate, 11000, OnInstantiate)                             \
+  X(cuGraphInstantiateWithFlags, cuGraphInstantiateWithFlags, 11040, OnInstantiate)              \
+  X(cuGraphExecUpdate, cuGraphExecUpdate, 10020, OnUpdateGraph)                                  \
+  X(cuGraphExecUpdate_v2, cuGraphExecUpdate, 12000, OnUpdateGraph)                               \
+  X(cuGraphDestroy, cuGraphDestroy, 10000, OnDestroyGraph)                                       \
+  X(cuMemAlloc_v2, cuMemAlloc, 3020, OnAllocate)                                                 \
+  X(cuMemAllocManaged, cuMemAllocManaged, 6000, OnAllocateManaged)                               \
+  X(cuMemAllocPitch_v2, cuMemAllocPitch, 3020, OnAllocatePitch)                                  \
+  X(cuMemAllocHost_v2, cuMemAllocHost, 3020, OnAllocateHost)                                     \
+  X(cuMemHostAlloc, cuMemHostAlloc, 2020, OnAllocatePinned)                                      \
+  X(cuMemHostRegister_v2, cuMemHostRegister, 4000, OnRegister)                                   \
+  X(cuMemMap, cuMemMap, 10020, OnMap)                                                            \
+  X(cuMemFree_v2, cuMemFree, 3020, OnFree)                                                       \
+  X(cuMemFreeHost, cuMemFreeHost, 2000, OnFree)                                                  \
+  X(cuMemHostUnregister, cuMemHostUnregister, 4000, OnUnmap)                                     \
+  X(cuMemUnmap, cuMemUnmap, 10020, OnUnmap)                                                      \
+  X(cuMemGetAddressRange_v2, cuMemGetAddressRange, 3020, OnGetRange)                             \
+  X(cuPointerGetAttribute, cuPointerGetAttribute, 4000, OnGetAttribute)                          \
+  X(cuPointerGetAttributes, cuPointerGetAttributes, 7000, OnGetAttributes)                       \
+  X(cuIpcGetMemHandle, cuIpcGetMemHandle, 4010, OnShare)                                         \
+  X(cuCtxDestroy_v2, cuCtxDestroy, 4000, OnDestroyContext)                                       \
+  X(cuDevicePrimaryCtxRelease, cuDevicePrimaryCtxRelease, 7000, OnLeavePrimaryContext)           \
+  X(cuDevicePrimaryCtxRelease_v2, cuDevicePrimaryCtxRelease, 11000, OnLeavePrimaryContext)       \
+  X(cuDevicePrimaryCtxReset, cuDevicePrimaryCtxReset, 7000, OnLeavePrimaryContext)               \
+  X(cuDevicePrimaryCtxReset_v2, cuDevicePrimaryCtxReset, 11000, OnLeavePrimaryContext)           \
+  X(cuModuleGetFunction, cuModuleGetFunction, 2000, OnGetFunction)                               \
+  X(cuLibraryGetKernel, cuLibraryGetKernel, 12000, OnGetKernel)                                  \
+  X(cuKernelGetFunction, cuKernelGetFunction, 12000, OnGetFunctionOfKernel)                      \
+  X(cuModuleUnload, cuModuleUnload, 2000, OnUnload)                                              \
+  X(cuLibraryUnload, cuLibraryUnload, 12000, OnUnload)                                           \
+  X(cuCtxSynchronize, cuCtxSynchronize, 2000, OnWaitForAll)                                      \
+  X(cuCtxSynchronize_v2, cuCtxSynchronize, 13000, OnWaitForAll)                                  \
   X(cuEventSynchronize, cuEventSynchronize, 2000, OnOtherCall)
 
 struct HookedFunction {
@@ -162,7 +186,8 @@ struct HookedFunction {
 template <bool kHasStatus>
 void* WrapLookUp(void* real, bool is_per_thread);
 
-#define JDBG_ROW(symbol, name, version, hook) {#symbol, #name, version, Wrappers<hook, 24>::Wrap},
+#define JDBG_ROW(symbol, name, version, ...) \
+  {#symbol, #name, version, Wrappers<__VA_ARGS__, 24>::Wrap},
 #define JDBG_STREAM_ROWS(symbol, ...) \
   JDBG_ROW(symbol, __VA_ARGS__) JDBG_ROW(symbol##_ptsz, __VA_ARGS__)
 #define JDBG_BLOCKING_ROWS(symbol, ...) \

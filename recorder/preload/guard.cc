@@ -114,6 +114,14 @@ std::optional<GuardedBlock> Guard::Find(Handle address) {
   return entry->block;
 }
 
+std::optional<GuardedBlock> Guard::FindReaching(Handle address) {
+  const Lock lock(mutex_);
+  for (const Entry& entry : std::span(entries_.data(), count_)) {
+    if (entry.state == State::kLive && entry.block.Reaches(address)) return entry.block;
+  }
+  return std::nullopt;
+}
+
 void Guard::SetState(Entry& entry, State state) {
   if (entry.state == State::kFreed) freed_bytes_ -= entry.block.bytes();
   if (state == State::kFreed) freed_bytes_ += entry.block.bytes();

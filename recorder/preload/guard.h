@@ -21,6 +21,8 @@ class Guard {
 
   // The live one that holds the address.
   std::optional<GuardedBlock> Find(Handle address);
+  // Or whose padding or hole does.
+  std::optional<GuardedBlock> FindReaching(Handle address);
 
   // Closes what the launch points into, if that has been freed in a stream's order.
   void BeforeLaunch(const LaunchEntry& launch);

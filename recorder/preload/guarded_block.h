@@ -35,6 +35,8 @@ class GuardedBlock {
   Handle address() const { return address_; }
   size_t bytes() const { return bytes_; }
   bool Holds(Handle address) const { return address - address_ < bytes_; }
+  // Also its padding or hole.
+  bool Reaches(Handle address) const { return address >= address_ && address < end_ + page_bytes_; }
   bool has_hole() const { return page_bytes_ != 0; }
   size_t extra_bytes() const { return ExtraBytes(bytes_, page_bytes_); }
   size_t reserved_bytes() const { return end_ + page_bytes_ - start_; }

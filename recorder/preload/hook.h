@@ -51,10 +51,6 @@ struct Real {
   Tracer* tracer() const { return checks == nullptr ? nullptr : checks->tracer(); }
   NanCatcher* nan_catcher() const { return checks == nullptr ? nullptr : checks->nan_catcher(); }
 
-  std::optional<GuardedBlock> FindGuarded(Handle address) const {
-    return guard() == nullptr ? std::nullopt : guard()->Find(address);
-  }
-
   void* function;
   // In this variant, stream zero is the thread's own.
   bool is_per_thread;

@@ -36,11 +36,15 @@ Result RecordFree(const Real& real, Handle address, const Call& call) {
   return result;
 }
 
+std::optional<GuardedBlock> FindGuarded(const Real& real, Handle address) {
+  return real.guard() == nullptr ? std::nullopt : real.guard()->Find(address);
+}
+
 void CorrectRange(const Real& real, int attribute, Handle address, void* value) {
   constexpr int kRangeStart = 11;
   constexpr int kRangeSize = 12;
   if (attribute != kRangeStart && attribute != kRangeSize) return;
-  if (const std::optional<GuardedBlock> block = real.FindGuarded(address))
+  if (const std::optional<GuardedBlock> block = FindGuarded(real, address))
     *static_cast<Handle*>(value) = attribute == kRangeStart ? block->address() : block->bytes();
 }
 
@@ -131,7 +135,7 @@ Result OnUnmap(const Real& real, Handle address, Word bytes) {
 }
 
 Result OnGetRange(const Real& real, Handle* start, size_t* bytes, Handle address) {
-  const std::optional<GuardedBlock> block = real.FindGuarded(address);
+  const std::optional<GuardedBlock> block = FindGuarded(real, address);
   if (!block) return real(start, bytes, address);
   if (start != nullptr) *start = block->address();
   if (bytes != nullptr) *bytes = block->bytes();
@@ -154,13 +158,13 @@ Result OnGetAttributes(const Real& real, uint32_t count, const int* attributes, 
 
 // The driver takes only the allocation's own size, or zero for that.
 Result OnAttach(const Real& real, Word stream, Handle address, size_t bytes, Word flags) {
-  const std::optional<GuardedBlock> block = real.FindGuarded(address);
+  const std::optional<GuardedBlock> block = FindGuarded(real, address);
   return real(stream, address, block && block->bytes() == bytes ? 0 : bytes, flags);
 }
 
 Result OnShare(const Real& real, Word handle, Handle address) {
   const Result result = real(handle, address);
-  const std::optional<GuardedBlock> block = real.FindGuarded(address);
+  const std::optional<GuardedBlock> block = FindGuarded(real, address);
   if (result != 0 && block && block->has_hole()) real.recording.NoteGap(Gap::kNotShared);
   return result;
 }

@@ -132,12 +132,42 @@ TEST_F(Checks, GuardFindsRowsThatEndPastAnAllocation) {
   EXPECT_THAT(Guarded("device", "none"), Prints("done\n"));
 }
 
+TEST_F(Checks, GuardFindsACopyThatStartsPastTheEnd) {
+  for (const char* bug : {"at the end", "beyond"}) {
+    const auto found = ContainsRegex("buffer overrun\n.*" + BugLine(bug) +
+                                     ".*copy of 4 bytes.*allocated at " + BugLine("device"));
+    EXPECT_THAT(Guarded("device", bug).err, found);
+    EXPECT_THAT(GuardedOnAnOldDriver("device", bug).err, found);
+  }
+}
+
+TEST_F(Checks, ANegativeLengthIsShownAsOne) {
+  EXPECT_THAT(Guarded("device", "negative").err,
+              ContainsRegex("copy at global address.*its length is -4 bytes"));
+}
+
 TEST_F(Checks, RowsThatEndInMemchecksPaddingAreRefused) {
   AddSanitizer();
   for (const char* bug : {"rows", "slices", "image"})
     EXPECT_EQ(RunBug({"run", "--sanitize", "memcheck"}, "device", bug).out, "refused\ndone\n")
         << bug;
   EXPECT_EQ(RunBug({"run", "--sanitize", "memcheck"}, "device", "none").out, "done\n");
+}
+
+TEST_F(Checks, PaddingHidesNoOtherKindOfCopy) {
+  AddSanitizer();
+  for (const std::string bug : {"peer", "to array", "from array", "batch", "box", "texels", "node",
+                                "update", "any copy", "any set"}) {
+    const std::string line = BugLine(bug == "box" || bug == "texels" ? "boxes" : bug);
+    const Result result = Guarded("device", bug);
+    EXPECT_EQ(result.code, 123) << bug;
+    EXPECT_THAT(result.err,
+                ContainsRegex(absl::StrCat("buffer overrun\n.*", line, ".*copy of 4.?00",
+                                           bug == "texels" ? 8 : 1, " bytes")));
+    EXPECT_EQ(RunBug({"run", "--sanitize", "memcheck"}, "device", bug).out, "refused\ndone\n")
+        << bug;
+    EXPECT_THAT(RunBug({"run"}, "device", bug), Prints("done\n"));
+  }
 }
 
 TEST_F(Checks, AGuardedAllocationHasItsOwnRange) {

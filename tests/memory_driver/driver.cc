@@ -148,6 +148,15 @@ int cuMemsetD32_v2(Handle, unsigned, size_t) { return fault; }
 int cuMemsetD2D16_v2(Handle, size_t, unsigned short, size_t, size_t) { return fault; }
 int cuMemcpy2D_v2(const Rows*) { return fault; }
 int cuMemcpy3DAsync_v2(const Slices*, Handle) { return fault; }
+int cuMemcpyPeer(Handle, Handle, Handle, Handle, size_t) { return fault; }
+int cuMemcpyDtoA_v2(Handle, size_t, Handle, size_t) { return fault; }
+int cuMemcpyAtoD_v2(Handle, Handle, size_t, size_t) { return fault; }
+int cuMemcpyBatchAsync_v2(const Handle*, const Handle*, const size_t*, size_t) { return fault; }
+int cuMemcpy3DBatchAsync_v2(size_t, const BatchedSlices*) { return fault; }
+int cuGraphAddMemcpyNode(Handle*, Handle, Handle*, size_t, const Slices*) { return fault; }
+int cuGraphExecMemsetNodeSetParams(Handle, Handle, const SetNode*) { return fault; }
+int cuGraphAddNode_v2(Handle*, Handle, Handle*, void*, size_t, const AnyCopyNode*) { return fault; }
+int cuGraphNodeSetParams(Handle, const AnySetNode*) { return fault; }
 int cuPointerGetAttribute(void*, int, Handle) { return 0; }
 int cuPointerGetAttributes(unsigned, const int*, void**, Handle) { return 0; }
 
@@ -194,6 +203,13 @@ int cuMemcpyHtoDAsync_v2(Handle to, const void* from, size_t bytes, Handle) {
 int cuMemcpyDtoHAsync_v2(void* to, Handle from, size_t bytes, Handle) {
   memcpy(to, At(from), bytes);
   return fault;
+}
+
+// Every array has two channels of floats.
+int cuArray3DGetDescriptor_v2(size_t* shape, Handle) {
+  const unsigned format_and_channels[] = {0x20, 2};
+  memcpy(shape + 3, format_and_channels, sizeof format_and_channels);
+  return 0;
 }
 
 // With memcheck's padding.

@@ -29,6 +29,30 @@ struct Slices {
   size_t width, height, depth;
 };
 
+// CUDA_MEMCPY3D_BATCH_OP, CUDA_MEMSET_NODE_PARAMS and two kinds of CUgraphNodeParams.
+struct BatchedSlices {
+  struct {
+    size_t kind, memory, row_length, rows;
+    int location[2];
+  } from, to;
+  size_t width, height, depth;
+  unsigned order, flags;
+};
+struct SetNode {
+  size_t to, pitch;
+  unsigned value, element_bytes;
+  size_t width, height;
+};
+struct AnySetNode {
+  int kind = 2, reserved[3];
+  SetNode set;
+};
+struct AnyCopyNode {
+  int kind = 1, reserved[3], flags[2];
+  Handle context;
+  Slices copy;
+};
+
 extern "C" {
 int cuModuleGetFunction(Handle* function, Handle module, const char* name);
 int cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -50,6 +74,17 @@ int cuMemsetD32_v2(Handle to, unsigned value, size_t count);
 int cuMemsetD2D16_v2(Handle to, size_t pitch, unsigned short value, size_t width, size_t height);
 int cuMemcpy2D_v2(const Rows* copy);
 int cuMemcpy3DAsync_v2(const Slices* copy, Handle stream);
+int cuMemcpyPeer(Handle to, Handle, Handle from, Handle, size_t bytes);
+int cuMemcpyDtoA_v2(Handle array, size_t offset, Handle from, size_t bytes);
+int cuMemcpyAtoD_v2(Handle to, Handle array, size_t offset, size_t bytes);
+int cuMemcpyBatchAsync_v2(const Handle* to, const Handle* from, const size_t* bytes, size_t count);
+int cuMemcpy3DBatchAsync_v2(size_t count, const BatchedSlices* copies);
+int cuGraphAddMemcpyNode(Handle* node, Handle graph, Handle* after, size_t count,
+                         const Slices* copy);
+int cuGraphExecMemsetNodeSetParams(Handle executable, Handle node, const SetNode* set);
+int cuGraphAddNode_v2(Handle* node, Handle graph, Handle* after, void* edges, size_t count,
+                      const AnyCopyNode* copy);
+int cuGraphNodeSetParams(Handle node, const AnySetNode* set);
 int cuPointerGetAttribute(void* value, int attribute, Handle address);
 int cuPointerGetAttributes(unsigned count, const int* attributes, void** values, Handle address);
 int cuCtxSynchronize();

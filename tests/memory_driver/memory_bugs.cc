@@ -105,6 +105,46 @@ void CopyRows(const std::string& bug, Handle data) {
   result += cuMemsetD32_v2(data, 0, 1000 + more("words"));           // words
   result += cuMemsetD2D16_v2(data, 512, 0, 208 + more("image"), 8);  // image
   result += cuMemsetD2D16_v2(data, 512, 0, 0, 100);
+  result += cuMemsetD32_v2(data + 4000, 0, more("at the end"));  // at the end
+  result += cuMemsetD32_v2(data + 4200, 0, more("beyond"));      // beyond
+  result += cuMemsetD32_v2(data + 8, 0, 0 - more("negative"));   // negative
+  if (result != 0) puts("refused");
+}
+
+// The same, by the rarer calls.
+void CopyInOtherWays(const std::string& bug, Handle data) {
+  std::vector<char> memory(8192);
+  const auto large = reinterpret_cast<Handle>(memory.data());
+  constexpr size_t kPointer = 1;
+  constexpr size_t kArray = 2;
+  const auto more = [&](const char* name) -> size_t { return bug == name ? 1 : 0; };
+  const auto copy = [&](const char* name) {
+    return Slices{.from = {.memory = kOnDevice, .device = data},
+                  .to = {.memory = kOnDevice, .device = large},
+                  .width = 4000 + more(name),
+                  .height = 1,
+                  .depth = 1};
+  };
+  const auto set = [&](const char* name) { return SetNode{data, 0, 0, 1, 4000 + more(name), 1}; };
+  const Handle to[] = {large, large};
+  const Handle from[] = {data, data};
+  const size_t sizes[] = {8, 4000 + more("batch")};
+  const BatchedSlices boxes[] = {
+      {{kPointer, data, 512, 3}, {kPointer, large}, 416 + more("box"), 2, 3},
+      {{kArray, 5}, {kPointer, data}, 500 + more("texels"), 1, 1}};
+  const Slices node = copy("node");
+  const SetNode update = set("update");
+  const AnyCopyNode any_copy{.copy = copy("any copy")};
+  const AnySetNode any_set{.set = set("any set")};
+  int result = cuMemcpyPeer(large, 0, data, 0, 4000 + more("peer"));        // peer
+  result += cuMemcpyDtoA_v2(5, 0, data, 4000 + more("to array"));           // to array
+  result += cuMemcpyAtoD_v2(data, 5, 0, 4000 + more("from array"));         // from array
+  result += cuMemcpyBatchAsync_v2(to, from, sizes, 2);                      // batch
+  result += cuMemcpy3DBatchAsync_v2(2, boxes);                              // boxes
+  result += cuGraphAddMemcpyNode(nullptr, 0, nullptr, 0, &node);            // node
+  result += cuGraphExecMemsetNodeSetParams(0, 0, &update);                  // update
+  result += cuGraphAddNode_v2(nullptr, 0, nullptr, nullptr, 0, &any_copy);  // any copy
+  result += cuGraphNodeSetParams(0, &any_set);                              // any set
   if (result != 0) puts("refused");
 }
 
@@ -132,6 +172,7 @@ int main(int /*count*/, char** words) {
   if (bug == "nan" || bug == "inf" || bug == "old" || bug == "recycled") WriteNumbers(bug, data);
   Copy(bug, data, count * 4);
   CopyRows(bug, data);
+  CopyInOtherWays(bug, data);
   if (bug == "range") PrintRange(data);
   if (bug == "twice") Free(kind, data);
   if (bug == "twice") return Free(kind, data) == 1 ? 0 : 1;

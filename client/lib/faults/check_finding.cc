@@ -47,9 +47,15 @@ void DescribeCopy(const recorder::Finding& finding, v1::Fault& fault) {
   fault.set_description("A copy or a memset goes past the end of an allocation.");
   v1::MemoryAccess& access = *fault.mutable_access();
   access.set_operation("copy");
-  access.set_bytes(finding.count);
   access.set_space("global");
   access.set_address(Hex(finding.place));
+  if (finding.count > UINT32_MAX) {
+    const auto as_signed = static_cast<int64_t>(finding.count);
+    return access.set_problem(
+        absl::StrCat("its length is ", as_signed, " bytes",
+                     as_signed < 0 ? ", which CUDA takes as a huge number" : ""));
+  }
+  access.set_bytes(finding.count);
   const uint64_t end = finding.place - finding.allocation + finding.count;
   access.set_problem("it ends " + Count(end, "byte") + " from the allocation's start");
 }

@@ -66,8 +66,9 @@ class GpuPage : public Page {
     if (fault.has_bad_value()) Row("Value", FormatBadValue(fault.bad_value()));
     if (fault.has_access()) {
       const v1::MemoryAccess& access = fault.access();
-      Row("Access", absl::StrCat(access.operation(), " of ", Count(access.bytes(), "byte"), " at ",
-                                 access.space(), " address ", access.address()));
+      const std::string size = access.bytes() == 0 ? "" : " of " + Count(access.bytes(), "byte");
+      Row("Access", absl::StrCat(access.operation(), size, " at ", access.space(), " address ",
+                                 access.address()));
       Row("", access.problem());
     }
     if (fault.has_allocation()) Row("Allocation", FormatAllocation(fault.allocation()));
